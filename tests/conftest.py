@@ -1,0 +1,41 @@
+"""Every test runs in a throwaway home with a clean environment."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.repos import Repo
+
+PASSED_ON = ("LANG", "HF_", "SSL_", "REQUESTS_CA", "CURL_CA", "TMPDIR", "SYSTEMROOT", "PYTEST_", "EMBER_TEST_")
+MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+TOOL_FOLDERS = [Path(tool).parent for tool in (sys.executable, shutil.which("git")) if tool]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The test's HOME. Ember's data folder is `ember` inside it; only the model cache is shared."""
+    for name in list(os.environ):
+        if not name.startswith(PASSED_ON) and not name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("EMBER_HOME", str(folder / "ember"))
+    monkeypatch.setenv("HF_HOME", MODEL_CACHE)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", os.pathsep.join([*map(str, TOOL_FOLDERS), os.defpath]))
+    monkeypatch.chdir(tmp_path)
+    yield folder
+    shutil.rmtree(folder / "ember", ignore_errors=True)  # an encoder exits once its data folder is gone
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """A git repository with one commit, which is also the working directory."""
+    made = Repo.create(tmp_path / "shop")
+    monkeypatch.chdir(made.path)
+    return made
