@@ -1,0 +1,250 @@
+"""The table of clients: where each keeps its settings, and what it accepts there."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ember_installers.errors import InstallError
+
+HOOK_TIMEOUT_S = 15
+SESSION_END_TIMEOUT_S = 3  # the most that Codex allows
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The user's home folder, environment and operating system."""
+
+    home: Path = field(default_factory=Path.home)
+    env: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
+    platform: str = sys.platform
+
+    @property
+    def windows(self) -> bool:
+        """Whether commands are written for Windows shells."""
+        return self.platform == "win32"
+
+    def folder(self, variable: str, default: Path) -> Path:
+        """The folder that an environment variable names, or else `default`."""
+        value = self.env.get(variable)
+        return Path(os.path.abspath(os.path.expanduser(value))) if value else default
+
+
+@dataclass(frozen=True)
+class Event:
+    """A client's event, and the module of `ember_hooks` that handles it."""
+
+    name: str
+    module: str
+    matcher: str | None = None
+
+    @property
+    def timeout_s(self) -> int:
+        """How long the client should wait. Hooks end themselves well before."""
+        return SESSION_END_TIMEOUT_S if self.module == "session_end" else HOOK_TIMEOUT_S
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """What a client tolerates in a JSON file. On anything else it ignores the file or will not start."""
+
+    comments: bool = False
+    trailing_commas: bool = False
+    bom: bool = True
+    top_level_keys: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How a client is told to run hooks."""
+
+    file: Callable[[Machine], Path]
+    project_file: str
+    events: tuple[Event, ...]
+    timeout_units_per_s: int = 1
+
+
+@dataclass(frozen=True)
+class Client:
+    """An agent or editor that Ember can be installed into."""
+
+    name: str
+    title: str
+    program: str | None
+    folders: Callable[[Machine], list[Path]]  # one of them exists once the client has been used
+    mcp_files: Callable[[Machine], list[Path]]
+    mcp_project_file: str | None
+    mcp_key: str = "mcpServers"
+    mcp_typed: bool = False  # whether an entry says `"type": "stdio"`
+    syntax: Syntax = Syntax()
+    hooks: Hooks | None = None
+
+    def is_present(self, machine: Machine) -> bool:
+        """Whether the client seems to be installed. It is never run to find out."""
+        on_path = self.program and shutil.which(self.program, path=machine.env.get("PATH", ""))
+        return bool(on_path) or any(folder.is_dir() for folder in self.folders(machine))
+
+
+def _claude(machine: Machine) -> Path:
+    return machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude")
+
+
+def _codex(machine: Machine) -> Path:
+    return machine.folder("CODEX_HOME", machine.home / ".codex")
+
+
+def _gemini(machine: Machine) -> Path:
+    return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
+
+
+def _config(machine: Machine) -> Path:
+    if machine.windows:
+        return machine.folder("APPDATA", machine.home / "AppData" / "Roaming")
+    return machine.folder("XDG_CONFIG_HOME", machine.home / ".config")
+
+
+def _app_data(machine: Machine) -> Path:
+    return (
+        machine.home / "Library" / "Application Support" if machine.platform == "darwin" else _config(machine)
+    )
+
+
+def _claude_desktop(machine: Machine) -> list[Path]:
+    """The packaged (MSIX) build on Windows reads its own copy of the roaming folder, and no other."""
+    local = machine.folder("LOCALAPPDATA", machine.home / "AppData" / "Local")
+    packages = sorted(local.glob("Packages/Claude_*")) if machine.windows else []
+    roaming = [package / "LocalCache" / "Roaming" for package in packages] or [_app_data(machine)]
+    return [folder / "Claude" for folder in roaming]
+
+
+def _windsurf(machine: Machine) -> list[Path]:
+    """Windsurf's two agents, Cascade and Devin Local, each have a folder."""
+    folders = [machine.home / ".codeium" / "windsurf", _config(machine) / "devin"]
+    return [folder for folder in folders if folder.is_dir()] or folders
+
+
+def _any_tool(*names: str) -> str:
+    return f"^({'|'.join(names)})$"
+
+
+_CLAUDE_TOOLS = _any_tool(
+    "Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "PowerShell", "mcp__ember__.*"
+)
+_CODEX_TOOLS = _any_tool("Bash", "apply_patch", "mcp__ember__.*")
+_GEMINI_TOOLS = _any_tool("read_file", "write_file", "replace", "run_shell_command", "mcp_ember_.*")
+_SESSION_EVENTS = (Event("SessionStart", "session_start"), Event("SessionEnd", "session_end"))
+_TURN_EVENTS = (
+    Event("UserPromptSubmit", "prompt"),
+    Event("Stop", "stop"),
+    Event("PreCompact", "pre_compact"),
+)
+_EDITOR_SYNTAX = Syntax(comments=True, trailing_commas=True)
+
+_TABLE = (
+    Client(
+        "claude",
+        "Claude Code",
+        program="claude",
+        folders=lambda machine: [_claude(machine)],
+        mcp_files=lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
+        mcp_project_file=".mcp.json",
+        mcp_typed=True,
+        hooks=Hooks(
+            file=lambda machine: _claude(machine) / "settings.json",
+            project_file=".claude/settings.local.json",
+            events=(
+                *_SESSION_EVENTS,
+                *_TURN_EVENTS,
+                Event("PostToolUse", "tool", _CLAUDE_TOOLS),
+                Event("PostToolUseFailure", "tool", _CLAUDE_TOOLS),
+            ),
+        ),
+    ),
+    Client(
+        "codex",
+        "Codex",
+        program="codex",
+        folders=lambda machine: [_codex(machine)],
+        mcp_files=lambda machine: [_codex(machine) / "config.toml"],
+        mcp_project_file=".codex/config.toml",
+        mcp_key="mcp_servers",
+        syntax=Syntax(bom=False, top_level_keys=frozenset({"hooks", "description"})),
+        hooks=Hooks(
+            file=lambda machine: _codex(machine) / "hooks.json",
+            project_file=".codex/hooks.json",
+            events=(*_SESSION_EVENTS, *_TURN_EVENTS, Event("PostToolUse", "tool", _CODEX_TOOLS)),
+        ),
+    ),
+    Client(
+        "gemini",
+        "Gemini CLI",
+        program="gemini",
+        folders=lambda machine: [_gemini(machine)],
+        mcp_files=lambda machine: [_gemini(machine) / "settings.json"],
+        mcp_project_file=".gemini/settings.json",
+        syntax=Syntax(comments=True, bom=False),
+        hooks=Hooks(
+            file=lambda machine: _gemini(machine) / "settings.json",
+            project_file=".gemini/settings.json",
+            events=(
+                *_SESSION_EVENTS,
+                Event("BeforeAgent", "prompt"),
+                Event("AfterAgent", "stop"),
+                # The "auto" trigger fires before every model request, compressing or not.
+                Event("PreCompress", "pre_compact", "manual"),
+                Event("AfterTool", "tool", _GEMINI_TOOLS),
+            ),
+            timeout_units_per_s=1000,
+        ),
+    ),
+    Client(
+        "claude-desktop",
+        "Claude Desktop",
+        program=None,
+        folders=_claude_desktop,
+        mcp_files=lambda machine: [
+            folder / "claude_desktop_config.json" for folder in _claude_desktop(machine)
+        ],
+        mcp_project_file=None,
+    ),
+    Client(
+        "cursor",
+        "Cursor",
+        program="cursor",
+        folders=lambda machine: [machine.home / ".cursor"],
+        mcp_files=lambda machine: [machine.home / ".cursor" / "mcp.json"],
+        mcp_project_file=".cursor/mcp.json",
+        syntax=_EDITOR_SYNTAX,
+    ),
+    Client(
+        "vscode",
+        "VS Code",
+        program="code",
+        folders=lambda machine: [_app_data(machine) / "Code" / "User"],
+        mcp_files=lambda machine: [_app_data(machine) / "Code" / "User" / "mcp.json"],
+        mcp_project_file=".vscode/mcp.json",
+        mcp_key="servers",
+        mcp_typed=True,
+        syntax=_EDITOR_SYNTAX,
+    ),
+    Client(
+        "windsurf",
+        "Windsurf",
+        program="windsurf",
+        folders=_windsurf,
+        mcp_files=lambda machine: [folder / "mcp_config.json" for folder in _windsurf(machine)],
+        mcp_project_file=".devin/mcp_config.json",
+        syntax=_EDITOR_SYNTAX,
+    ),
+)
+CLIENTS = {client.name: client for client in _TABLE}
+HOOK_CLIENTS = {client.name: client for client in _TABLE if client.hooks}
+
+
+def hooks_of(client: Client) -> Hooks:
+    """The client's hook settings; an error if Ember reaches it through MCP alone."""
+    if client.hooks is None:
+        raise InstallError(f"Ember has no hooks for {client.title}. Run `ember install-mcp {client.name}`.")
+    return client.hooks

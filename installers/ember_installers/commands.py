@@ -1,0 +1,102 @@
+"""The command lines that clients run, quoted for the shell that will run them."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ember_installers.clients import Client, Event, Machine, hooks_of
+
+_HOOK_MARKER = re.compile(r"(?:import|-m) ember_hooks\.\w")
+_SAFE_IN_EVERY_SHELL = re.compile(r"[\w:/.-]+")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One installation of Ember, and where it is being installed: for the user, or for one project."""
+
+    ember_home: Path
+    # Not resolved: a virtual environment's python is a link to an interpreter that lacks Ember.
+    python: Path = field(default_factory=lambda: Path(os.path.abspath(sys.executable)))
+    machine: Machine = field(default_factory=Machine)
+    project: Path | None = None
+
+
+def hook_handler(setup: Setup, client: Client, event: Event) -> dict[str, Any]:
+    """The entry that runs one hook. Codex's trust is a hash of it, so any change here revokes that trust."""
+    python, home = str(setup.python), str(setup.ember_home)
+    if setup.machine.windows:
+        python, home = python.replace("\\", "/"), home.replace("\\", "/")
+    # -I keeps the project's own json.py out of the import path; -c starts faster than -m.
+    code = f"import ember_hooks.{event.module} as h; h.main()"
+    argv = [python, "-I", "-c", code, "--client", client.name, "--home", home]
+    notice = _gone_notice(client) if event.module == "session_start" else None
+    if not setup.machine.windows:
+        command: dict[str, Any] = {"command": _posix(argv, notice)}
+    elif client.name == "claude":
+        command = _git_bash_or_powershell(argv)
+    else:
+        command = {"command": _powershell(argv, notice)}
+    return {"type": "command", **command, "timeout": event.timeout_s * hooks_of(client).timeout_units_per_s}
+
+
+def server_entry(setup: Setup, client: Client) -> dict[str, Any]:
+    """The entry that starts Ember's MCP server."""
+    args = ["-I", "-m", "ember_core", "--home", str(setup.ember_home), "mcp", "--client", client.name]
+    return {**({"type": "stdio"} if client.mcp_typed else {}), "command": str(setup.python), "args": args}
+
+
+def is_our_handler(handler: object) -> bool:
+    """Whether a hook entry, of any version or platform, runs Ember."""
+    return bool(_HOOK_MARKER.search(_command_line(handler)))
+
+
+def is_our_server(entry: object) -> bool:
+    """Whether an MCP entry starts this Ember, and not another program of the same name."""
+    return "-m ember_core " in _command_line(entry)
+
+
+def _command_line(entry: object) -> str:
+    if not isinstance(entry, dict):
+        return ""
+    args = entry.get("args")
+    return " ".join(map(str, [entry.get("command"), *(args if isinstance(args, list) else [])]))
+
+
+def _gone_notice(client: Client) -> str:
+    file = Path(hooks_of(client).project_file).name.replace(".local", "")
+    message = (
+        "Ember cannot start: it was uninstalled or moved. Install it again and run ember install-hooks, "
+        f"or delete the hooks that mention ember_hooks from {file} in the {client.title} folder."
+    )
+    return json.dumps({"systemMessage": message})
+
+
+def _posix(argv: list[str], notice: str | None) -> str:
+    # Gemini expands $NAME in its settings even inside quotes; closing the quote after $ stops that.
+    command = shlex.join(argv).replace("$", "$''")
+    # A missing interpreter exits 127, which would block every prompt in Gemini.
+    return f"{command} 2>/dev/null || {'echo ' + shlex.quote(notice) if notice else 'true'}"
+
+
+def _powershell(argv: list[str], notice: str | None) -> str:
+    command = "& " + " ".join(map(_powershell_word, argv))
+    fallback = f"if (-not $?) {{ {_powershell_word(notice)} }}; " if notice else ""
+    return f"{command}; {fallback}exit 0"
+
+
+def _powershell_word(word: str) -> str:
+    # PowerShell takes typographic apostrophes for quotes too.
+    return word if _SAFE_IN_EVERY_SHELL.fullmatch(word) else "'" + re.sub("(['‘’])", r"\1\1", word) + "'"
+
+
+def _git_bash_or_powershell(argv: list[str]) -> dict[str, Any]:
+    """Claude Code may use either shell, and they quote paths differently, so such paths bypass the shell."""
+    python, *_, home = argv
+    if not _SAFE_IN_EVERY_SHELL.fullmatch(python + home):
+        return {"command": python, "args": argv[1:]}
+    return {"command": " ".join(f'"{word}"' if " " in word else word for word in argv) + " ; exit 0"}

@@ -1,0 +1,129 @@
+"""Puts Ember's entries into the text of a client's settings, finds them, and takes them out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ember_installers import toml
+from ember_installers.clients import Client, Event, hooks_of
+from ember_installers.commands import Setup, hook_handler, is_our_handler, is_our_server, server_entry
+from ember_installers.errors import InstallError
+from ember_installers.jsonc import Document, Route
+
+SERVER_NAME = "ember"
+
+
+class Slot(NamedTuple):
+    """The position of one of Ember's hooks in a settings file."""
+
+    event: str
+    group: int
+    handler: int
+
+    @property
+    def route(self) -> Route:
+        """The keys that lead to the handler."""
+        return ("hooks", self.event, self.group, "hooks", self.handler)
+
+
+def readable_by(client: Client, text: str) -> Document:
+    """Parse JSON settings, refusing what the client itself would not load."""
+    document, syntax = Document.of_settings(text), client.syntax
+    unknown = sorted(set(document.data) - syntax.top_level_keys) if syntax.top_level_keys else []
+    if document.has_comments and not syntax.comments:
+        raise InstallError(f"it has comments, so {client.title} cannot read it")
+    if document.has_trailing_commas and not syntax.trailing_commas:
+        raise InstallError(f"it has a trailing comma, so {client.title} cannot read it")
+    if unknown:
+        raise InstallError(f'it has the key "{unknown[0]}", so {client.title} ignores the whole file')
+    return document
+
+
+def our_slots(document: Document) -> Iterator[Slot]:
+    """Where Ember's hooks are, in file order."""
+    events = document.get(("hooks",))
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in range(len(groups) if isinstance(groups, list) else 0):
+            handlers = document.get(("hooks", event, group, "hooks"))
+            for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+                if is_our_handler(handler):
+                    yield Slot(event, group, index)
+
+
+def add_hooks(text: str, setup: Setup, client: Client) -> str:
+    """Leave exactly one current hook under each event. Groups keep their places: Codex trusts by position."""
+    document = readable_by(client, text)
+    events = hooks_of(client).events
+    slots = list(our_slots(document))
+    first = {slot.event: slot for slot in reversed(slots)}
+    kept = {first.get(event.name) for event in events}
+    document = _drop(document, [slot for slot in slots if slot not in kept])
+    for event in events:
+        document = _put_hook(document, event, hook_handler(setup, client, event), first.get(event.name))
+    return document.text
+
+
+def remove_hooks(text: str) -> str:
+    """Take out Ember's hooks, and whatever held nothing else."""
+    document = Document.of_settings(text)
+    slots = list(our_slots(document))
+    return _drop(document, slots).text if slots else text
+
+
+def find_server(text: str, path: Path, client: Client) -> Any:
+    """The MCP entry that has Ember's name, whoever wrote it, or None."""
+    data = toml.parse(text) if is_toml(path) else Document.of_settings(text).data
+    servers = data.get(client.mcp_key)
+    return servers.get(SERVER_NAME) if isinstance(servers, dict) else None
+
+
+def add_server(text: str, path: Path, setup: Setup, client: Client) -> str:
+    """Register the MCP server, keeping any keys that the user added to its entry."""
+    existing, entry = find_server(text, path, client), server_entry(setup, client)
+    if existing is not None and not is_our_server(existing):
+        raise InstallError(f'it has an MCP server named "{SERVER_NAME}" that this installer did not add')
+    if is_toml(path):
+        return toml.set_values(text, client.mcp_key, SERVER_NAME, entry)
+    document = readable_by(client, text)
+    for key, value in entry.items():
+        document = document.set((client.mcp_key, SERVER_NAME, key), value)
+    return document.text
+
+
+def remove_server(text: str, path: Path, client: Client) -> str:
+    """Take out the MCP entry if it is Ember's."""
+    if not is_our_server(find_server(text, path, client)):
+        return text
+    if is_toml(path):
+        return toml.remove_table(text, client.mcp_key, SERVER_NAME)
+    return Document(text).remove((client.mcp_key, SERVER_NAME)).prune((client.mcp_key,)).text
+
+
+def remove_all(text: str, path: Path, client: Client) -> str:
+    """Take out everything of Ember's; one file may hold both the hooks and the server."""
+    return remove_server(text if is_toml(path) else remove_hooks(text), path, client)
+
+
+def is_toml(path: Path) -> bool:
+    """Whether a settings file is TOML; all others are JSON."""
+    return path.suffix == ".toml"
+
+
+def _put_hook(document: Document, event: Event, handler: dict[str, Any], slot: Slot | None) -> Document:
+    if slot is None:
+        groups = document.get(("hooks", event.name))
+        group = {**({"matcher": event.matcher} if event.matcher else {}), "hooks": [handler]}
+        return document.set(("hooks", event.name, len(groups) if isinstance(groups, list) else 0), group)
+    document = document.set(slot.route, handler)
+    if len(document.get(slot.route[:-1])) > 1:
+        return document  # the matcher also governs someone else's hook
+    matcher = (*slot.route[:-2], "matcher")
+    return document.set(matcher, event.matcher) if event.matcher else document.remove(matcher)
+
+
+def _drop(document: Document, slots: list[Slot]) -> Document:
+    for slot in reversed(slots):
+        shares_group = len(document.get(slot.route[:-1])) > 1
+        document = document.remove(slot.route if shares_group else slot.route[:-2])
+        document = document.prune(("hooks", slot.event)).prune(("hooks",))
+    return document

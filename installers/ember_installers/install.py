@@ -1,0 +1,136 @@
+"""Installs and removes Ember's hooks and MCP server, reporting the outcome for each file."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from ember_installers import entries, files
+from ember_installers.clients import Client, hooks_of
+from ember_installers.commands import Setup
+from ember_installers.errors import InstallError
+from ember_installers.files import BOM, History, Receipt
+
+Part = Literal["hooks", "mcp"]
+Action = Literal["installed", "updated", "removed", "unchanged", "absent", "failed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What happened to one file, or in a dry run what would."""
+
+    client: str
+    part: Part
+    path: Path | None
+    action: Action
+    backup: Path | None = None
+    diff: str = ""
+    error: str | None = None
+
+
+def hooks_file(setup: Setup, client: Client) -> Path:
+    """The file that holds the client's hooks."""
+    hooks = hooks_of(client)
+    return setup.project / hooks.project_file if setup.project else hooks.file(setup.machine)
+
+
+def mcp_files(setup: Setup, client: Client) -> list[Path]:
+    """The files that hold the client's MCP servers; none if it has no settings for a project."""
+    if setup.project is None:
+        return client.mcp_files(setup.machine)
+    return [setup.project / client.mcp_project_file] if client.mcp_project_file else []
+
+
+def install_hooks(setup: Setup, client: Client, *, remove: bool = False, dry_run: bool = False) -> Outcome:
+    """Add Ember's hooks to a client's settings, or take them out."""
+    edit = entries.remove_hooks if remove else partial(entries.add_hooks, setup=setup, client=client)
+    return _Job(setup, client, "hooks", hooks_file(setup, client), remove, dry_run).run(edit)
+
+
+def install_mcp(
+    setup: Setup, client: Client, *, remove: bool = False, dry_run: bool = False
+) -> list[Outcome]:
+    """Register Ember's MCP server with a client, or take it out."""
+    outcomes = []
+    for path in mcp_files(setup, client):
+        change = entries.remove_server if remove else partial(entries.add_server, setup=setup)
+        job = _Job(setup, client, "mcp", path, remove, dry_run)
+        outcomes.append(job.run(partial(change, path=path, client=client)))
+    error = f"{client.title} has no settings for a project. Run this without --project."
+    return outcomes or [Outcome(client.name, "mcp", None, "failed", error=error)]
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One change to one file."""
+
+    setup: Setup
+    client: Client
+    part: Part
+    path: Path
+    remove: bool
+    dry_run: bool
+
+    def run(self, edit: Callable[[str], str]) -> Outcome:
+        try:
+            return self._change(edit)
+        except (InstallError, OSError, UnicodeError) as cause:
+            error = f"{self.path} was left as it is: {cause}. Put that right and run this again."
+            return Outcome(self.client.name, self.part, self.path, "failed", error=error)
+
+    def _change(self, edit: Callable[[str], str]) -> Outcome:
+        outcome = partial(Outcome, self.client.name, self.part, self.path)
+        before = files.read(self.path)
+        edited = self._edited(before or "", edit)
+        if edited == (before or ""):
+            return outcome("absent" if self.remove else "unchanged")
+        history = History(self.setup.ember_home, self.path)
+        receipt = self._next_receipt(history.receipt(), before, edited)
+        leaving = self._without_ember(edited) == edited
+        after = receipt.original if leaving else edited
+        action = self._action(before or "")
+        if self.dry_run:
+            return outcome(action, diff=_diff(before or "", after or ""))
+        backup = None if before is None else history.back_up(before)
+        if files.read(self.path) != before:
+            raise InstallError(f"{self.client.title} or another program is writing to it")
+        if after is None:
+            files.delete(self.path, receipt.new_folders)
+        else:
+            files.write(self.path, after)
+        history.keep(None if leaving else receipt)
+        return outcome(action, backup=backup)
+
+    def _edited(self, text: str, edit: Callable[[str], str]) -> str:
+        """A BOM stays, unless it would keep the client from loading what is being installed."""
+        keep_bom = self.remove or self.client.syntax.bom or entries.is_toml(self.path)
+        return (BOM if keep_bom and text.startswith(BOM) else "") + edit(text.removeprefix(BOM))
+
+    def _without_ember(self, text: str) -> str:
+        body = text.removeprefix(BOM)
+        return text[: len(text) - len(body)] + entries.remove_all(body, self.path, self.client)
+
+    def _next_receipt(self, old: Receipt | None, before: str | None, edited: str) -> Receipt:
+        remainder = files.digest(self._without_ember(edited))
+        if before is None:
+            return Receipt(None, remainder, files.missing_folders(self.path))
+        foreign = self._without_ember(before)
+        if old and foreign != before and old.remainder == files.digest(foreign):
+            return Receipt(old.original, remainder, old.new_folders)
+        return Receipt(foreign, remainder, [])
+
+    def _action(self, before: str) -> Action:
+        if self.remove:
+            return "removed"
+        text = before.removeprefix(BOM)
+        if self.part == "hooks":
+            return "installed" if entries.remove_hooks(text) == text else "updated"
+        return "updated" if entries.find_server(text, self.path, self.client) else "installed"
+
+
+def _diff(before: str, after: str) -> str:
+    """Changed lines only: their neighbours may hold another server's credentials."""
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
+    return "\n".join(list(lines)[2:])
