@@ -1,0 +1,1 @@
+"""Rules about text: terms, secrets, fences, times and limits."""
