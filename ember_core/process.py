@@ -1,0 +1,33 @@
+"""Starting Ember's background processes."""
+
+import os
+import sys
+
+QUIET_VARIABLE = "EMBER_NO_HOOKS"  # set for any agent that Ember runs itself; every hook then does nothing
+_CREATE_NEW_PROCESS_GROUP, _CREATE_NO_WINDOW = 0x00000200, 0x08000000
+
+
+def creation_flags() -> int:
+    """Flags that keep a child from flashing a console window on Windows."""
+    return _CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+
+
+def start_detached(module: str, *arguments: str) -> None:
+    """Run a module in a process that outlives this one. Clients wait on any child that holds their pipes."""
+    import subprocess
+
+    child = subprocess.Popen(
+        [sys.executable, "-I", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=os.path.abspath(os.sep),
+        start_new_session=True,
+        creationflags=creation_flags(),
+    )
+    child.returncode = 0  # nobody will wait for it, and Popen should not warn about that
+
+
+def start_worker(home: str) -> None:
+    """Start the dream cycle in the background. If one is running, it goes round once more instead."""
+    start_detached("ember_core.dream.worker", home)

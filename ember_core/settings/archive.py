@@ -1,0 +1,7 @@
+"""Settings of the archive."""
+
+from ember_core.settings.section import Section
+
+
+class ArchiveSettings(Section):
+    pass

@@ -1,0 +1,12 @@
+"""The base of every group of settings."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Section(BaseModel):
+    """Hooks read a cached plain copy, so a section has JSON values and no methods.
+
+    The docstring under each field is what `ember config` shows for it.
+    """
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
