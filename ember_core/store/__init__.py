@@ -1,0 +1,1 @@
+"""SQLite: connections, migrations, backups and the log."""

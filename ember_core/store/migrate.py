@@ -1,0 +1,61 @@
+"""Bringing a database up to date. Its format version is the number of migrations applied."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from ember_core.errors import StoreError
+from ember_core.settings.paths import private_folder
+from ember_core.store.snapshot import snapshot
+
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse.sshfs", "afs", "lustre", "ceph", "glusterfs")
+
+
+def migrate(db: apsw.Connection, steps: list[str]) -> None:
+    """Apply the missing steps in one transaction, after a backup. Safe in many processes at once."""
+    if not db.execute("PRAGMA user_version").get:
+        _prepare_new(db)
+    with db:
+        version = db.execute("PRAGMA user_version").get
+        if version >= len(steps):
+            return
+        if version:
+            _back_up(Path(db.filename), version)
+        for step in steps[version:]:
+            db.execute(Path(step).read_text(encoding="utf-8")).fetchall()
+        db.execute(f"PRAGMA user_version = {len(steps)}")
+
+
+def _prepare_new(db: apsw.Connection) -> None:
+    if db.execute("SELECT count(*) FROM sqlite_schema, pragma_user_version WHERE user_version = 0").get:
+        raise StoreError(
+            f"{db.filename} is another program's database. Move it, or set EMBER_HOME elsewhere."
+        )
+    if on_network_disk(Path(db.filename)):
+        return  # WAL needs shared memory, which hosts cannot share
+    for attempts_left in reversed(range(200)):
+        try:
+            db.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        except apsw.BusyError:  # SQLite does not apply the busy timeout to this switch
+            if not attempts_left:
+                raise
+            time.sleep(0.01)
+
+
+def _back_up(path: Path, version: int) -> None:
+    name = f"{path.stem}-format-{version}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
+    with closing(apsw.Connection(str(path))) as reader:
+        snapshot(reader, Path(private_folder(str(path.parent), "backups"), name))
+
+
+def on_network_disk(path: Path, mounts: Path = Path("/proc/mounts")) -> bool:
+    """Whether `path` is on a network share, as far as Linux's mount table or a UNC path tells."""
+    if not mounts.exists():
+        return str(path).startswith("\\\\")
+    rows = [line.split() for line in mounts.read_text(errors="replace").splitlines()]
+    kinds = {Path(row[1].replace("\\040", " ")): row[2] for row in rows}
+    nearest = next((kinds[folder] for folder in path.resolve().parents if folder in kinds), "")
+    return nearest.startswith(_NETWORK_FILE_SYSTEMS)

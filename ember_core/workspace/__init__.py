@@ -1,0 +1,1 @@
+"""What git and the file system say about a checkout."""
