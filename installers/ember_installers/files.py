@@ -65,11 +65,6 @@ def delete(path: Path, new_folders: list[str]) -> None:
             folder.rmdir()
 
 
-def missing_folders(path: Path) -> list[str]:
-    """The folders that writing `path` would create, innermost first."""
-    return [str(folder) for folder in Path(os.path.realpath(path)).parents if not folder.exists()]
-
-
 def digest(text: str) -> str:
     """A fingerprint of `text`."""
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
@@ -80,8 +75,9 @@ class History:
 
     def __init__(self, ember_home: Path, path: Path) -> None:
         self._home = ember_home
+        self._target = Path(os.path.realpath(path))
         self._name = path.name.lstrip(".")
-        self._folder = ember_home / "backups" / "clients" / digest(os.path.realpath(path))[:12]
+        self._folder = ember_home / "backups" / "clients" / digest(str(self._target))[:12]
         self._receipt = self._folder / "receipt"
 
     def back_up(self, text: str) -> Path:
@@ -94,10 +90,13 @@ class History:
 
     def receipt(self) -> Receipt | None:
         """The receipt, unless it is missing or damaged."""
-        try:
-            return Receipt(**json.loads(self._receipt.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
+        return _read_receipt(self._receipt)
+
+    def new_folders(self) -> list[str]:
+        """The file's folders, innermost first, that are missing or that Ember made for another file."""
+        receipts = map(_read_receipt, self._folder.parent.glob(f"*/{self._receipt.name}"))
+        made = {folder for receipt in receipts if receipt for folder in receipt.new_folders}
+        return [str(folder) for folder in self._target.parents if str(folder) in made or not folder.exists()]
 
     def keep(self, receipt: Receipt | None) -> None:
         """Store the receipt, or drop it once Ember has left the file."""
@@ -109,6 +108,13 @@ class History:
     def _write(self, path: Path, text: str) -> None:
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         write(path, text)
+
+
+def _read_receipt(path: Path) -> Receipt | None:
+    try:
+        return Receipt(**json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
 
 
 def _copy_access(source: Path, destination: str) -> None:

@@ -87,7 +87,7 @@ class _Job:
         if edited == (before or ""):
             return outcome("absent" if self.remove else "unchanged")
         history = History(self.setup.ember_home, self.path)
-        receipt = self._next_receipt(history.receipt(), before, edited)
+        receipt = self._next_receipt(history, before, edited)
         leaving = self._without_ember(edited) == edited
         after = receipt.original if leaving else edited
         action = self._action(before or "")
@@ -112,11 +112,11 @@ class _Job:
         body = text.removeprefix(BOM)
         return text[: len(text) - len(body)] + entries.remove_all(body, self.path, self.client)
 
-    def _next_receipt(self, old: Receipt | None, before: str | None, edited: str) -> Receipt:
+    def _next_receipt(self, history: History, before: str | None, edited: str) -> Receipt:
         remainder = files.digest(self._without_ember(edited))
         if before is None:
-            return Receipt(None, remainder, files.missing_folders(self.path))
-        foreign = self._without_ember(before)
+            return Receipt(None, remainder, history.new_folders())
+        old, foreign = history.receipt(), self._without_ember(before)
         if old and foreign != before and old.remainder == files.digest(foreign):
             return Receipt(old.original, remainder, old.new_folders)
         return Receipt(foreign, remainder, [])

@@ -1,0 +1,120 @@
+"""Runs the real Claude Code, Codex and Gemini CLI through tests/rig, against a scripted model."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+RIG = Path(__file__).parents[1] / "rig"
+AGENTS = ("claude", "codex", "gemini")
+NODE = shutil.which("node")  # looked up before the `home` fixture trims PATH
+RESUME = {"claude": ["--continue"], "codex": ["resume", "--last", "-"], "gemini": ["--resume", "latest"]}
+
+
+@dataclass(frozen=True)
+class Session:
+    """What a client printed, and the requests that its model received: `{time, kind, path, body}`."""
+
+    requests: list
+    stdout: str
+    stderr: str
+
+    @property
+    def turns(self):
+        """The text of each ordinary model request, history included."""
+        return [_text(request["body"]) for request in self.requests if request["kind"] == "turn"]
+
+    @property
+    def sent(self):
+        """All the text that any request carried."""
+        return _text([request["body"] for request in self.requests])
+
+
+def program(name):
+    """The path of a pinned client or of `mcp-inspector`. Skips the test if they are not set up."""
+    prefix = os.environ.get("EMBER_TEST_CLIENTS")
+    if not prefix:
+        pytest.skip("set EMBER_TEST_CLIENTS to run the real clients; see tests/rig/README.md")
+    path = Path(prefix) / "node_modules" / ".bin" / name
+    assert path.exists(), f"{path} is missing; see tests/rig/README.md"
+    return path
+
+
+def path_with_node():
+    """A PATH on which the npm programs can start."""
+    assert NODE, "the real clients need Node.js"
+    return os.pathsep.join([os.environ["PATH"], str(Path(NODE).parent)])
+
+
+def run_session(
+    client, cwd, prompt, steps=({"text": "OK."},), *, resume=False, args=(), env=None, trust=True
+):
+    """Run one headless turn in the test's HOME. Ember is installed there beforehand, or not at all.
+
+    `steps` are the model's replies (see `mock_model.Step`); `args` go to the client.
+    With `trust=False`, Codex applies its own rules on which hooks may run.
+    """
+    bypass = ["--dangerously-bypass-hook-trust"] if client == "codex" and trust else []
+    variables = {"HF_HOME": os.environ["HF_HOME"], **(env or {})}
+    with tempfile.TemporaryDirectory() as scratch:
+        script = Path(scratch, "steps.json")
+        script.write_text(json.dumps(list(steps)))
+        command = [sys.executable, RIG / "run_session.py", client, "--bin", program(client)]
+        command += ["--home", Path.home(), "--repo", cwd, f"--prompt={prompt}", "--script", script]
+        command += [f"--env={name}={value}" for name, value in variables.items()]
+        command += ["--", *bypass, *args, *(RESUME[client] if resume else [])]
+        # The rig refuses its own HOME as the client's, so it gets another.
+        rig = subprocess.run(command, env={"PATH": path_with_node(), "HOME": scratch}, capture_output=True)
+    assert rig.stdout, rig.stderr.decode()
+    report = json.loads(rig.stdout)
+    assert report["exit_code"] == 0, report["stdout"] + report["stderr"]
+    return Session(report["requests"], report["stdout"], report["stderr"])
+
+
+def say(text):
+    """A step in which the model answers."""
+    return {"text": text}
+
+
+def shell(client, command):
+    """A step in which the model runs a shell command."""
+    if client == "codex":
+        return _codex_call("exec_command", {"cmd": command})
+    return {"tool": "Bash" if client == "claude" else "run_shell_command", "input": {"command": command}}
+
+
+def read(client, path):
+    """A step in which the model reads a file, given by its absolute path."""
+    if client == "codex":
+        return shell(client, f"cat {path}")
+    return {"tool": "Read" if client == "claude" else "read_file", "input": {"file_path": str(path)}}
+
+
+def call_ember(client, tool, arguments):
+    """A step in which the model calls one of Ember's MCP tools. Run with `args=ALLOW_EMBER[client]`."""
+    if client == "codex":
+        return {**_codex_call(f"mcp__ember__{tool}", arguments), "delay_s": 1}
+    return {"tool": f"mcp__ember__{tool}" if client == "claude" else f"mcp_ember_{tool}", "input": arguments}
+
+
+ALLOW_EMBER = {
+    "claude": ["--allowedTools=mcp__ember"],
+    "codex": ["-c", 'mcp_servers.ember.default_tools_approval_mode="approve"'],
+    "gemini": [],
+}
+
+
+def _codex_call(tool, arguments):
+    return {"tool": "exec", "input": f"text(await tools.{tool}({json.dumps(arguments)}));"}
+
+
+def _text(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    return "\n".join(map(_text, value)) if isinstance(value, list) else str(value)
