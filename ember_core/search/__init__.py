@@ -1,0 +1,1 @@
+"""The hybrid search that memories, the archive and the code index share."""

@@ -1,0 +1,61 @@
+"""Embedding the rows that lack a vector of the current model."""
+
+from __future__ import annotations
+
+import time
+
+from ember_core import quickjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    import apsw
+
+    from ember_core.embedding.embedder import Embedder
+    from ember_core.search.corpus import Corpus
+
+    Progress = Callable[[int, int], None]  # done, total
+
+BATCH = 64
+
+
+def lacking_vectors(
+    db: apsw.Connection, corpus: Corpus, model: str, where: str = "1", bindings: Sequence[apsw.SQLiteValue] = ()
+) -> list[int]:
+    """The keys of rows with no vector of `model`, newest first."""
+    rows = db.execute(
+        f"SELECT key FROM {corpus.table} WHERE ({where}) AND NOT EXISTS"
+        f" (SELECT 1 FROM {corpus.table}_vectors v WHERE v.key = {corpus.table}.key AND v.model = ?)",
+        (*bindings, model),
+    )
+    return sorted((key for (key,) in rows), reverse=True)
+
+
+def embed_rows(
+    db: apsw.Connection,
+    corpus: Corpus,
+    embedder: Embedder,
+    keys: Sequence[int],
+    *,
+    progress: Progress | None = None,
+    deadline: float | None = None,
+) -> int:
+    """Embed rows in short transactions until done, or until `time.monotonic()` passes `deadline`."""
+    done = 0
+    while done < len(keys) and (deadline is None or time.monotonic() < deadline):
+        batch = keys[done : done + BATCH]
+        texts = _texts(db, corpus, batch)
+        vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
+        with db:
+            current = _texts(db, corpus, batch)  # a row may have been edited or deleted meanwhile
+            corpus.store_vectors(db, embedder.tag, {k: v for k, v in vectors.items() if current.get(k) == texts[k]})
+        done += len(batch)
+        if progress:
+            progress(done, len(keys))
+    return done
+
+
+def _texts(db: apsw.Connection, corpus: Corpus, keys: Sequence[int]) -> dict[int, str]:
+    sql = f"SELECT key, {corpus.embedded} FROM {corpus.table} WHERE key IN (SELECT value FROM json_each(?))"
+    return dict(db.execute(sql, (quickjson.dumps(list(keys)),)))

@@ -1,0 +1,109 @@
+"""Hybrid search: filter, gather candidates by keyword and by vector, score each both ways, fuse."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from ember_core import quickjson
+from ember_core.search.cosines import cosines
+from ember_core.search.keywords import bm25, rarest_terms
+from ember_core.search.sketches import Sketches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    import apsw
+
+    from ember_core.search.corpus import Corpus
+
+EXACT_ROWS = 1500  # up to this many eligible rows, every one is scored
+KEYWORD_BUDGET = 50_000
+SKETCH_SURPLUS = 150  # sketches rank roughly, so more are compared than are wanted
+
+
+class Hit:
+    """A row with its BM25 score, its cosine with each query vector (none if it has no vector), and their fusion."""
+
+    __slots__ = ("cosines", "key", "keyword", "score")
+
+    def __init__(self, key: int, keyword: float, cosines: tuple[float, ...]) -> None:
+        self.key = key
+        self.keyword = keyword
+        self.cosines = cosines
+        self.score = 0.0
+
+
+class Search:
+    """One query over the rows of a corpus that pass an SQL filter. The filter acts before any limit."""
+
+    def __init__(
+        self,
+        db: apsw.Connection,
+        corpus: Corpus,
+        terms: Sequence[str],
+        where: str = "1",
+        bindings: Sequence[apsw.SQLiteValue] = (),
+        *,
+        keyword_budget: int = KEYWORD_BUDGET,
+    ) -> None:
+        """Does the keyword half at once, so that the encoder can work on the vectors meanwhile."""
+        self._db, self._corpus, self._where, self._bindings = db, corpus, where, tuple(bindings)
+        rows = db.execute(f"SELECT key FROM {corpus.table} WHERE {where} LIMIT {EXACT_ROWS + 1}", self._bindings)
+        keys = [key for (key,) in rows]
+        self.every_key = keys if len(keys) <= EXACT_ROWS else None
+        if self.every_key is None:
+            terms = rarest_terms(db, corpus, terms, keyword_budget)
+        self.keyword = bm25(db, corpus, terms, self.every_key)
+        self._sketches: Sketches | None = None
+
+    def hits(self, model: str, vectors: Sequence[bytes], depth: int, also: Iterable[int] = ()) -> list[Hit]:
+        """The best `depth` rows by keyword and by each vector, and the eligible ones of `also`; unordered."""
+        table = self._corpus.table
+        keys = set(self.eligible(sorted(self.keyword, key=self.keyword.__getitem__, reverse=True), depth))
+        keys.update(self.eligible(also))
+        scored = {}
+        if vectors:
+            scored = cosines(self._db, table, model, vectors, keys.union(self._near(model, vectors, depth)))
+            for column in zip(*scored.values(), strict=True):
+                keys.update(key for _, key in sorted(zip(column, scored, strict=True), reverse=True)[:depth])
+        return [Hit(key, self.keyword.get(key, 0.0), scored.get(key, ())) for key in keys]
+
+    def _near(self, model: str, vectors: Sequence[bytes], depth: int) -> list[int]:
+        if self.every_key is not None:
+            return self.every_key
+        sketches = self._sketches = self._sketches or Sketches(self._db, self._corpus.table, model)
+        most = 2 * depth + SKETCH_SURPLUS
+        return [key for vector in vectors for key in self.eligible(sketches.nearest_first(vector), most)]
+
+    def eligible(self, keys: Iterable[int], most: int | None = None) -> list[int]:
+        """The first `most` of `keys` that pass the filter, in order."""
+        if self.every_key is not None:
+            return list(islice(filter(set(self.every_key).__contains__, keys), most))
+        found: list[int] = []
+        remaining, size = iter(keys), most or EXACT_ROWS
+        sql = (
+            "SELECT key FROM (SELECT value AS wanted FROM json_each(?))"
+            f" CROSS JOIN {self._corpus.table} NOT INDEXED ON key = wanted WHERE {self._where}"
+        )
+        while (most is None or len(found) < most) and (batch := list(islice(remaining, size))):
+            found += [key for (key,) in self._db.execute(sql, (quickjson.dumps(batch), *self._bindings))]
+            size *= 2
+        return found[:most]
+
+
+def standard_scores(values: Sequence[float]) -> list[float]:
+    """Each value's distance from the mean, in standard deviations."""
+    mean = sum(values) / (len(values) or 1)
+    spread = (sum((value - mean) ** 2 for value in values) / (len(values) or 1)) ** 0.5
+    return [(value - mean) / (spread or 1) for value in values]
+
+
+def fuse(hits: list[Hit], keyword_weight: float = 0.5) -> list[Hit]:
+    """Best first, by the weighted sum of standardised scores. A row without a vector counts as average."""
+    embedded = [hit for hit in hits if hit.cosines]
+    for hit, score in zip(hits, standard_scores([hit.keyword for hit in hits]), strict=True):
+        hit.score = keyword_weight * score
+    for hit, score in zip(embedded, standard_scores([max(hit.cosines) for hit in embedded]), strict=True):
+        hit.score += (1 - keyword_weight) * score
+    return sorted(hits, key=lambda hit: (-hit.score, -hit.key))
