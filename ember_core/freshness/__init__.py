@@ -1,0 +1,1 @@
+"""Anchors tie memories to code; verdicts say whether that code still holds them."""

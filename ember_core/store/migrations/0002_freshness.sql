@@ -1,0 +1,1 @@
+-- What freshness checks have learned.
