@@ -29,7 +29,7 @@ class InstalledHook:
 
 
 def installed_hooks(setup: Setup, client: Client) -> list[InstalledHook]:
-    """Ember's hooks in the client's settings. An error if they are in a file that the client will not load."""
+    """Ember's hooks in the client's settings. An error if the client will not load their file."""
     path = hooks_file(setup, client)
     text = files.read(path) or ""
     if "ember_hooks." not in text:

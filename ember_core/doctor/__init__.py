@@ -1,0 +1,1 @@
+"""Getting an installation ready, and finding out what is wrong with one."""

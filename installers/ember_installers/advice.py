@@ -1,0 +1,54 @@
+"""What a person still has to do, or should know, once the files are written."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ember_installers.clients import CLIENTS, Client
+from ember_installers.commands import Setup
+from ember_installers.errors import InstallError
+from ember_installers.install import Outcome
+from ember_installers.installed import codex_trust, hooks_switch, installed_hooks
+
+CODEX_TRUST_STEP = 'Start `codex` and accept Ember\'s hooks under "Hooks need review", or with /hooks.'
+# uvx and `pipx run` keep their environments in caches, which they may clear at any time.
+_THROWAWAY_PYTHON = re.compile(r"/(?:archive-v\d+|\.cache/pipx|pipx/\.cache|Caches/pipx)/")
+
+
+def after_install(setup: Setup, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """Next steps and warnings, each a sentence or two."""
+    done = [outcome for outcome in outcomes if outcome.action != "failed"]
+    if done and _THROWAWAY_PYTHON.search(setup.python.as_posix()):
+        yield (
+            "This Ember runs from a cache, and will stop working when that is cleared. "
+            "Install it with `uv tool install` or `pipx install`, and run this again."
+        )
+    for outcome in done:
+        if outcome.part == "hooks":
+            yield from _about_hooks(setup, CLIENTS[outcome.client])
+    paths = dict.fromkeys(str(outcome.path) for outcome in done if setup.project)
+    if shared := [path for path in paths if not path.endswith(".local.json")]:
+        yield f"Do not commit Ember's entries in {', '.join(shared)}: they hold paths on your machine."
+    changed = dict.fromkeys(outcome.client for outcome in done if outcome.action != "unchanged")
+    if changed:
+        yield f"Restart {', '.join(CLIENTS[name].title for name in changed)}, then check with `ember doctor`."
+
+
+def after_removal(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """What removal leaves behind."""
+    removed = {(outcome.client, outcome.part) for outcome in outcomes if outcome.action == "removed"}
+    if ("codex", "hooks") in removed:
+        yield "Codex trusts hooks by position, so it may ask you to review any that came after Ember's."
+
+
+def _about_hooks(setup: Setup, client: Client) -> Iterator[str]:
+    try:
+        switch, hooks = hooks_switch(setup, client), installed_hooks(setup, client)
+        awaits_trust = client.name == "codex" and any(codex_trust(setup, hook) != "trusted" for hook in hooks)
+    except (InstallError, OSError):  # Codex's other file is broken, so it trusts nothing
+        switch, awaits_trust = None, client.name == "codex"
+    if switch:
+        yield f"{client.title} runs no hooks until you change its setting {switch}."
+    if awaits_trust:
+        yield f"Codex skips hooks, silently, until you trust them. {CODEX_TRUST_STEP}"
+    if setup.project and client.name != "claude":
+        yield f"{client.title} reads a project's settings only in a folder that you have told it to trust."
