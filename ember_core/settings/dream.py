@@ -1,11 +1,68 @@
 """Settings of the dream cycle and of the optional language model."""
 
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
 from ember_core.settings.section import Section
+
+PhaseName = Literal[
+    "handoffs", "archive", "team", "expire", "embed", "refresh", "learn", "shadows", "links", "conflicts",
+    "instructions", "fixes", "distil", "judge", "topics", "bridge", "questions", "embed-archive", "backup",
+    "compact",
+]  # fmt: skip
 
 
 class DreamSettings(Section):
-    pass
+    skip: list[PhaseName] = []
+    """Phases that a cycle leaves out, such as `["topics", "bridge"]`."""
+    proposals_per_cycle: int = Field(5, ge=0, le=5)
+    """The most proposals that one cycle makes."""
+    max_waiting: int = Field(10, ge=1)
+    """A workspace gets no more proposals while this many of the cycle's wait for review."""
+    model_gap_minutes: int = Field(60, ge=0)
+    """The least time between two background cycles that call the model."""
+    activity_days: int = Field(90, ge=1)
+    """Days for which the hooks' record of a session, which `ember log` shows, is kept."""
+    backups: int = Field(7, ge=0)
+    """How many daily backups of the store are kept. With 0, none is made."""
+
+    @field_validator("skip", mode="before")
+    @classmethod
+    def _as_typed(cls, value: object) -> object:
+        names = value.replace(",", " ").split() if isinstance(value, str) else value
+        return [str(name).lower() for name in names] if isinstance(names, list) else names
 
 
 class ModelSettings(Section):
-    pass
+    provider: Literal["none", "claude", "codex", "ollama", "openai"] = "none"
+    """The language model for the dream cycle and `ember code`. With `none`, no model is ever called."""
+    name: str = ""
+    """The model's name. `ollama` and `openai` need one; `claude` defaults to haiku, `codex` to its own."""
+    url: str = Field("", pattern=r"^(https?://\S+)?$")
+    """The address before `/chat/completions`. `openai` needs one; `ollama` has http://127.0.0.1:11434/v1."""
+    api_key_file: str = ""
+    """A file that holds the server's API key."""
+    program: str = ""
+    """The path of `claude` or `codex`, if it is not on the PATH that hooks get."""
+    arguments: list[str] = []
+    """More arguments for that program, such as the `-c` options of a custom Codex provider."""
+    calls_per_day: int = Field(20, ge=0)
+    """The most calls in any 24 hours, failed ones included."""
+    max_input_bytes: int = Field(24_000, ge=4000, le=1_000_000)
+    """The most text that one call sends."""
+    timeout_seconds: int = Field(120, ge=1, le=600)
+    """The time after which a call is ended."""
+
+    @field_validator("provider", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.provider in ("ollama", "openai") and not self.name:
+            raise ValueError(f'provider = "{self.provider}" needs model.name; set that first')
+        if self.provider == "openai" and not self.url:
+            raise ValueError('provider = "openai" needs model.url; set that first')
+        return self

@@ -1,0 +1,1 @@
+"""Optional language models: one call with no tools, a validated answer, caps and a ledger."""

@@ -1,0 +1,106 @@
+"""One answer from Claude Code or Codex, with their tools, hooks, memory and transcript switched off."""
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ember_core.llm.child import Finished, run_child
+from ember_core.llm.request import MAX_OUTPUT_TOKENS, ModelError, Reply, Request
+from ember_core.settings.dream import ModelSettings
+
+CLAUDE_MODEL = "haiku"
+CLAUDE_OPTIONS = (
+    "-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence",
+    "--disable-slash-commands", "--output-format", "json", "--max-turns", "3",
+)  # fmt: skip
+CODEX_OPTIONS = (
+    "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--ignore-user-config",
+    "-c", "agents.enabled=false", "-c", 'web_search="disabled"', "-c", "project_doc_max_bytes=0",
+)  # fmt: skip
+CODEX_FEATURES = ("hooks", "shell_tool", "memories", "plugins", "apps", "goals", "view_image")
+
+
+class _Usage(BaseModel):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_creation_input_tokens: int = 0  # Claude counts these two apart from the rest
+    cache_read_input_tokens: int = 0
+
+    def tokens(self) -> tuple[int, int]:
+        cached = self.cache_creation_input_tokens + self.cache_read_input_tokens
+        return self.input_tokens + cached, self.output_tokens
+
+
+class _ClaudeResult(BaseModel):
+    is_error: bool = False
+    result: str = ""
+    structured_output: Any = None
+    usage: _Usage | None = None
+    total_cost_usd: float | None = None
+
+
+class _CodexEvent(BaseModel):
+    type: str
+    item: dict[str, Any] = {}
+    error: dict[str, Any] = {}
+    usage: _Usage | None = None
+
+
+def ask_claude(settings: ModelSettings, request: Request) -> Reply:
+    command = [find_program(settings), *CLAUDE_OPTIONS, "--model", settings.name or CLAUDE_MODEL]
+    command += ["--json-schema", json.dumps(request.schema), "--system-prompt", request.instructions]
+    with tempfile.TemporaryDirectory(prefix="ember-model-", ignore_cleanup_errors=True) as folder:
+        done = run_child(
+            [*command, *settings.arguments], request.text, Path(folder), settings.timeout_seconds,
+            {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_OUTPUT_TOKENS)},
+        )  # fmt: skip
+    try:
+        result = _ClaudeResult.model_validate_json(done.stdout)
+    except ValidationError:
+        return Reply("", error=_complaint(done))
+    text = result.result if result.structured_output is None else json.dumps(result.structured_output)
+    error = (result.result or _complaint(done)) if result.is_error or done.status else ""
+    sent, received = result.usage.tokens() if result.usage else (None, None)
+    return Reply(text, sent, received, result.total_cost_usd, error)
+
+
+def ask_codex(settings: ModelSettings, request: Request) -> Reply:
+    command = [find_program(settings), *CODEX_OPTIONS, *(["--model", settings.name] if settings.name else [])]
+    command += [word for feature in CODEX_FEATURES for word in ("--disable", feature)]
+    with tempfile.TemporaryDirectory(prefix="ember-model-", ignore_cleanup_errors=True) as folder:
+        instructions, schema = Path(folder, "instructions.md"), Path(folder, "schema.json")
+        instructions.write_text(request.instructions, encoding="utf-8")
+        schema.write_text(json.dumps(request.schema), encoding="utf-8")
+        command += ["-c", f"model_instructions_file={json.dumps(str(instructions), ensure_ascii=False)}"]
+        command += ["--output-schema", str(schema), *settings.arguments, "-"]
+        return _codex_reply(run_child(command, request.text, Path(folder), settings.timeout_seconds))
+
+
+def _codex_reply(done: Finished) -> Reply:
+    text, failure, usage = "", "", None
+    for line in done.stdout.split("\n"):
+        with suppress(ValidationError):
+            event = _CodexEvent.model_validate_json(line)
+            if event.type == "item.completed" and event.item.get("type") == "agent_message":
+                text = str(event.item.get("text", ""))
+            failure, usage = str(event.error.get("message", failure)), event.usage or usage
+    sent, received = usage.tokens() if usage else (None, None)
+    return Reply(text, sent, received, error=failure or (_complaint(done) if done.status or not text else ""))
+
+
+def find_program(settings: ModelSettings) -> str:
+    """The absolute path of the provider's program."""
+    name = settings.program or settings.provider
+    if path := shutil.which(os.path.expanduser(name)):
+        return os.path.abspath(path)
+    raise ModelError(f"Cannot find the program {name}. Give its path: `ember config model.program PATH`.")
+
+
+def _complaint(done: Finished) -> str:
+    return (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2] or f"exit status {done.status}"

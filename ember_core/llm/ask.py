@@ -1,0 +1,78 @@
+"""The one way to call a model: switched on, within the caps, on the ledger, and validated."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import apsw
+from pydantic import ValidationError
+
+from ember_core.llm import ledger
+from ember_core.llm.agents import ask_claude, ask_codex, find_program
+from ember_core.llm.endpoint import ask_endpoint, read_key
+from ember_core.llm.request import Answer, CapError, ModelError, Reply, Request, excerpt
+from ember_core.settings.dream import ModelSettings
+from ember_core.settings.schema import Settings
+from ember_core.text.clean import clean, clip, size
+from ember_core.text.secrets import redact
+
+Shape = TypeVar("Shape", bound=Answer)
+
+PROVIDERS: dict[str, Callable[[ModelSettings, Request], Reply]] = {
+    "claude": ask_claude,
+    "codex": ask_codex,
+    "ollama": ask_endpoint,
+    "openai": ask_endpoint,
+}
+
+
+def model_enabled(settings: Settings) -> bool:
+    return settings.model.provider in PROVIDERS
+
+
+def room_for(settings: Settings, instructions: str) -> int:
+    """How many bytes of text one call can carry beside these instructions."""
+    return settings.model.max_input_bytes - size(instructions)
+
+
+def check_model(settings: Settings) -> None:
+    """Raise ModelError for what is known to be wrong without making a call."""
+    if not model_enabled(settings):
+        raise ModelError("No model is switched on. `ember config model.provider claude` switches one on.")
+    if settings.model.provider in ("claude", "codex"):
+        find_program(settings.model)
+    elif settings.model.api_key_file:
+        read_key(settings.model)
+
+
+def ask(
+    db: apsw.Connection, settings: Settings, purpose: str, instructions: str, text: str, shape: type[Shape]
+) -> Shape:
+    """Put `text` to the model, with its secrets redacted. Raises ModelError, or CapError with no call made."""
+    check_model(settings)
+    if size(text) > (room := room_for(settings, instructions)):
+        raise CapError(
+            f"The model would be sent {size(text):,} bytes; model.max_input_bytes leaves {room:,}."
+        )
+    request = Request(instructions, clip(redact(clean(text)), room), shape.model_json_schema())
+    call = ledger.begin_call(db, settings, purpose, size(instructions) + size(request.text))
+    reply, answer = Reply(""), None
+    try:
+        reply = PROVIDERS[settings.model.provider](settings.model, request)
+        answer = _validated(settings.model.provider, reply, shape)
+    except OSError as error:
+        raise ModelError(f"Cannot run {settings.model.provider}: {error}. Check model.program.") from error
+    finally:
+        ledger.end_call(db, call, reply, answered=answer is not None)
+    return answer
+
+
+def _validated(provider: str, reply: Reply, shape: type[Shape]) -> Shape:
+    if reply.error:
+        raise ModelError(f"The model ({provider}) failed: {excerpt(reply.error)}")
+    text = reply.text.strip().removeprefix("```json").strip("`")  # small models wrap JSON in a code block
+    try:
+        return shape.model_validate_json(text)
+    except ValidationError:
+        raise ModelError(
+            f"The model ({provider}) did not give the JSON asked for. It said: {excerpt(reply.text)}"
+        ) from None

@@ -1,0 +1,72 @@
+"""Running an agent's program so that it fires no hook and leaves no process behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ember_core.llm.request import MAX_REPLY_BYTES, ModelError
+from ember_core.process import QUIET_VARIABLE, creation_flags
+
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: str
+    stderr: str
+
+
+def run_child(
+    command: list[str], stdin: str, folder: Path, seconds: float, variables: dict[str, str] | None = None
+) -> Finished:
+    """Run a command in its own process group, which is ended whatever happens.
+
+    Its streams are files: a pipe would keep Ember waiting for any grandchild that holds it.
+    """
+    environment = {**os.environ, **(variables or {}), QUIET_VARIABLE: "1"}
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        given.write(stdin.encode())
+        given.seek(0)
+        child = subprocess.Popen(
+            command, stdin=given, stdout=out, stderr=err, cwd=folder, env=environment,
+            start_new_session=True, creationflags=creation_flags(),
+        )  # fmt: skip
+        try:
+            _wait(child, Path(command[0]).name, [out, err], seconds)
+        finally:
+            _end_group(child)
+        return Finished(child.returncode, _text(out), _text(err))
+
+
+def _wait(child: subprocess.Popen[bytes], name: str, outputs: list[IO[bytes]], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while child.poll() is None:
+        if time.monotonic() > deadline:
+            raise ModelError(f"{name} gave no answer in {seconds:g} s. model.timeout_seconds allows longer.")
+        if any(os.fstat(output.fileno()).st_size > 2 * MAX_REPLY_BYTES for output in outputs):
+            raise ModelError(f"{name} printed far more than an answer, and was stopped.")
+        time.sleep(POLL_SECONDS)
+
+
+def _end_group(child: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        if child.poll() is None:
+            command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+            subprocess.run(command, capture_output=True, creationflags=creation_flags())
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def _text(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read(2 * MAX_REPLY_BYTES).decode("utf-8-sig", "replace")

@@ -1,0 +1,78 @@
+"""The record of every call to a model, and the daily cap that it enforces."""
+
+from typing import Any
+
+import apsw
+
+from ember_core.llm.request import CapError, Reply
+from ember_core.settings.schema import Settings
+from ember_core.text.clean import counted, size
+from ember_core.text.times import DAY, iso, now
+
+BYTES_PER_TOKEN = 4
+KEPT_DAYS = 400
+
+
+def calls_today(db: apsw.Connection) -> int:
+    """The calls of the last 24 hours, which is what the cap counts."""
+    return int(db.execute("SELECT count(*) FROM model_calls WHERE at > ?", (now() - DAY,)).get)
+
+
+def begin_call(db: apsw.Connection, settings: Settings, purpose: str, input_bytes: int) -> int:
+    """Enter a call before it is made, or raise CapError. Two processes cannot both take the last one."""
+    model = settings.model
+    with db:
+        if calls_today(db) >= model.calls_per_day:
+            raise CapError(
+                f"The cap of {counted(model.calls_per_day, 'model call')} in 24 hours is reached. "
+                "`ember usage` shows them, and model.calls_per_day sets the cap."
+            )
+        db.execute("DELETE FROM model_calls WHERE at < ?", (now() - KEPT_DAYS * DAY,))
+        db.execute(
+            "INSERT INTO model_calls (at, purpose, provider, model, outcome, input_tokens)"
+            " VALUES (?, ?, ?, ?, 'started', ?)",
+            (now(), purpose, model.provider, model.name, input_bytes // BYTES_PER_TOKEN),
+        )
+        return db.last_insert_rowid()
+
+
+def end_call(db: apsw.Connection, call: int, reply: Reply, *, answered: bool) -> None:
+    """Complete a call's entry. Where the provider reported no tokens, the estimate stands."""
+    estimated = reply.input_tokens is None or reply.output_tokens is None
+    received = size(reply.text) // BYTES_PER_TOKEN if reply.output_tokens is None else reply.output_tokens
+    with db:
+        db.execute(
+            "UPDATE model_calls SET outcome = ?, input_tokens = coalesce(?, input_tokens), output_tokens = ?,"
+            " estimated = ?, cost_usd = ? WHERE id = ?",
+            (
+                "answered" if answered else "failed",
+                reply.input_tokens,
+                received,
+                estimated,
+                reply.cost_usd,
+                call,
+            ),
+        )
+
+
+def usage(db: apsw.Connection, settings: Settings, days: int = 30) -> dict[str, Any]:
+    """The caps, and the calls of the last `days` by UTC day, purpose and model, newest first."""
+    rows = db.execute(
+        "SELECT date(at, 'unixepoch') AS day, purpose, provider, model, count(*), sum(outcome != 'answered'),"
+        " sum(input_tokens), sum(output_tokens), max(estimated), round(sum(cost_usd), 6) FROM model_calls"
+        " WHERE at > ? GROUP BY day, purpose, provider, model ORDER BY max(at) DESC",
+        (now() - days * DAY,),
+    )
+    names = (
+        "day", "purpose", "provider", "model", "calls", "failed", "input_tokens", "output_tokens",
+        "tokens_estimated", "estimated_cost_usd",
+    )  # fmt: skip
+    calls = [dict(zip(names, row, strict=True)) | {"tokens_estimated": bool(row[8])} for row in rows]
+    return {
+        "provider": settings.model.provider,
+        "calls_today": calls_today(db),
+        "calls_per_day": settings.model.calls_per_day,
+        "max_input_bytes": settings.model.max_input_bytes,
+        "since": iso(now() - days * DAY),
+        "calls": calls,
+    }
