@@ -50,6 +50,14 @@ def server_entry(setup: Setup, client: Client) -> dict[str, Any]:
     return {**({"type": "stdio"} if client.mcp_typed else {}), "command": str(setup.python), "args": args}
 
 
+def as_argv(setup: Setup, handler: dict[str, Any]) -> list[str]:
+    """The process that a client starts for a hook entry."""
+    if isinstance(handler.get("args"), list):
+        return [str(word) for word in (handler.get("command"), *handler["args"])]
+    shell = ["powershell", "-NoProfile", "-Command"] if setup.machine.windows else ["/bin/sh", "-c"]
+    return [*shell, str(handler.get("command"))]
+
+
 def is_our_handler(handler: object) -> bool:
     """Whether a hook entry, of any version or platform, runs Ember."""
     return bool(_HOOK_MARKER.search(_command_line(handler)))

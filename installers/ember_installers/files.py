@@ -13,6 +13,7 @@ from ember_installers.errors import InstallError
 
 BOM = "\ufeff"
 BACKUPS_KEPT = 10
+MAX_BYTES = 128 * 2**20  # Claude Code keeps its history in the file that holds its MCP servers
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,14 @@ class Receipt:
 
 def read(path: Path) -> str | None:
     """The file's text, with its line ends and any BOM; None if there is no file."""
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise InstallError("it is not a regular file")
+    if path.stat().st_size > MAX_BYTES:
+        raise InstallError(f"it is larger than {MAX_BYTES >> 20} MiB")
     try:
         return path.read_bytes().decode("utf-8")
-    except FileNotFoundError:
-        return None
     except UnicodeDecodeError as error:
         raise InstallError("it is not saved as UTF-8") from error
 
