@@ -1,0 +1,1 @@
+"""Definitions, their nesting and their fingerprints, from tree-sitter."""
