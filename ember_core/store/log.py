@@ -46,6 +46,22 @@ def log_error(home: str, source: str, error: BaseException) -> None:
     append_log(home, ERRORS, entry)
 
 
+def describe_failure(home: str, source: str, error: Exception) -> str:
+    """What a front door says about a failure. One that Ember does not expect is logged, and not shown."""
+    import apsw
+
+    from ember_core.store.connection import store_error
+
+    if isinstance(error, EmberError):
+        return str(error)
+    if isinstance(error, apsw.Error) and not isinstance(error, apsw.SQLError | apsw.ConstraintError):
+        return str(store_error(error))
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    log_error(home, source, error)
+    return f"Ember has met a fault of its own ({type(error).__name__}). See {log_path(home, ERRORS)}."
+
+
 def read_log(home: str, name: str, limit: int) -> list[dict[str, Any]]:
     """The newest entries first. A line cut short by a crash is skipped."""
     path = log_path(home, name)
