@@ -12,6 +12,7 @@ from ember_core.settings.paths import private_folder
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 STORE_FILE = "ember.db"
 STORE_MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
@@ -96,18 +97,27 @@ def store_error(error: BaseException, path: str = "The store") -> StoreError:
     return StoreError(f"{path} cannot be used: {cause}. Check its folder's permissions and free space.")
 
 
-def try_write(db: apsw.Connection, action: Callable[[], object]) -> bool:
-    """Run `action` in a transaction if the store can be written right now. For caches."""
-    wait = db.execute("PRAGMA busy_timeout").get
-    db.set_busy_timeout(0)
+def try_write(db: apsw.Connection, action: Callable[[], object], *, wait: bool = False) -> bool:
+    """Run `action` in a transaction if the store can be written, at once or after the usual wait."""
+    usual = db.execute("PRAGMA busy_timeout").get
+    db.set_busy_timeout(usual if wait else 0)
     try:
         with db:
             action()
     except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError):
         return False
     finally:
-        db.set_busy_timeout(wait)
+        db.set_busy_timeout(usual)
     return True
+
+
+def read_meta(db: apsw.Connection, name: str) -> Any:
+    """A value of the store's own bookkeeping, or None."""
+    return db.execute("SELECT value FROM meta WHERE name = ?", (name,)).get
+
+
+def write_meta(db: apsw.Connection, name: str, value: apsw.SQLiteValue) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
 
 def close_quickly(db: apsw.Connection) -> None:

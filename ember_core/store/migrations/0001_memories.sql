@@ -50,6 +50,8 @@ CREATE INDEX memories_by_workspace ON memories (workspace, status, created_at);
 CREATE INDEX memories_by_kind ON memories (workspace, status, kind, created_at);
 CREATE INDEX memories_by_standing ON memories (workspace, status, pinned, importance, created_at);
 CREATE INDEX memories_global ON memories (scope, status, created_at) WHERE scope = 'global';
+CREATE INDEX memories_anchored ON memories (workspace, status, created_at) WHERE anchors != '[]';
+CREATE INDEX memories_unreviewed ON memories (workspace, status, created_at) WHERE reviewed_at IS NULL;
 CREATE INDEX memories_by_content ON memories (content_hash);
 CREATE INDEX memories_by_session ON memories (session) WHERE session IS NOT NULL;
 
@@ -88,7 +90,8 @@ CREATE TABLE journal (
     change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
     memory TEXT NOT NULL,
     before TEXT,  -- JSON: the fields that changed; NULL for a new memory
-    after TEXT NOT NULL  -- JSON
+    after TEXT NOT NULL,  -- JSON
+    undone INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX journal_by_change ON journal (change);
 CREATE INDEX journal_by_memory ON journal (memory);
@@ -111,6 +114,7 @@ CREATE TABLE events (
     workspace TEXT NOT NULL,
     agent TEXT NOT NULL,
     kind TEXT NOT NULL,
+    call TEXT NOT NULL,  -- a hash of the hook's input, by which a second delivery of it is known
     data TEXT NOT NULL  -- JSON
 );
 CREATE INDEX events_by_session ON events (session, kind);

@@ -1,0 +1,1 @@
+"""The life of a memory: save, review, supersede, link, exchange."""

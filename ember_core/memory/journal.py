@@ -1,0 +1,99 @@
+"""The one way to write memories and links: in a transaction that keeps the indexes and the journal."""
+
+from __future__ import annotations
+
+from ember_core import quickjson
+from ember_core.memory.record import FIELDS, MEMORIES
+from ember_core.text.digest import digest
+from ember_core.text.times import now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ember_core.memory.project import Project
+    from ember_core.memory.record import Author, Memory
+
+
+class Change:
+    """What one command does, as a transaction and as one step for `ember undo`.
+
+    Read what a decision rests on inside the `with` block, where no other process can write.
+    """
+
+    def __init__(self, project: Project, author: Author, action: str, *, resumes: int | None = None) -> None:
+        """`resumes` is the `id` of an earlier Change, for work too long for one transaction."""
+        self.project, self.author, self.action = project, author, action
+        self.db = project.db
+        self.id = resumes
+
+    def __enter__(self) -> Change:
+        self.db.__enter__()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self.db.__exit__(*exception)
+
+    def insert(self, memory: Memory) -> Memory:
+        self.db.execute(
+            f"INSERT INTO memories ({', '.join(FIELDS)}) VALUES (?{', ?' * (len(FIELDS) - 1)})",
+            memory.stored(),
+        )
+        memory.key = self.db.last_insert_rowid()
+        self._index_words(memory)
+        self._index_files(memory)
+        self._record(memory.id, None, {"status": memory.status})
+        return memory
+
+    def update(self, memory: Memory, **fields: Any) -> Memory:
+        """Set fields, on the row and on `memory`. Those that do not differ are ignored."""
+        after = {name: value for name, value in fields.items() if getattr(memory, name) != value}
+        if not after:
+            return memory
+        before = {name: getattr(memory, name) for name in after}
+        vars(memory).update({"updated_at": now(), **after})
+        memory.content_hash = digest(memory.content)
+        names = list({*after, "updated_at", "content_hash"})
+        assignments = ", ".join(f"{name} = ?" for name in names)
+        self.db.execute(
+            f"UPDATE memories SET {assignments} WHERE key = ?", (*memory.stored(names), memory.key)
+        )
+        if after.keys() & {"title", "content"}:
+            MEMORIES.drop_vectors(self.db, [memory.key])
+        if after.keys() & {"title", "content", "tags"}:
+            self._index_words(memory)
+        if "anchors" in after:
+            self.db.execute("DELETE FROM memory_files WHERE memory = ?", (memory.key,))
+            self._index_files(memory)
+        self._record(memory.id, before, after)
+        return memory
+
+    def link(self, source: str, target: str, kind: str, *, present: bool = True) -> bool:
+        """Add a link between two ids, or take it away. False if it was so already."""
+        adding = "INSERT OR IGNORE INTO links VALUES (?, ?, ?)"
+        removing = "DELETE FROM links WHERE source = ? AND target = ? AND kind = ?"
+        self.db.execute(adding if present else removing, (source, target, kind))
+        if changed := bool(self.db.changes()):
+            self._record(source, {"link": [target, kind, not present]}, {"link": [target, kind, present]})
+        return changed
+
+    def _index_words(self, memory: Memory) -> None:
+        MEMORIES.index(self.db, memory.key, " ".join([memory.text, *memory.tags]))
+
+    def _index_files(self, memory: Memory) -> None:
+        self.db.executemany(
+            "INSERT INTO memory_files VALUES (?, ?)", [(path, memory.key) for path in memory.files]
+        )
+
+    def _record(self, memory_id: str, before: dict[str, Any] | None, after: dict[str, Any]) -> None:
+        if self.id is None:
+            cycle = self.author.session if self.author.source == "dream" else None
+            self.db.execute(
+                "INSERT INTO changes (at, workspace, actor, action, cycle) VALUES (?, ?, ?, ?, ?)",
+                (now(), self.project.workspace.id, self.author.source, self.action, cycle),
+            )
+            self.id = self.db.last_insert_rowid()
+        self.db.execute(
+            "INSERT INTO journal (change, memory, before, after) VALUES (?, ?, ?, ?)",
+            (self.id, memory_id, before and quickjson.dumps(before), quickjson.dumps(after)),
+        )

@@ -1,0 +1,105 @@
+"""The graph: links between memories."""
+
+from dataclasses import dataclass
+
+from ember_core.errors import EmberError
+from ember_core.memory import queries
+from ember_core.memory.fields import one_of
+from ember_core.memory.journal import Change
+from ember_core.memory.project import Project
+from ember_core.memory.record import MEMORIES, Author, Memory
+from ember_core.search.hybrid import Search
+from ember_core.text.terms import query_terms
+
+LINK_KINDS = ("related", "supersedes", "contradicts", "derived-from")
+MUTUAL = ("related", "contradicts")
+RELATED, CONFLICTING = 0.55, 0.75  # similarity from which a neighbour is linked, and offered as a conflict
+NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class Link:
+    kind: str
+    outgoing: bool
+    other: Memory
+
+    @property
+    def label(self) -> str:
+        """The link as read from this end."""
+        reverse = {"supersedes": "superseded by", "derived-from": "source of"}
+        return self.kind.replace("-", " ") if self.outgoing else reverse.get(self.kind, self.kind)
+
+    def report(self) -> dict[str, object]:
+        other = {"id": self.other.id, "status": self.other.status, "content": self.other.content}
+        return {"kind": self.kind, "outgoing": self.outgoing, **other}
+
+
+def links_of(project: Project, memory: Memory) -> list[Link]:
+    rows = project.db.execute(
+        "SELECT kind, 1, target FROM links WHERE source = ?1 UNION SELECT kind, 0, source FROM links WHERE target = ?1",
+        (memory.id,),
+    ).fetchall()
+    return [
+        Link(kind, bool(out), other) for kind, out, key in rows if (other := queries.by_id(project.db, key))
+    ]
+
+
+def add_link(change: Change, source: str, target: str, kind: str, *, present: bool = True) -> bool:
+    """Link two ids, or unlink them. A mutual link is stored once, whichever way it is given."""
+    first, second = sorted((source, target)) if kind in MUTUAL else (source, target)
+    return change.link(first, second, kind, present=present)
+
+
+def link(
+    project: Project, author: Author, source: str, target: str, kind: str = "related", *, remove: bool = False
+) -> tuple[Memory, Memory]:
+    """Link two memories. A memory that an active one supersedes is retired."""
+    kind = one_of("kind of link", kind.replace("_", "-"), LINK_KINDS)
+    with Change(project, author, "unlink" if remove else "link") as change:
+        first, second = queries.get(project.db, source), queries.get(project.db, target)
+        if first.id == second.id:
+            raise EmberError("A memory cannot be linked to itself.")
+        if not add_link(change, first.id, second.id, kind, present=not remove) and remove:
+            raise EmberError(
+                f"These memories have no {kind} link. `ember show {first.short_id}` lists its links."
+            )
+        if kind == "supersedes" and not remove and first.status == second.status == "active":
+            change.update(second, status="superseded")
+    return first, second
+
+
+def neighbours(project: Project, memory: Memory, most: int = NEIGHBOURS) -> list[tuple[Memory, float]]:
+    """The active memories most like this one: by cosine, or without vectors by the share of terms in common."""
+    embedder, terms = project.embedder, query_terms(memory.text)
+    vectors = list(MEMORIES.vectors(project.db, embedder.tag, [memory.key]).values()) if embedder else []
+    where, bindings = queries.belonging(project, "active")
+    where += " AND key != ? AND kind != 'handoff'"
+    search = Search(project.db, MEMORIES, [] if vectors else terms, where, [*bindings, memory.key])
+    hits = search.hits(embedder.tag if embedder else "", vectors, most if vectors else 5 * most)
+    found = queries.by_keys(project.db, [hit.key for hit in hits])
+    scored = [
+        (other, hit.cosines[0] if hit.cosines else _overlap(set(terms), set(query_terms(other.text))))
+        for hit in hits
+        if (other := found.get(hit.key))
+    ]
+    return sorted(scored, key=lambda pair: -pair[1])[:most]
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
+def link_neighbours(saving: Change, memory: Memory) -> list[Memory]:
+    """Link a memory just saved to those near it, and return the ones near enough to conflict."""
+    if memory.kind == "handoff":
+        return []
+    near = [
+        pair
+        for pair in neighbours(saving.project, memory)
+        if pair[1] >= RELATED and pair[0].id != memory.supersedes
+    ]
+    if near:
+        with Change(saving.project, saving.author, saving.action, resumes=saving.id) as change:
+            for other, _ in near:
+                add_link(change, memory.id, other.id, "related")
+    return [other for other, similarity in near if similarity >= CONFLICTING]

@@ -1,0 +1,93 @@
+"""Reading memories."""
+
+from __future__ import annotations
+
+from ember_core import quickjson
+from ember_core.errors import EmberError, NotFoundError
+from ember_core.memory.record import COLUMNS, Memory
+from ember_core.text.clean import one_line
+from ember_core.text.times import now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    import apsw
+
+    from ember_core.memory.project import Project
+
+    Filter = tuple[str, list[apsw.SQLiteValue]]  # an SQL condition on `memories`, and its bindings
+
+
+def select(db: apsw.Connection, clause: str, bindings: Sequence[apsw.SQLiteValue] = ()) -> Iterator[Memory]:
+    """The memories that a WHERE clause, with any ORDER BY and LIMIT, picks."""
+    return map(Memory.from_row, db.execute(f"SELECT {COLUMNS} FROM memories WHERE {clause}", tuple(bindings)))
+
+
+def by_keys(db: apsw.Connection, keys: Iterable[int]) -> dict[int, Memory]:
+    found = select(db, "key IN (SELECT value FROM json_each(?))", [quickjson.dumps(list(keys))])
+    return {memory.key: memory for memory in found}
+
+
+def by_id(db: apsw.Connection, memory_id: str) -> Memory | None:
+    """The memory with exactly this id."""
+    return next(select(db, "id = ?", [memory_id]), None)
+
+
+def get(db: apsw.Connection, prefix: str) -> Memory:
+    """The memory, of any workspace or status, whose id starts with `prefix`."""
+    start = one_line(prefix, 60).lower()
+    found = list(select(db, "id >= ?1 AND id < ?1 || 'g' LIMIT 5", [start])) if start else []
+    if not found:
+        raise NotFoundError(f"No memory has the id {start!r}. `ember list` and `ember proposals` show ids.")
+    if len(found) > 1:
+        raise EmberError(
+            f"{start!r} fits several memories ({', '.join(m.id[:13] for m in found)}). Type more of it."
+        )
+    return found[0]
+
+
+def belonging(
+    project: Project, status: str | None, kinds: Sequence[str] = (), tags: Sequence[str] = ()
+) -> Filter:
+    """This workspace's memories and the global ones: of one status or any, any of `kinds` and all of `tags`."""
+    bindings: list[apsw.SQLiteValue]
+    if status:  # spelled twice so that each side uses its index
+        where = "((workspace = ? AND status = ?) OR (scope = 'global' AND status = ?))"
+        bindings = [project.workspace.id, status, status]
+    else:
+        where, bindings = "(workspace = ? OR scope = 'global')", [project.workspace.id]
+    if kinds:
+        where += f" AND kind IN ({', '.join('?' * len(kinds))})"
+    where += " AND ? IN (SELECT value FROM json_each(tags))" * len(tags)
+    return where, [*bindings, *kinds, *(tag.strip().lower() for tag in tags)]
+
+
+def in_force(project: Project) -> Filter:
+    """Memories that have not expired, and are not another branch's."""
+    return "(scope != 'branch' OR branch = ?) AND (expires_at IS NULL OR expires_at > ?)", [
+        project.checkout.branch,
+        now(),
+    ]
+
+
+def is_in_force(project: Project, memory: Memory) -> bool:
+    clause, bindings = in_force(project)
+    return any(select(project.db, f"key = ? AND {clause}", [memory.key, *bindings]))
+
+
+def recallable(project: Project, kinds: Sequence[str] = (), tags: Sequence[str] = ()) -> Filter:
+    """What may be recalled here and now, if it is also fresh enough."""
+    (where, bindings), (current, more) = belonging(project, "active", kinds, tags), in_force(project)
+    return f"{where} AND {current}", [*bindings, *more]
+
+
+def count(project: Project, status: str) -> int:
+    """How many of this workspace's and the global memories have a status."""
+    return int(
+        project.db.execute(
+            "SELECT (SELECT count(*) FROM memories WHERE workspace = ?1 AND status = ?2)"
+            " + (SELECT count(*) FROM memories WHERE scope = 'global' AND status = ?2 AND +workspace != ?1)",
+            (project.workspace.id, status),
+        ).get
+    )

@@ -1,0 +1,147 @@
+"""The memory record, and how it maps to a row and to JSON."""
+
+from __future__ import annotations
+
+import os
+
+from ember_core import quickjson
+from ember_core.search.corpus import Corpus
+from ember_core.text.digest import digest
+from ember_core.text.limits import MAX_NAME
+from ember_core.text.prompts import captured
+from ember_core.text.times import iso
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from ember_core.freshness.judge import Verdict
+
+KINDS = ("fact", "decision", "preference", "learning", "context", "question", "handoff")
+STATUSES = ("pending", "active", "rejected", "superseded", "archived", "forgotten")
+SOURCES = ("user", "agent", "hook", "dream", "import", "team")
+SCOPES = ("workspace", "branch", "global")
+FRESHNESS = ("unanchored", "fresh", "drifted", "stale")
+
+MEMORIES = Corpus("memories", embedded="coalesce(title || '. ', '') || content", weights={"text": 1.0})
+FIELDS = (
+    "id", "workspace", "scope", "kind", "status", "importance", "confidence", "pinned", "created_at",
+    "updated_at", "expires_at", "reviewed_at", "source", "agent", "session", "branch", "commit_sha",
+    "supersedes", "content_hash", "title", "tags", "anchors", "details", "content",
+)  # fmt: skip
+COLUMNS = ", ".join(("key", *FIELDS))
+_JSON_FIELDS = ("tags", "anchors", "details")
+TIME_FIELDS = ("created_at", "updated_at", "expires_at", "reviewed_at")
+
+
+class Memory:
+    """A row of `memories`. Change it through `journal.Change`. Not a dataclass, which hooks cannot afford."""
+
+    key: int
+    id: str
+    workspace: str
+    scope: str
+    kind: str
+    status: str
+    importance: float
+    confidence: float
+    pinned: bool
+    created_at: float
+    updated_at: float
+    expires_at: float | None
+    reviewed_at: float | None
+    source: str
+    agent: str | None
+    session: str | None
+    branch: str | None
+    commit_sha: str | None
+    supersedes: str | None
+    content_hash: str
+    title: str | None
+    tags: list[str]
+    anchors: list[dict[str, Any]]
+    details: dict[str, Any]
+    content: str
+    verdict: Verdict | None = None  # set by `verdicts.judged`; it belongs to a checkout, not to the row
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> Memory:
+        """From the values of `COLUMNS`."""
+        fields = dict(zip(("key", *FIELDS), row, strict=True))
+        for name in _JSON_FIELDS:
+            fields[name] = quickjson.loads(fields[name])
+        fields["pinned"] = bool(fields["pinned"])
+        return cls(**fields)
+
+    def stored(self, names: Sequence[str] = FIELDS) -> list[Any]:
+        """The named fields as SQLite keeps them."""
+        return [quickjson.dumps(getattr(self, n)) if n in _JSON_FIELDS else getattr(self, n) for n in names]
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(anchor["path"] for anchor in self.anchors))
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}: {self.content}" if self.title else self.content
+
+    @property
+    def revision(self) -> str:
+        """Names the text as it is now. An approval carries the revision that was shown."""
+        return digest(f"{self.title or ''}\n{self.content}")[:12]
+
+    @property
+    def freshness(self) -> str:
+        return self.verdict.state if self.verdict else "unchecked"
+
+    @property
+    def servable(self) -> bool:
+        """Whether the verdict lets this memory be recalled."""
+        return self.freshness in ("unanchored", "fresh", "drifted")
+
+    @property
+    def unreviewed(self) -> bool:
+        return self.reviewed_at is None
+
+    def portable(self) -> dict[str, Any]:
+        """What is stored, as JSON."""
+        fields = {name: getattr(self, name) for name in ("id", "content", *FIELDS) if name != "content_hash"}
+        fields.update({name: iso(fields[name]) for name in TIME_FIELDS if fields[name] is not None})
+        fields["commit"] = fields.pop("commit_sha")
+        return {**fields, "files": self.files}
+
+    def report(self) -> dict[str, Any]:
+        """What commands report, as JSON: anchors by name, and the verdict."""
+        from ember_core.freshness.anchors import spec_of
+
+        return {
+            **self.portable(),
+            "anchors": [spec_of(anchor) for anchor in self.anchors],
+            "revision": self.revision,
+            "freshness": self.freshness,
+            "freshness_reason": self.verdict.reason or None if self.verdict else None,
+        }
+
+
+class Author:
+    """Who is writing: one of SOURCES, and the agent and session behind it."""
+
+    def __init__(self, source: str, agent: str | None = None, session: str | None = None) -> None:
+        self.source, self.agent, self.session = source, agent, session
+
+    @property
+    def is_person(self) -> bool:
+        return self.source == "user"
+
+
+def agent_name(client: str) -> str:
+    """The name to record as provenance: `EMBER_AGENT`, else the client's."""
+    return " ".join(captured(os.environ.get("EMBER_AGENT", ""), MAX_NAME).split()) or client

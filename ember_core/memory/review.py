@@ -1,0 +1,90 @@
+"""Approving and rejecting. An approval binds to the text that was shown."""
+
+from __future__ import annotations
+
+from ember_core.errors import ConflictError, EmberError
+from ember_core.memory import queries
+from ember_core.memory.journal import Change
+from ember_core.memory.vectors import embed_memories
+from ember_core.memory.verdicts import judged
+from ember_core.store.connection import read_meta, try_write, write_meta
+from ember_core.text.times import now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from ember_core.memory.project import Project
+    from ember_core.memory.record import Author, Memory
+
+
+def note_shown(project: Project, memories: Iterable[Memory]) -> None:
+    """Remember which text of each proposal a person saw, for an approval that names no revision."""
+    shown = {f"shown:{memory.id}": memory.revision for memory in memories if memory.status == "pending"}
+    if shown:
+        try_write(project.db, lambda: [write_meta(project.db, *entry) for entry in shown.items()], wait=True)
+
+
+def approve(project: Project, author: Author, revisions: Mapping[str, str | None]) -> list[Memory]:
+    """Make memories active, all or none. Each id maps to the revision shown, or None for the last one noted.
+
+    This also marks an agent's active memory as reviewed, and brings back one that was rejected or retired.
+    """
+    with Change(project, _person(author), "approve") as change:
+        memories = []
+        for prefix, revision in revisions.items():
+            memory = queries.get(project.db, prefix)
+            if (
+                revision or read_meta(project.db, f"shown:{memory.id}") or memory.revision
+            ) != memory.revision:
+                raise ConflictError(
+                    f"{memory.short_id} has changed since it was shown, so nothing was approved. "
+                    f"Read it again (`ember show {memory.short_id}`), then approve it."
+                )
+            if memory.status != "active" or memory.unreviewed:
+                activate(change, memory)
+            memories.append(memory)
+    embed_memories(project, memories)
+    return judged(project, memories)
+
+
+def reject(project: Project, author: Author, ids: Iterable[str]) -> list[Memory]:
+    """Turn down proposals, or an agent's unreviewed memories; all or none."""
+    with Change(project, _person(author), "reject") as change:
+        memories = [queries.get(project.db, prefix) for prefix in ids]
+        for memory in memories:
+            if memory.status not in ("pending", "rejected") and not memory.unreviewed:
+                raise EmberError(
+                    f"{memory.short_id} is {memory.status}, not a proposal. To retire it: `ember forget {memory.short_id}`."
+                )
+            change.update(memory, status="rejected")
+            _forget_shown(change, memory)
+    return judged(project, memories)
+
+
+def _person(author: Author) -> Author:
+    if not author.is_person:
+        raise EmberError("Only a person can review memories: `ember review`.")
+    return author
+
+
+def activate(change: Change, memory: Memory) -> None:
+    """Make a memory active and reviewed."""
+    expired = memory.expires_at is not None and memory.expires_at <= now()
+    change.update(
+        memory, status="active", reviewed_at=now(), expires_at=None if expired else memory.expires_at
+    )
+    retire_predecessor(change, memory)
+    _forget_shown(change, memory)
+
+
+def retire_predecessor(change: Change, memory: Memory) -> None:
+    """Retire the memory that a newly active one supersedes."""
+    old = queries.by_id(change.db, memory.supersedes) if memory.supersedes else None
+    if old and old.status in ("active", "pending"):
+        change.update(old, status="superseded")
+        change.link(memory.id, old.id, "supersedes")
+
+
+def _forget_shown(change: Change, memory: Memory) -> None:
+    change.db.execute("DELETE FROM meta WHERE name = ?", (f"shown:{memory.id}",))

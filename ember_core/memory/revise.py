@@ -1,0 +1,134 @@
+"""Changing a memory that exists: edit, supersede, confirm, forget, expire."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ember_core.errors import ConflictError, EmberError
+from ember_core.freshness.anchors import Anchorer
+from ember_core.memory import queries
+from ember_core.memory.fields import checked, needs_review, new_memory
+from ember_core.memory.journal import Change
+from ember_core.memory.project import Project
+from ember_core.memory.record import Author, Memory
+from ember_core.memory.review import note_shown
+from ember_core.memory.save import Saved, add, anchors_for, settle
+from ember_core.memory.vectors import LIVE, embed_memories
+from ember_core.memory.verdicts import home_project, judged
+from ember_core.text.times import DAY, now
+
+_INHERITED = ("kind", "scope", "tags", "importance", "confidence", "pinned")
+
+
+def edit(
+    project: Project,
+    author: Author,
+    memory_id: str,
+    *,
+    files: Sequence[str] | None = None,
+    revision: str | None = None,
+    **fields: Any,
+) -> Memory:
+    """Change fields in place. New text or `files` anchor the memory to the code as it is now."""
+    old, fields = queries.get(project.db, memory_id), checked(**fields)
+    there = home_project(project, old)
+    if fields.get("scope") == "branch" and old.scope != "branch":
+        fields["branch"] = fields.get("branch") or there.checkout.branch
+        if not fields["branch"]:
+            raise EmberError("No branch is checked out here, so the memory cannot be limited to one.")
+    if old.scope == "global" and fields.get("scope", "global") != "global":
+        fields["workspace"] = project.workspace.id
+    new = Memory(**{**vars(old), **fields})
+    if files is not None or new.scope == "global" or (new.text != old.text and new.kind != "handoff"):
+        fields |= {"anchors": _anchors_now(there, new, files), "commit_sha": there.checkout.commit}
+    if new.text != old.text and new.kind == "handoff":
+        fields["details"] = {**old.details, "authored": True}  # the Stop hook leaves it alone from now on
+    with Change(project, author, "edit") as change:
+        memory = _unchanged(project, old, revision)
+        change.update(memory, **fields)
+    embed_memories(project, [memory])
+    note_shown(project, [memory])
+    return judged(project, [memory])[0]
+
+
+def _anchors_now(project: Project, memory: Memory, files: Sequence[str] | None) -> list[dict[str, Any]]:
+    anchorer = Anchorer(project.checkout)
+    if files is not None or memory.scope == "global":
+        return anchors_for(anchorer, memory, files or ())
+    return anchorer.reanchor(memory.text, memory.anchors)
+
+
+def _unchanged(project: Project, memory: Memory, revision: str | None = None) -> Memory:
+    """The memory as it is inside the transaction, provided that its text is still the one seen."""
+    current = queries.get(project.db, memory.id)
+    if current.revision != (revision or memory.revision):
+        raise ConflictError(
+            f"{memory.short_id} has changed meanwhile. Read it again: `ember show {memory.short_id}`."
+        )
+    return current
+
+
+def supersede(
+    project: Project,
+    author: Author,
+    memory_id: str,
+    content: str,
+    *,
+    files: Sequence[str] | None = None,
+    **fields: Any,
+) -> Saved:
+    """Replace a memory with a new one that inherits its settings. The old one stays in the history."""
+    old = queries.get(project.db, memory_id)
+    if old.status not in LIVE:
+        raise EmberError(f"{old.short_id} is {old.status} already. Save the new text as a memory of its own.")
+    there = home_project(project, old)
+    inherited = {
+        name: getattr(old, name) for name in (*_INHERITED, *(["branch"] if old.scope == "branch" else []))
+    }
+    fields = inherited | checked(content=content, **fields)
+    if needs_review(project, author, old):
+        fields["status"] = "pending"
+    new = new_memory(there, author, supersedes=old.id, anchors=old.anchors, **fields)
+    new.anchors = _anchors_now(there, new, files)
+    with Change(project, author, "supersede") as change:
+        add(change, new)
+    return settle(change, new)
+
+
+def confirm(project: Project, author: Author, memory_id: str, *, revision: str | None = None) -> Memory:
+    """Say that a memory still holds: anchor it to the code as it is now."""
+    old = queries.get(project.db, memory_id)
+    there = home_project(project, old)
+    anchors = _anchors_now(there, old, None)
+    with Change(project, author, "confirm") as change:
+        memory = _unchanged(project, old, revision)
+        reviewed_at = memory.reviewed_at or (now() if memory.status == "active" else None)
+        change.update(memory, anchors=anchors, commit_sha=there.checkout.commit, reviewed_at=reviewed_at)
+    return judged(project, [memory])[0]
+
+
+def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]:
+    """Stop recalling memories. They stay in the store, and `undo` brings them back."""
+    with Change(project, author, "forget") as change:
+        memories = [queries.get(project.db, prefix) for prefix in ids]
+        for memory in memories:
+            if memory.status == "active" and needs_review(project, author, memory):
+                raise EmberError(
+                    f"Only a person can forget {memory.short_id}. Ask them to run `ember forget {memory.short_id}`."
+                )
+            change.update(memory, status="forgotten")
+    return judged(project, memories)
+
+
+def due_to_expire(project: Project) -> list[Memory]:
+    """In every workspace: memories past their expiry, and drafts that nobody reviewed in time."""
+    clause = (
+        "(status IN ('active', 'pending') AND expires_at <= ?)"
+        " OR (status = 'pending' AND (kind = 'handoff' OR source = 'dream') AND source != 'import' AND updated_at < ?)"
+    )
+    return list(queries.select(project.db, clause, [now(), now() - project.settings.draft_days * DAY]))
+
+
+def expire(project: Project, author: Author) -> list[Memory]:
+    """Archive all that is `due_to_expire`."""
+    with Change(project, author, "expire") as change:
+        return [change.update(memory, status="archived") for memory in due_to_expire(project)]

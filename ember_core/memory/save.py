@@ -1,0 +1,103 @@
+"""Saving a new memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ember_core.errors import EmberError
+from ember_core.freshness.anchors import Anchorer, spec_of
+from ember_core.memory import queries
+from ember_core.memory.fields import checked, new_memory
+from ember_core.memory.journal import Change
+from ember_core.memory.links import link_neighbours
+from ember_core.memory.project import Project
+from ember_core.memory.record import Author, Memory
+from ember_core.memory.review import activate, retire_predecessor
+from ember_core.memory.vectors import LIVE, embed_memories
+from ember_core.memory.verdicts import judged
+from ember_core.text.limits import MAX_FILES, check_limit
+
+
+@dataclass(frozen=True)
+class Saved:
+    memory: Memory
+    is_new: bool  # False for an exact repeat
+    similar: list[Memory]  # possible conflicts
+
+    def report(self) -> dict[str, Any]:
+        similar = [{"id": other.id, "content": other.content} for other in self.similar]
+        return {**self.memory.report(), "repeat": not self.is_new, "similar": similar}
+
+
+def remember(
+    project: Project, author: Author, content: str, *, files: Sequence[str] = (), **fields: Any
+) -> Saved:
+    """Save a memory. `files` are anchors from the checkout's root; `fields` are those of `Memory`."""
+    memory = new_memory(project, author, **checked(content=content, **fields))
+    memory.anchors = anchors_for(Anchorer(project.checkout), memory, files)
+    with Change(project, author, "remember") as change:
+        if repeat := find_repeat(project, memory):
+            _merge(change, repeat, memory)
+        else:
+            add(change, memory)
+    return settle(change, repeat or memory, is_new=not repeat)
+
+
+def anchors_for(anchorer: Anchorer, memory: Memory, files: Sequence[str]) -> list[dict[str, Any]]:
+    """A memory's anchors: the files given, and the paths in its text."""
+    if isinstance(files, str):
+        raise EmberError("Files must be a list of paths, not one string.")
+    check_limit("The memory", len(files), MAX_FILES, "files")
+    if memory.scope != "global":
+        return anchorer.anchor(memory.text, files)
+    if files:
+        raise EmberError(
+            "A global memory cannot be tied to a file of one project. Leave out the file, or save it here."
+        )
+    return []
+
+
+def find_repeat(project: Project, memory: Memory, statuses: Sequence[str] = LIVE) -> Memory | None:
+    """A memory with exactly this text and scope. Similar ones are never merged: they may be opposites."""
+    for other in list(queries.select(project.db, "content_hash = ?", [memory.content_hash])):
+        same_place = memory.scope == "global" or other.workspace == memory.workspace
+        same_branch = memory.scope != "branch" or other.branch == memory.branch
+        if other.status in statuses and other.scope == memory.scope and same_place and same_branch:
+            return other
+    return None
+
+
+def add(change: Change, memory: Memory) -> Memory:
+    """Insert a memory. If it is active, it retires the one that it supersedes."""
+    change.insert(memory)
+    if memory.status == "active":
+        retire_predecessor(change, memory)
+    return memory
+
+
+def _merge(change: Change, old: Memory, new: Memory) -> None:
+    """A person who says it again adds to it, and vouches for it. An agent's echo confirms nothing."""
+    if not change.author.is_person:
+        return
+    anchors = {spec_of(anchor): anchor for anchor in [*old.anchors, *new.anchors]}
+    change.update(
+        old,
+        anchors=list(anchors.values()),
+        tags=sorted({*old.tags, *new.tags}),
+        title=new.title or old.title,
+        kind=old.kind if new.kind == "fact" else new.kind,
+        pinned=old.pinned or new.pinned,
+        importance=max(old.importance, new.importance),
+        expires_at=new.expires_at,
+    )
+    if old.status != "active" or old.unreviewed:
+        activate(change, old)
+
+
+def settle(change: Change, memory: Memory, *, is_new: bool = True) -> Saved:
+    """The slow part of a save, after its transaction: the vector, links to neighbours, and verdicts."""
+    project = change.project
+    embed_memories(project, [memory])
+    similar = link_neighbours(change, memory) if is_new else []
+    judged(project, [memory, *similar])
+    return Saved(memory, is_new, similar)
