@@ -84,9 +84,11 @@ def add_server(text: str, path: Path, setup: Setup, client: Client) -> str:
         raise InstallError(f'it has an MCP server named "{SERVER_NAME}" that this installer did not add')
     if is_toml(path):
         return toml.set_values(text, client.mcp_key, SERVER_NAME, entry)
-    document = readable_by(client, text)
+    document, route = readable_by(client, text), (client.mcp_key, SERVER_NAME)
+    if existing is None:
+        return document.set(route, entry).text
     for key, value in entry.items():
-        document = document.set((client.mcp_key, SERVER_NAME, key), value)
+        document = document.set((*route, key), value)
     return document.text
 
 
@@ -101,6 +103,8 @@ def remove_server(text: str, path: Path, client: Client) -> str:
 
 def remove_all(text: str, path: Path, client: Client) -> str:
     """Take out everything of Ember's; one file may hold both the hooks and the server."""
+    if "ember_" not in text:
+        return text
     return remove_server(text if is_toml(path) else remove_hooks(text), path, client)
 
 

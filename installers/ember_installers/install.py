@@ -87,8 +87,9 @@ class _Job:
         if edited == (before or ""):
             return outcome("absent" if self.remove else "unchanged")
         history = History(self.setup.ember_home, self.path)
-        receipt = self._next_receipt(history, before, edited)
-        leaving = self._without_ember(edited) == edited
+        remainder = self._without_ember(edited)
+        receipt = self._next_receipt(history, before, files.digest(remainder))
+        leaving = remainder == edited
         after = receipt.original if leaving else edited
         action = self._action(before or "")
         if self.dry_run:
@@ -112,8 +113,7 @@ class _Job:
         body = text.removeprefix(BOM)
         return text[: len(text) - len(body)] + entries.remove_all(body, self.path, self.client)
 
-    def _next_receipt(self, history: History, before: str | None, edited: str) -> Receipt:
-        remainder = files.digest(self._without_ember(edited))
+    def _next_receipt(self, history: History, before: str | None, remainder: str) -> Receipt:
         if before is None:
             return Receipt(None, remainder, history.new_folders())
         old, foreign = history.receipt(), self._without_ember(before)
@@ -132,5 +132,13 @@ class _Job:
 
 def _diff(before: str, after: str) -> str:
     """Changed lines only: their neighbours may hold another server's credentials."""
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
-    return "\n".join(list(lines)[2:])
+    old, new = before.splitlines(), after.splitlines()
+    head = _shared_start(old, new)  # difflib is slow on a big file's many like lines
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    lines = difflib.unified_diff(old[head : len(old) - tail], new[head : len(new) - tail], n=0, lineterm="")
+    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@"))
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    differing = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))

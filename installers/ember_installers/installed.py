@@ -70,15 +70,12 @@ def hooks_switch(setup: Setup, client: Client) -> str | None:
 def codex_trust(setup: Setup, hook: InstalledHook) -> Trust:
     """Whether the user has let Codex run this hook. Ember only reads that decision; it never makes it."""
     states = _codex_config(setup).get("hooks", {}).get("state", {})
-    event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.slot.event).lower()
-    paths = (hook.path, hook.path.parent.resolve() / hook.path.name)
-    keys = (f"{path}:{event}:{hook.slot.group}:{hook.slot.handler}" for path in paths)
-    state = next((states[key] for key in keys if key in states), {})
+    state = next((states[key] for key in codex_keys(hook) if key in states), {})
     if state.get("enabled") is False:
         return "disabled"
     if "trusted_hash" not in state:
         return "untrusted"
-    return "trusted" if state["trusted_hash"] == _codex_hash(event, hook) else "modified"
+    return "trusted" if state["trusted_hash"] == codex_hash(hook) else "modified"
 
 
 def _as_client_reads(client: Client, text: str) -> Document:
@@ -92,9 +89,19 @@ def _codex_config(setup: Setup) -> dict[str, Any]:
     return toml.parse((files.read(path) or "").removeprefix(files.BOM))
 
 
-def _codex_hash(event: str, hook: InstalledHook) -> str:
-    """Codex does not document this digest; a test compares it with the real client's."""
-    identity: dict[str, Any] = {"event_name": event, "hooks": [{"async": False, **hook.handler}]}
+def _codex_event(hook: InstalledHook) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", hook.slot.event).lower()
+
+
+def codex_keys(hook: InstalledHook) -> list[str]:
+    """The names under which Codex may have recorded its trust in a hook."""
+    paths = (hook.path, hook.path.parent.resolve() / hook.path.name)
+    return [f"{path}:{_codex_event(hook)}:{hook.slot.group}:{hook.slot.handler}" for path in paths]
+
+
+def codex_hash(hook: InstalledHook) -> str:
+    """What Codex records for a trusted hook. It is undocumented, so a test tries it on the real client."""
+    identity: dict[str, Any] = {"event_name": _codex_event(hook), "hooks": [{"async": False, **hook.handler}]}
     if hook.matcher:
         identity["matcher"] = hook.matcher
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -32,19 +32,20 @@ class Document:
     """Parsed JSON text. An edit returns a new document, so every result is parsed again."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._uncommented = _COMMENTS.sub(_blank, text)
-        # Blanking keeps every offset, so the standard decoder can find spans in the original.
-        self._plain = _TRAILING_COMMAS.sub(_blank, self._uncommented)
+        self.text = self._uncommented = self._plain = text
+        self._listed: dict[_Item, list[_Item]] = {}
         try:
-            self.data: Any = json.loads(self._plain, parse_constant=_refuse_constant)
-        except (ValueError, RecursionError) as error:
-            raise InstallError(f"it is not valid JSON ({error})") from error
+            self.data: Any = _decode(text)  # the big files are plain JSON, and skip the slower search below
+        except InstallError:
+            # Blanking keeps every offset, so the standard decoder can find spans in the original.
+            self._uncommented = _COMMENTS.sub(_blank, text)
+            self._plain = _TRAILING_COMMAS.sub(_blank, self._uncommented)
+            self.data = _decode(self._plain)
 
     @classmethod
     def of_settings(cls, text: str) -> "Document":
         """Parse a settings file, where nothing but blanks and comments means an empty object."""
-        if not _COMMENTS.sub(_blank, text).strip(_SPACE):
+        if not text.startswith("{") and not _COMMENTS.sub(_blank, text).strip(_SPACE):
             newline = newline_of(text)
             text += ("" if text.endswith("\n") or not text else newline) + "{}" + newline
         document = cls(text)
@@ -131,7 +132,9 @@ class Document:
         return found[0] if found else None
 
     def _items(self, parent: _Item) -> list[_Item]:
-        items: list[_Item] = []
+        if parent in self._listed:
+            return self._listed[parent]
+        items = self._listed[parent] = []
         start = self._skip(parent.value + 1)
         while start < parent.end - 1:
             key, value = len(items), start
@@ -187,6 +190,13 @@ class Document:
 def newline_of(text: str) -> str:
     """The line end that `text` uses."""
     return "\r\n" if "\r\n" in text else "\n"
+
+
+def _decode(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        raise InstallError(f"it is not valid JSON ({error})") from error
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -156,6 +156,15 @@ def test_a_file_that_its_client_cannot_load_is_refused_and_untouched(setup, clie
     assert path.read_bytes() == content
 
 
+def test_a_huge_or_endless_file_is_refused_unread(setup):
+    path = put(hooks_file(setup, CLAUDE), "")
+    os.truncate(path, files.MAX_BYTES + 1)
+    assert "larger than" in install_hooks(setup, CLAUDE).error
+    path.unlink()
+    os.mkfifo(path)
+    assert "regular file" in install_hooks(setup, CLAUDE).error
+
+
 @pytest.mark.parametrize(("client", "kept"), [(CLAUDE, True), (CODEX, False), (GEMINI, False)])
 def test_a_byte_order_mark_stays_only_where_the_client_accepts_it(setup, client, kept):
     path = put(hooks_file(setup, client), files.BOM + "{}")

@@ -1,4 +1,5 @@
 import copy
+import json
 import random
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from ember_installers.errors import InstallError
 from ember_installers.jsonc import Document
 from support.configs import Scribe, random_object, random_value
+
+DEBRIS = [*'{}[],:"\\/*\n\r\t 1', "//", "/*", "*/", "\u2028", "\xa0", "\0"]
 
 
 def containers(value, route=()):
@@ -33,6 +36,26 @@ def test_random_edits_change_only_their_item_and_keep_comments_and_line_ends():
         assert all(note in removed.text for note in scribe.comments), seed
         assert added.has_trailing_commas == removed.has_trailing_commas == document.has_trailing_commas, seed
         assert "\r\n" not in document.text or "\n" not in added.text.replace("\r\n", ""), seed
+
+
+def test_mangled_text_is_refused_or_edited_without_loss():
+    edited = 0
+    for seed in range(4000):
+        rng = random.Random(seed)
+        text = Scribe(rng, comments=seed % 2, trailing_commas=seed % 2).document(random_object(rng))
+        for _ in range(rng.randrange(1, 4)):
+            at = rng.randrange(len(text) + 1)
+            text = text[:at] + rng.choice(["", *DEBRIS]) + text[at + rng.randrange(3) :]
+        try:
+            document = Document.of_settings(text)
+        except InstallError:
+            continue
+        added = document.set(("hooks", "Stop", 0), "ours")
+        assert added.data == {**document.data, "hooks": {"Stop": ["ours"]}}, seed
+        assert added.remove(("hooks",)).data == document.data, seed
+        assert document.has_comments or document.has_trailing_commas or json.loads(added.text), seed
+        edited += 1
+    assert edited > 200
 
 
 def test_any_item_can_be_removed():

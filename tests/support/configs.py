@@ -1,8 +1,20 @@
-"""Random settings files, laid out in the many ways that people and programs write them."""
+"""Clients' settings files, laid out in the many ways that people and programs write them."""
 
 import json
 
+from ember_installers.clients import CLIENTS
+from ember_installers.commands import Setup
+from ember_installers.installed import codex_hash, codex_keys, installed_hooks
+
 WORDS = ["a", "model", "é数据🎉", "// not a comment", "/* nor this */", 'say "hi", ]', "C:\\dir\\", ", }", ""]
+
+
+def trust_codex_hooks(ember_home):
+    """Record in the test's Codex folder what Codex does when a person accepts Ember's hooks."""
+    setup, codex = Setup(ember_home), CLIENTS["codex"]
+    with codex.mcp_files(setup.machine)[0].open("a") as config:
+        for hook in installed_hooks(setup, codex):
+            config.write(f'\n[hooks.state."{codex_keys(hook)[0]}"]\ntrusted_hash = "{codex_hash(hook)}"\n')
 
 
 def random_value(rng, depth=0):
