@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ember_core.memory.session import unsettled_sessions
+from ember_core.memory.session import latest_session, unsettled_sessions
 from ember_core.store.connection import read_meta, try_write, write_meta
-from ember_core.text.times import MINUTE, now
+from ember_core.text.times import DAY, MINUTE, now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.memory.project import Project
+    from ember_core.memory.record import Author
 
 PATIENCE = 10 * MINUTE
 
@@ -26,3 +27,12 @@ def claim_overdue_work(project: Project, session_id: str) -> bool:
     if overdue:
         try_write(db, lambda: write_meta(db, "worker_called_at", now()))
     return overdue
+
+
+def claim_work_without_hooks(project: Project, author: Author) -> bool:
+    """The same for an agent whose sessions no hook ends: daily, or sooner while the model is missing."""
+    db, lacks_model = project.db, project.settings.embedder != "none" and not project.embedder
+    last = max(read_meta(db, "dreamed_at") or 0, read_meta(db, "worker_called_at") or 0)
+    if now() - last < (PATIENCE if lacks_model else DAY) or latest_session(project, author):
+        return False
+    return try_write(db, lambda: write_meta(db, "worker_called_at", now()))

@@ -1,0 +1,120 @@
+"""Who is calling, and from which project."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from ember_core.errors import NotFoundError
+from ember_core.memory.overview import list_workspaces
+from ember_core.memory.project import Project, open_project
+from ember_core.memory.record import Author, agent_name
+from ember_core.memory.session import Session
+from ember_core.memory.workspaces import Workspace, find_workspace, workspace_of
+from ember_core.settings.load import load_settings
+from ember_core.store.connection import open_store
+from ember_core.text.clean import listed, one_line
+from ember_core.text.limits import MAX_NAME, check_limit
+from ember_core.text.prompts import captured
+from ember_core.workspace.checkout import Checkout, find_checkout
+
+NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file lies inside it
+NO_WORKSPACE = Workspace("", "none")
+MAX_PATH = 4096
+TERMINAL_CLIENTS = ("claude", "codex", "gemini")
+SELF_NAMED = {
+    "claude-code": "claude",
+    "claude-ai": "claude-desktop",
+    "codex-mcp-client": "codex",
+    "gemini-cli-mcp-client": "gemini",
+    "cursor-vscode": "cursor",
+    "visual studio code": "vscode",
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    """One request's origin."""
+
+    home: str
+    client: str
+    folder: str | None  # the client's project, if it has one
+    workspace: str | None = None  # named in the server's set-up
+    session: str | None = None
+
+    def open(self, asked: str = "", *, create: bool = False) -> Project:
+        """The project that the call asks for, or else the caller's own, which may have NO_WORKSPACE."""
+        if asked.strip():
+            return open_project(self.home, *self._find(asked.strip(), create))
+        if self.folder or self.workspace:
+            return open_project(self.home, self.folder or NO_FOLDER, self.workspace)
+        return self._nowhere()
+
+    def author(self, project: Project) -> Author:
+        """A session that has ended is not named: after `/clear`, the server still holds the old id."""
+        agent = agent_name(self.client)
+        marks = Session(project, self.session, agent).events("start", "end") if self.session else []
+        return Author("agent", agent, None if marks and marks[-1].kind == "end" else self.session)
+
+    def _nowhere(self) -> Project:
+        settings = load_settings(self.home)
+        return Project(self.home, settings, open_store(self.home), NO_WORKSPACE, Checkout(NO_FOLDER))
+
+    def _find(self, asked: str, create: bool) -> tuple[str, str]:
+        """A folder and a workspace. A mistyped name must not start a workspace that nothing else reads."""
+        check_limit("The workspace", len(asked), MAX_PATH)
+        with self._nowhere() as project:
+            if "\0" not in asked and os.path.isabs(path := os.path.expanduser(asked)):
+                return path, self._workspace_at(project, path).id
+            try:
+                return self.folder or NO_FOLDER, find_workspace(project.db, asked).id
+            except NotFoundError:
+                if create:
+                    return self.folder or NO_FOLDER, asked
+                raise NotFoundError(f"There is no workspace {asked!r}. {how_to_choose(project)}") from None
+
+    def _workspace_at(self, project: Project, path: str) -> Workspace:
+        """Only a project may be named by its folder, or the code tools would read any part of the disk."""
+        checkout = find_checkout(path)
+        known = [root for each in list_workspaces(project) for root in each["roots"]]
+        is_project = checkout.is_git or checkout.root in (
+            *known,
+            self.folder and os.path.realpath(self.folder),
+        )
+        if not (os.path.isdir(path) and is_project):
+            raise NotFoundError(f"{path} is not a git repository's folder. {how_to_choose(project)}")
+        return workspace_of(project.db, checkout)
+
+
+def how_to_choose(project: Project) -> str:
+    """What to do when a call has no workspace."""
+    if names := [each["name"] for each in list_workspaces(project)]:
+        return f"Pass one of these as `workspace`, or choose it with memory_workspaces: {listed(names, 15)}."
+    return "Call memory_workspaces with a repository's absolute path as `workspace`, or a name and `create`."
+
+
+def client_name(reported: str | None) -> str:
+    """Ember's name for a client, from the one that it gives itself."""
+    name = one_line(captured(reported or "", MAX_NAME), 60)
+    return SELF_NAMED.get(name.lower(), name or "mcp")
+
+
+def project_folder(client: str, roots: Sequence[str], started_in: str) -> str | None:
+    """The client's root that holds the working directory, else its first, else the working directory.
+
+    Desktop programs start their servers in `/` or the home folder, which says nothing about the project.
+    """
+    here = Path(started_in).resolve()
+    folders = [Path(path).resolve() for uri in roots if os.path.isdir(path := _local_path(uri))]
+    if folders:
+        holding = [folder for folder in folders if here.is_relative_to(folder)]
+        return str(max(holding, key=lambda folder: len(folder.parts), default=folders[0]))
+    by_chance = client not in TERMINAL_CLIENTS and here in (Path(here.anchor), Path.home().resolve())
+    return None if by_chance or client == "claude-desktop" else str(here)
+
+
+def _local_path(uri: str) -> str:
+    parts = urlsplit(uri)
+    return url2pathname(parts.path) if parts.scheme == "file" and parts.netloc in ("", "localhost") else ""

@@ -1,0 +1,123 @@
+"""The tools that find and read memories."""
+
+from typing import Annotated, Literal
+
+from ember_core.freshness.anchors import spec_of
+from ember_core.mcp.archive_tools import archived_lines
+from ember_core.mcp.tool import MAX_REPLY, Call, Limit, Reply, about, keyword_note, page
+from ember_core.memory import queries
+from ember_core.memory.links import links_of
+from ember_core.memory.project import Project
+from ember_core.memory.record import KINDS, Memory
+from ember_core.memory.verdicts import get_judged, home_project, judged
+from ember_core.recall.briefing import Opening, for_the_user
+from ember_core.recall.rank import Recalled, recall
+from ember_core.recall.render import entry, label
+from ember_core.recall.upkeep import note_read
+from ember_core.text.clean import counted, listed, one_line, size
+from ember_core.text.times import iso
+
+HANDOFF_BYTES, ENTRY_BYTES, LINK_BYTES = 4000, 1000, 240
+MOST_LINKS = 12
+WITHHELD = {
+    "pending": "it waits for the user's review",
+    "rejected": "the user rejected it",
+    "superseded": "it has been superseded",
+    "archived": "it has been archived",
+    "forgotten": "it has been forgotten",
+}
+
+Id = Annotated[str, about("As shown in brackets")]
+Kind = Literal[KINDS]  # type: ignore[valid-type]
+
+
+def memory_recall(
+    call: Call,
+    query: str = "",
+    limit: Limit = 5,
+    kind: Kind | None = None,
+    tags: list[str] | None = None,
+    depth: Annotated[int, about("Steps of links to follow", ge=0)] = 0,
+    deep: Annotated[bool, about("Search past conversations too")] = False,
+) -> Reply:
+    """Search this project's memory of decisions, conventions, lessons and handoffs, best match first.
+    Use it before a design choice, on an unfamiliar error, or when the user refers to earlier work.
+    With no query, gives the briefing: pinned memories and the last handoff."""
+    project, kinds = call.project, [kind] if kind else []
+    if not query.strip():
+        return _briefing(project)
+    found = recall(project, query, limit=limit, kinds=kinds, tags=tags or (), depth=depth)
+    turns = archived_lines(project, query, limit) if deep else []
+    room = min(ENTRY_BYTES, (MAX_REPLY - size("\n".join(turns)) - 100) // max(len(found), 1) - 40)
+    lines = [_recalled(each, max(room, LINK_BYTES)) for each in found]
+    note = f"{counted(len(found), 'memory', 'memories')} in {project.workspace.name}"
+    note += f", and {counted(len(turns), 'archived turn')}." if deep else "."
+    if found:
+        note += " Lower ones may be beside the point; memory_read gives one in full."
+    elif not deep:
+        note += " Try other words, or `deep` for past conversations."
+    if turns:
+        lines += ["From the archive, which nobody has reviewed:", *turns]
+    return Reply(note + keyword_note(project), "\n".join(lines))
+
+
+def _briefing(project: Project) -> Reply:
+    """What a client with hooks is given when a session starts."""
+    opening, news = Opening(project), for_the_user(project)
+    lines = [entry(memory, HANDOFF_BYTES) for memory in opening.handoff]
+    lines += [entry(memory, ENTRY_BYTES) for memory in (*opening.pinned, *opening.top)]
+    name = project.workspace.name
+    note = f"The briefing for {name}. A query finds more." if lines else f"{name} has no memories to recall."
+    return Reply(f"{note} For the user: {news}" if news else note, "\n".join(lines))
+
+
+def _recalled(found: Recalled, limit: int) -> str:
+    via = f"\n  (by a {found.via['kind']} link with {found.via['id'][:8]})" if found.via else ""
+    return entry(found.memory, limit) + via
+
+
+def memory_read(
+    call: Call, id: Id, offset: Annotated[int, about("To go on with a long text", ge=0)] = 0
+) -> Reply:
+    """Read one memory in full, with its files, origin and linked memories."""
+    project = call.project
+    memory = get_judged(project, id)
+    links = _links(project, memory)
+    if reason := why_withheld(project, memory):
+        return Reply(f"{memory.short_id} is withheld: {reason}.", "\n".join(links))
+    if not offset:
+        note_read(project, [memory.id])
+    text, end = page(memory.text, offset)
+    note = f"There is more: call again with offset={end}." if end else ""
+    return Reply(note, "\n".join([f"- {label(memory)}", *_facts(memory), "", text, "", *links]).strip())
+
+
+def why_withheld(project: Project, memory: Memory) -> str | None:
+    """Why an agent may not have a judged memory's text, if it may not."""
+    if memory.status != "active":
+        return WITHHELD[memory.status]
+    if not queries.is_in_force(home_project(project, memory), memory):
+        return "it has expired, or belongs to another branch"
+    if not memory.servable:
+        cause = one_line(memory.verdict.reason if memory.verdict else "", 300).rstrip(".")
+        return f"it is stale ({cause}). Read the code, and save what is true now with memory_supersede"
+    return None
+
+
+def _facts(memory: Memory) -> list[str]:
+    facts = {
+        "Saved": iso(memory.created_at)[:10] + (f" on {memory.branch}" if memory.branch else ""),
+        "Files": listed([spec_of(anchor) for anchor in memory.anchors], 20),
+        "Tags": listed(memory.tags, 20),
+        "Confidence": memory.confidence < 1 and f"{memory.confidence:g}",
+        "Expires": memory.expires_at and iso(memory.expires_at)[:10],
+    }
+    return [f"{name}: {one_line(value, 1000)}" for name, value in facts.items() if value]
+
+
+def _links(project: Project, memory: Memory) -> list[str]:
+    links = [link for link in links_of(project, memory) if link.other.status == "active"]
+    links = sorted(links, key=lambda link: link.kind == "related")[:MOST_LINKS]
+    judged(project, [link.other for link in links])
+    shown = [link for link in links if not why_withheld(project, link.other)]
+    return [f"{link.label.capitalize()}: {entry(link.other, LINK_BYTES)[2:]}" for link in shown]

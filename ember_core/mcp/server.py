@@ -1,0 +1,182 @@
+"""The protocol's requests, answered from the table of tools and prompts."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.shared.message import ServerMessageMetadata
+from pydantic import ValidationError
+
+from ember_core import __version__
+from ember_core.errors import EmberError
+from ember_core.mcp.caller import NO_WORKSPACE, Caller, client_name, how_to_choose, project_folder
+from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
+from ember_core.mcp.table import TOOLS
+from ember_core.mcp.tool import Call, Reply, Tool
+from ember_core.memory.overdue import claim_work_without_hooks
+from ember_core.memory.project import Project
+from ember_core.process import start_worker
+from ember_core.store.log import describe_failure
+
+ROOTS_SECONDS = 3.0  # a client that offers roots and does not answer is treated as having none
+FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
+
+Context = ServerRequestContext[Any, Any]
+
+
+@dataclass
+class Service:
+    """One server's set-up. Over stdio it has one client; over HTTP many, of which it keeps nothing."""
+
+    home: str
+    folder: str
+    client: str | None = None
+    workspace: str | None = None
+    chosen: str = ""  # through memory_workspaces, by a client that has no project of its own
+
+    def server(self) -> Server[Any]:
+        return Server(
+            "ember",
+            title="Ember",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=_list_tools,
+            on_call_tool=self._call_tool,
+            on_list_prompts=_list_prompts,
+            on_get_prompt=self._get_prompt,
+        )
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if params.name not in TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
+        roots = await _roots(context, params)
+        if roots is None:
+            return _ask_in_reply()
+        work = partial(self._run, context, roots, TOOLS[params.name], params.arguments or {})
+        return await anyio.to_thread.run_sync(self._result, work, abandon_on_cancel=True)
+
+    def _result(self, work: Callable[[], Reply]) -> types.CallToolResult:
+        """Text only: Claude Code would show its model just the structured copy, and Gemini just the text."""
+        try:
+            reply, failed = work(), False
+        except Exception as error:
+            reply, failed = Reply(describe_failure(self.home, "mcp", error)), True
+        return types.CallToolResult(content=[types.TextContent(text=reply.text())], is_error=failed)
+
+    def _run(self, context: Context, roots: list[str], tool: Tool, given: Mapping[str, Any]) -> Reply:
+        arguments, caller = tool.parse(given), self._caller(context, roots)
+        asked = arguments["workspace"] or self.chosen
+        can_choose = not context.request and not caller.folder
+        with caller.open(asked, create=arguments.get("create", False)) as project:
+            call = Call(project, caller.author(project), self._choose if can_choose else None)
+            _require(call, tool)
+            project.prepare_embedder(download=False)
+            reply = tool.run(call, arguments)
+            if claim_work_without_hooks(project, call.author):
+                start_worker(self.home)
+            return reply
+
+    def _choose(self, workspace: str) -> None:
+        self.chosen = workspace
+
+    async def _get_prompt(
+        self, context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult | types.InputRequiredResult:
+        if not (prompt := PROMPTS.get(params.name)):
+            raise MCPError(
+                types.INVALID_PARAMS, f"There is no such prompt. Use one of: {', '.join(PROMPTS)}."
+            )
+        if not isinstance(text := prompt.text, str):
+            if (roots := await _roots(context, params)) is None:
+                return _ask_in_reply()
+            asked = (params.arguments or {}).get("workspace", "")
+            text = await anyio.to_thread.run_sync(self._compose, text, self._caller(context, roots), asked)
+        message = types.PromptMessage(role="user", content=types.TextContent(text=text))
+        return types.GetPromptResult(description=prompt.description, messages=[message])
+
+    def _compose(self, write: Callable[[Project], str], caller: Caller, asked: str) -> str:
+        try:
+            with caller.open(asked or self.chosen) as project:
+                _require_workspace(project)
+                return write(project)
+        except Exception as error:
+            raise MCPError(types.INVALID_PARAMS, describe_failure(self.home, "mcp", error)) from None
+
+    def _caller(self, context: Context, roots: list[str]) -> Caller:
+        url = context.request.query_params if context.request else {}
+        introduced = context.session.client_params
+        client = client_name(self.client or url.get("client") or (introduced and introduced.client_info.name))
+        workspace = url.get("workspace") or self.workspace or os.environ.get("EMBER_WORKSPACE", "").strip()
+        session = (
+            os.environ.get("CLAUDE_CODE_SESSION_ID") if client == "claude" and not context.request else None
+        )
+        return Caller(
+            self.home, client, project_folder(client, roots, self.folder), workspace or None, session
+        )
+
+
+def _require_workspace(project: Project) -> None:
+    if project.workspace is NO_WORKSPACE:
+        raise EmberError(f"This client has no current project. {how_to_choose(project)}")
+
+
+def _require(call: Call, tool: Tool) -> None:
+    if tool.needs != "nothing":
+        _require_workspace(call.project)
+    if tool.needs == "checkout" and not call.has_checkout:
+        raise EmberError(
+            f"{call.project.workspace.name} has no folder here. Pass a repository's path as `workspace`."
+        )
+
+
+async def _roots(context: Context, params: types.InputResponseRequestParams) -> list[str] | None:
+    """The client's roots, as URIs. None if it must be asked for them in a reply, and will call again."""
+    capabilities = context.session.client_capabilities
+    if not capabilities or capabilities.roots is None:
+        return []
+    if context.protocol_version >= FIRST_WITHOUT_HANDSHAKE:
+        if params.input_responses is None:
+            return None
+        answer = params.input_responses.get("roots")
+    else:
+        answer = await _ask_for_roots(context)
+    return [str(root.uri) for root in answer.roots] if isinstance(answer, types.ListRootsResult) else []
+
+
+def _ask_in_reply() -> types.InputRequiredResult:
+    return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+
+
+async def _ask_for_roots(context: Context) -> types.ListRootsResult | None:
+    try:
+        return await context.session.send_request(
+            types.ListRootsRequest(),
+            types.ListRootsResult,
+            request_read_timeout_seconds=ROOTS_SECONDS,
+            metadata=ServerMessageMetadata(related_request_id=context.request_id),
+        )
+    except (MCPError, ValidationError):
+        return None
+
+
+async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[tool.definition() for tool in TOOLS.values()])
+
+
+async def _list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+    workspace = [types.PromptArgument(name="workspace", description="If not the current one", required=False)]
+    prompts = [
+        types.Prompt(
+            name=name, description=each.description, arguments=workspace if callable(each.text) else []
+        )
+        for name, each in PROMPTS.items()
+    ]
+    return types.ListPromptsResult(prompts=prompts)

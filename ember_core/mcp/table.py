@@ -1,0 +1,21 @@
+"""Every tool. Approving, pinning and purging are a person's, so no tool does them."""
+
+from ember_core.mcp import archive_tools, reading, workspace_tools, writing
+from ember_core.mcp.tool import Tool
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool(reading.memory_recall, "reads", always_loaded=True),
+        Tool(reading.memory_read, "reads", always_loaded=True),
+        Tool(writing.memory_remember, "adds", always_loaded=True),
+        Tool(writing.memory_supersede, "retires"),
+        Tool(writing.memory_forget, "retires"),
+        Tool(writing.memory_handoff, "adds"),
+        Tool(workspace_tools.memory_workspaces, "reads", needs="nothing"),
+        Tool(workspace_tools.memory_status, "reads", needs="nothing"),
+        Tool(archive_tools.archive_search, "reads"),
+        Tool(archive_tools.archive_read, "reads"),
+        Tool(archive_tools.archive_store, "adds"),
+    )
+}
