@@ -7,9 +7,22 @@ from pathlib import Path
 
 import pytest
 
+from ember_core.memory.project import open_project
+from support.cli import Cli
+from support.hooks import Hooks
 from support.repos import Repo
 
-PASSED_ON = ("LANG", "HF_", "SSL_", "REQUESTS_CA", "CURL_CA", "TMPDIR", "SYSTEMROOT", "PYTEST_", "EMBER_TEST_")
+PASSED_ON = (
+    "LANG",
+    "HF_",
+    "SSL_",
+    "REQUESTS_CA",
+    "CURL_CA",
+    "TMPDIR",
+    "SYSTEMROOT",
+    "PYTEST_",
+    "EMBER_TEST_",
+)
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 TOOL_FOLDERS = [Path(tool).parent for tool in (sys.executable, shutil.which("git")) if tool]
 
@@ -39,3 +52,38 @@ def repo(tmp_path, monkeypatch):
     made = Repo.create(tmp_path / "shop")
     monkeypatch.chdir(made.path)
     return made
+
+
+@pytest.fixture
+def keyword_only(home):
+    """Switches the embedder off, which spares a test the model."""
+    (home / "ember").mkdir(mode=0o700, exist_ok=True)
+    (home / "ember" / "config.toml").write_text('embedder = "none"\n')
+
+
+@pytest.fixture
+def project(repo, keyword_only):
+    """The repository's project, searching by keyword."""
+    with open_project() as opened:
+        yield opened
+
+
+@pytest.fixture
+def embedded_project(repo):
+    """The repository's project, with the real model."""
+    with open_project() as opened:
+        opened.prepare_embedder(download=True)
+        assert opened.embedder, opened.keyword_only
+        yield opened
+
+
+@pytest.fixture
+def ember(repo):
+    """Runs `ember` commands in this process, in the repository."""
+    return Cli()
+
+
+@pytest.fixture
+def fire(repo, home):
+    """Runs the installed hook commands as real processes, in the repository."""
+    return Hooks(home / "ember", repo.path)

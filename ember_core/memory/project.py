@@ -36,6 +36,7 @@ class Project:
         self.deadline: float | None = None  # on time.monotonic(); what is not checked by then is withheld
         self.starts_encoder = False  # short-lived processes set this
         self.keyword_only: str | None = None  # why vectors could not be used, once that has happened
+        self.remarks: list[str] = []  # side effects that the front door should mention
         self._embedder: Embedder | None = None
 
     @property
@@ -71,7 +72,7 @@ class Project:
         """The same store from another workspace: in `root`, or else where it was last used."""
         root = root or next(iter(roots_of(self.db, workspace.id)), None)
         other = Project(self.home, self.settings, self.db, workspace, find_checkout(root or self.home))
-        other.starts_encoder = self.starts_encoder
+        other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
         return other
 
     def close(self) -> None:

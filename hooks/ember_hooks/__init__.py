@@ -1,0 +1,1 @@
+"""The hooks that coding agents run: one module for each event."""

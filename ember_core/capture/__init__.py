@@ -1,0 +1,1 @@
+"""What a session leaves behind: handoffs and checkpoints."""

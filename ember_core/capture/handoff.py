@@ -1,0 +1,115 @@
+"""Handoffs: one draft for each session, kept up to date until a person has ruled on it."""
+
+from __future__ import annotations
+
+import os
+
+from ember_core.capture.evidence import work_of
+from ember_core.capture.story import Story
+from ember_core.freshness.anchors import Anchorer
+from ember_core.memory import queries
+from ember_core.memory.fields import checked, new_memory
+from ember_core.memory.journal import Change
+from ember_core.memory.record import Author
+from ember_core.memory.session import Session, latest_session, unsettled_sessions
+from ember_core.memory.workspaces import workspace_by_id
+from ember_core.store.connection import try_write
+from ember_core.text.digest import digest
+from ember_core.text.times import MINUTE, now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ember_core.capture.evidence import Work
+    from ember_core.memory.project import Project
+    from ember_core.memory.record import Memory
+
+LAST_EDIT_WITHIN = 5 * MINUTE  # of a lost session's last sign of life; later changes are someone else's
+
+
+def draft(session: Session, work: Work | None = None) -> bool:
+    """Bring the session's draft up to date, by default with the evidence of its last turn. True if it wrote one."""
+    project, story, written = session.project, Story(session), []
+    work = work or session.events("stop")[-1].data["work"]
+    if story.is_real_work(work):
+        text = story.handoff(work)
+        fields = _evidence(project, work, basis=digest(text + work["mark"])[:12])
+
+        def write() -> None:
+            if _is_news(_handoffs(project, session.id), fields["details"]["basis"], story):
+                written.append(_write(project, Author("hook", session.agent, session.id), text, fields))
+
+        if not try_write(project.db, write, wait=True):
+            return False  # the session stays unsettled, so the worker will do it
+    session.note("drafted")
+    return bool(written)
+
+
+def _is_news(earlier: list[Memory], basis: str, story: Story) -> bool:
+    if not earlier:
+        return True
+    last = earlier[0]
+    if last.details.get("authored") and last.status == "pending":
+        return False
+    if "basis" in last.details:
+        return bool(last.details["basis"] != basis)
+    return story.exchanges[-1].at > last.created_at
+
+
+def save_handoff(project: Project, author: Author, text: str) -> Memory:
+    """Save a handoff that an agent wrote, in place of its session's automatic draft."""
+    from ember_core.memory.vectors import embed_memories
+    from ember_core.memory.verdicts import judged
+
+    content = checked(content=text)["content"]
+    session = latest_session(project, author)
+    work = work_of(session) if session else {"branch": project.checkout.branch, "files": [], "commits": []}
+    signed = Author(author.source, author.agent, session.id if session else author.session)
+    memory = _write(project, signed, content, _evidence(project, work, authored=True))
+    embed_memories(project, [memory])
+    return judged(project, [memory])[0]
+
+
+def _evidence(project: Project, work: Work, **details: object) -> dict[str, Any]:
+    return {
+        "anchors": Anchorer(project.checkout).whole_files(work["files"]),
+        "branch": work["branch"],
+        "commit_sha": project.checkout.commit,
+        "details": {"files": work["files"], "commits": work["commits"], **details},
+    }
+
+
+def _handoffs(project: Project, session_id: str | None) -> list[Memory]:
+    clause = "session IS ? AND +workspace = ? AND +kind = 'handoff' ORDER BY key DESC"
+    return list(queries.select(project.db, clause, [session_id, project.workspace.id])) if session_id else []
+
+
+def _write(project: Project, author: Author, text: str, fields: dict[str, Any]) -> Memory:
+    with Change(project, author, "handoff") as change:
+        new, earlier = (
+            new_memory(project, author, text, kind="handoff", **fields),
+            _handoffs(project, author.session),
+        )
+        if earlier and earlier[0].status == new.status and earlier[0].unreviewed:
+            return change.update(earlier[0], content=text, source=author.source, created_at=now(), **fields)
+        new.supersedes = next((each.id for each in earlier if each.status in ("active", "pending")), None)
+        change.insert(new)
+        if new.status == "active":
+            from ember_core.memory.review import retire_predecessor
+
+            retire_predecessor(change, new)
+        return new
+
+
+def draft_unsettled(project: Project) -> int:
+    """Draft for the sessions, in every workspace, whose last turn never reached Stop. Returns how many."""
+    drafted = 0
+    for session_id, workspace_id, agent, root, seen_at in unsettled_sessions(project.db):
+        workspace = workspace_by_id(project.db, workspace_id)
+        if workspace and not workspace.paused and os.path.isdir(root):
+            session = Session(project.elsewhere(workspace, root), session_id, agent)
+            last = session.events("prompt", "stop")[-1]
+            drafted += draft(session, last.data.get("work") or work_of(session, seen_at + LAST_EDIT_WITHIN))
+            session.save(seen=False)
+    return drafted

@@ -1,0 +1,127 @@
+"""Reading an agent's reply without a model: what it reports, and what it says is left to do."""
+
+from ember_core.text.clean import clip, size
+from ember_core.text.terms import query_terms, words
+
+_NEXT_HEADINGS = (
+    "next", "todo", "to do", "to-do", "remaining", "still to", "still open", "follow-up", "follow up",
+    "what's left", "what is left", "what's next", "left to do", "open question", "open item", "not done",
+    "not yet", "outstanding", "suggested next", "recommended next", "下一步", "后续",
+)  # fmt: skip
+_NEXT_OPENINGS = (
+    "next,", "next:", "next step", "next up", "next i", "next we", "next you", "the next step", "todo",
+    "still to do", "still need", "remaining:", "what remains", "what's left", "follow-up:", "you still need",
+    "we still need", "i still need", "you'll need to", "you will need to", "i haven't", "i have not", "下一步",
+)  # fmt: skip
+_OFFERS = ("want me to ", "do you want me to ", "would you like me to ", "should i ", "shall i ")
+_PLEASANTRIES = (
+    "let me know", "feel free", "happy to", "hope th", "is there anything", "anything else", "you're welcome",
+    "you are welcome", "glad ", "you're absolutely right", "you're right.", "great question",
+)  # fmt: skip
+_EXCLAMATIONS = frozenset(
+    ["done", "perfect", "great", "excellent", "sure", "ok", "okay", "all done", "summary"]
+)
+_FILLER = frozenset(
+    """ok okay k yes yeah yep yup nope sure thanks thank thx ty cheers great good nice cool perfect awesome
+    lgtm looks fine go ahead continue proceed keep going carry done bye goodbye hi hello hey right sounds
+    much lot really today works worked well got try next exit quit see later job work excellent""".split()  # noqa: SIM905
+)
+_THANKS = frozenset(["thanks", "thank", "thx", "ty", "cheers", "bye", "goodbye", "谢谢"])
+
+
+def is_request(prompt: str) -> bool:
+    """Whether a prompt asks for something of its own, unlike "ok", "go on" or "thanks"."""
+    return bool(set(query_terms(prompt[:500])) - _FILLER - _THANKS)
+
+
+def is_farewell(prompt: str) -> bool:
+    return not is_request(prompt) and not _THANKS.isdisjoint(words(prompt.lower()))
+
+
+def read_reply(reply: str) -> tuple[list[str], list[str]]:
+    """The sentences that report, and those that name next steps; without code, tables and pleasantries."""
+    report: list[str] = []
+    steps: list[str] = []
+    in_steps = was_item = False
+    for line, is_heading, is_item in _lines(reply):
+        heading, colon, rest = line.partition(":")
+        if (is_heading or colon) and len(heading) < 40 and heading.lower().startswith(_NEXT_HEADINGS):
+            in_steps, was_item, line = not rest.strip(), False, rest.strip()
+            steps += _sentences(line)
+        elif is_heading:
+            in_steps = False
+        elif in_steps and (is_item or not was_item):
+            steps += [each for each in _sentences(line) if not _is_chatter(each)]
+            was_item = True
+        else:
+            in_steps = False
+            for sentence in _sentences(line):
+                if not _is_chatter(sentence):
+                    (steps if _is_step(sentence) else report).append(sentence)
+    return report, [_without_lead(step) for step in steps]
+
+
+def paragraph(sentences: list[str], limit: int) -> str:
+    """As many whole sentences as fit in `limit` bytes, or the start of the first."""
+    kept: list[str] = []
+    for sentence in sentences:
+        limit -= size(sentence) + 1
+        if limit < 0:
+            return " ".join(kept).rstrip(":") or clip(sentence, limit + size(sentence))
+        kept.append(sentence)
+    return " ".join(kept).rstrip(":")
+
+
+def _lines(reply: str) -> list[tuple[str, bool, bool]]:
+    """Each line of prose without its Markdown, and whether it is a heading or a list item."""
+    found: list[tuple[str, bool, bool]] = []
+    in_code = False
+    for line in map(str.strip, reply.split("\n")):
+        if line.startswith(("```", "~~~")):
+            in_code = not in_code
+            if in_code and found and found[-1][0].endswith(":"):
+                found[-1] = (found[-1][0][:-1], *found[-1][1:])
+        elif not in_code and line.strip("-=*_ ") and not line.startswith("|"):
+            first, _, rest = line.partition(" ")
+            is_item = first in ("-", "*", "•", "+") or (first[:-1].isdecimal() and first[-1] in ".)")
+            is_heading = not first.strip("#") or (
+                line.startswith("**")
+                and line.rstrip(":").find("**", 2) == len(line.rstrip(":")) - 2
+                and len(line) < 40
+            )
+            text = rest if is_item or not first.strip("#>") else line
+            found.append((text.replace("**", "").removeprefix("[ ] ").strip(), is_heading, is_item))
+    return found
+
+
+def _sentences(line: str) -> list[str]:
+    found: list[list[str]] = [[]]
+    for word in line.split():
+        before = found[-1][-1] if found[-1] else ""
+        if (
+            before.endswith((".", "!", "?"))
+            and not word[0].islower()
+            and before not in ("e.g.", "i.e.", "vs.")
+        ):
+            found.append([])
+        found[-1].append(word)
+    sentences = [" ".join(each) for each in found if each]
+    return [each if each.endswith((".", "!", "?", ":", "。", "…")) else f"{each}." for each in sentences]
+
+
+def _is_chatter(sentence: str) -> bool:
+    lowered = sentence.lower().replace("’", "'")
+    return lowered.startswith(_PLEASANTRIES) or lowered.strip(".!: ") in _EXCLAMATIONS
+
+
+def _is_step(sentence: str) -> bool:
+    return sentence.lower().replace("’", "'").startswith(_NEXT_OPENINGS + _OFFERS)
+
+
+def _without_lead(step: str) -> str:
+    lowered = step.lower()
+    for lead in ("next: ", "next, ", "todo: ", "next step: ", "next steps: ", "remaining: "):
+        if lowered.startswith(lead):
+            return step[len(lead) :]
+    offer = next((lead for lead in _OFFERS if lowered.startswith(lead)), None)
+    return f"Offered to {step[len(offer) :].rstrip('?.')}." if offer else step

@@ -1,0 +1,1 @@
+"""Choosing the memories to serve, and wording them."""

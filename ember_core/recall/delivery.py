@@ -1,0 +1,69 @@
+"""What a prompt is given, and the record of everything that the hooks serve."""
+
+from __future__ import annotations
+
+from ember_core.memory import queries
+from ember_core.memory.verdicts import judged
+from ember_core.recall.render import Block
+from ember_core.text.clean import one_line, size
+from ember_core.text.prompts import captured
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ember_core.memory.project import Project
+    from ember_core.memory.record import Memory
+    from ember_core.memory.session import Session
+
+PROMPT_BYTES = 2000
+PROMPT_MEMORIES = 3
+TRIGGER_BYTES = 200
+
+
+def for_prompt(session: Session, prompt: str) -> str:
+    """A handoff approved since the session began and the memories that this prompt needs; usually nothing."""
+    from ember_core.recall.gate import relevant
+
+    project, held = session.project, session.in_context()
+    handoff = newest_handoff(project)
+    is_news = handoff and handoff.session != session.id and (handoff.reviewed_at or 0) >= session.started_at
+    late = judged(project, [handoff]) if handoff and is_news and handoff.id not in held else []
+    late = [memory for memory in late if memory.servable]
+    held.update(memory.id for memory in late)
+    most = PROMPT_MEMORIES - len(late)
+    gated = relevant(
+        project, prompt, files_in_play=session.files_in_play(), exclude=frozenset(held), most=most
+    )
+    block = Block(PROMPT_BYTES)
+    block.share([*late, *gated.served])
+    return serve(session, block, "prompt", prompt, gated.withheld)
+
+
+def newest_handoff(project: Project) -> Memory | None:
+    """The newest approved handoff for this branch, unjudged. If it is stale, older ones are older news still."""
+    current, bindings = queries.in_force(project)
+    clause = (
+        f"workspace = ? AND status = 'active' AND kind = 'handoff' AND branch IS ? AND {current}"
+        " ORDER BY created_at DESC LIMIT 1"
+    )
+    return next(
+        queries.select(project.db, clause, [project.workspace.id, project.checkout.branch, *bindings]), None
+    )
+
+
+def serve(session: Session, block: Block, hook: str, trigger: str, withheld: Sequence[Memory] = ()) -> str:
+    """The block's text, noted for `ember log` and so that nothing in it is injected twice."""
+    text = block.text()
+    if text or withheld:
+        note_served(
+            session, hook, trigger, size(text), [m.id for m in block.memories], [m.id for m in withheld]
+        )
+    return text
+
+
+def note_served(
+    session: Session, hook: str, trigger: str, length: int, memories: list[str], withheld: list[str]
+) -> None:
+    shown = one_line(captured(trigger, 8 * TRIGGER_BYTES), TRIGGER_BYTES)
+    session.note("served", hook=hook, trigger=shown, bytes=length, memories=memories, withheld=withheld)

@@ -1,0 +1,88 @@
+"""Finding the error in a command's output, and the memories that describe that very error."""
+
+from __future__ import annotations
+
+from ember_core.text.terms import STOP_WORDS, query_terms, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.project import Project
+
+OUTPUT_ENDS = 8000  # characters read from each end of the output
+MAX_LINES, LINE_CHARACTERS, CANDIDATES = 6, 300, 12
+_CUES = (
+    "error", "exception", "fail", "fatal", "panic", "denied", "not found", "no such", "cannot", "can't",
+    "could not", "couldn't", "unable to", "refused", "timed out", "err!", "segmentation", "invalid", "undefined",
+    "already in use", "killed",
+)  # fmt: skip
+_FRAMING = (
+    "exit code",
+    "traceback (most",
+    "process group",
+    "<untrusted_context",
+    "</untrusted_context",
+    'file "',
+    "at ",
+)
+# Words that many unrelated errors share. They may be part of a match, but never make one.
+_COMMON = frozenset(
+    """error errors exception failed failure fail fails fatal panic cannot unable found file directory line
+    module named test tests expected got code exit command output warning err npm type object attribute name
+    defined invalid value assertion assert typeerror valueerror keyerror assertionerror attributeerror
+    nameerror importerror modulenotfounderror runtimeerror syntaxerror oserror filenotfounderror indexerror
+    referenceerror errno enoent passed py js ts src""".split()  # noqa: SIM905
+)
+
+
+def error_lines(output: str, *, failed: bool) -> list[str]:
+    """The last few lines that read like errors; or, of a failed command that has none, its last lines."""
+    ends = output if len(output) <= 2 * OUTPUT_ENDS else f"{output[:OUTPUT_ENDS]}\n{output[-OUTPUT_ENDS:]}"
+    lines = [line.strip()[:LINE_CHARACTERS] for line in reversed(ends.split("\n"))]
+    lines = [line for line in dict.fromkeys(lines) if line and not line.lower().startswith(_FRAMING)]
+    errors = [line for line in lines if any(map(line.lower().__contains__, _CUES))]
+    return errors[:MAX_LINES] or (lines[:2] if failed else [])
+
+
+def describing(project: Project, lines: list[str]) -> list[int]:
+    """The keys of recallable memories that quote one of the lines, or hold most of what is particular to it."""
+    terms = [term for term in query_terms(" ".join(lines)) if _is_telling(term)]
+    if not terms:
+        return []
+    from ember_core.memory import queries
+    from ember_core.memory.record import MEMORIES
+    from ember_core.search.hybrid import Search
+
+    where, bindings = queries.recallable(project)
+    hits = Search(project.db, MEMORIES, terms, f"{where} AND kind != 'handoff'", bindings).hits(
+        "", [], CANDIDATES
+    )
+    found = queries.by_keys(project.db, [hit.key for hit in hits])
+    ranked = [found[hit.key] for hit in sorted(hits, key=lambda hit: -hit.keyword) if hit.key in found]
+    return [memory.key for memory in ranked if any(_describes(memory.text, line) for line in lines)]
+
+
+def _is_telling(word: str) -> bool:
+    return len(word) > 1 and word not in _COMMON and word not in STOP_WORDS
+
+
+def _describes(text: str, line: str) -> bool:
+    said, remembered = words(line), words(text[:OUTPUT_ENDS].lower())
+    lowered = [word.lower() for word in said]
+    telling = set(filter(_is_telling, lowered))
+    shared = telling.intersection(remembered)
+    has_code = any(_is_error_code(word) and word.lower() in shared for word in said)
+    if (has_code and len(shared) >= min(2, len(telling))) or len(shared) >= max(3, 0.6 * len(telling)):
+        return True
+    spaced = f" {' '.join(remembered)} "
+    runs = (lowered[at : at + length] for length in (3, 4) for at in range(len(lowered) - length + 1))
+    return any(
+        sum(map(shared.__contains__, run)) >= (3 if len(run) == 3 else min(2, len(telling) or 1))
+        and f" {' '.join(run)} " in spaced
+        for run in runs
+    )
+
+
+def _is_error_code(word: str) -> bool:
+    """ECONNREFUSED, ERR_OSSL_EVP_UNSUPPORTED, TS2345, E0502 or DeadlockDetectedError."""
+    is_constant = word.isupper() and len(word) >= 5 and (word[0] == "E" or word[-3:].isdecimal())
+    return is_constant or word.endswith(("Error", "Exception"))

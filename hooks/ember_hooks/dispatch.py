@@ -1,0 +1,99 @@
+"""From the bytes on stdin to the bytes for stdout: open the project, call the handler, tell of faults."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from ember_core import quickjson
+from ember_core.memory.pause import paused_everywhere
+from ember_core.process import QUIET_VARIABLE, start_worker
+from ember_core.settings.load import last_good_settings
+from ember_core.settings.paths import find_home
+from ember_hooks import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_hooks.runner import Handler
+
+CHECK_SECONDS = 5.0  # a memory whose freshness is not checked by then is withheld
+SPEAKING = ("session_start", "prompt")  # the other hooks leave their faults for these to tell
+SPOOLED = (
+    "The store is locked or cannot be written, so notes on this session wait beside it. Run `ember doctor`."
+)
+
+
+def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
+    home, call = find_home(home), wire.Call(client)
+    if os.environ.get(QUIET_VARIABLE):
+        return b""
+    try:
+        call.read(sys.stdin.buffer)
+        if call.payload.get("ember_probe"):
+            return _probe(home)
+        if call.is_ours(event) and not paused_everywhere(home):
+            _handle(call, handle, home)
+    except Exception as error:
+        from ember_hooks.notices import report
+
+        call.problems.append(report(home, event, error))
+    if call.problems or (event in SPEAKING and call.was_handled):
+        from ember_hooks import notices
+
+        if event in SPEAKING:
+            call.messages[:0] = notices.untold(
+                home, call.session_id, call.problems, insist=event == SPEAKING[0]
+            )
+        else:
+            notices.postpone(home, call.problems[0])
+    return call.reply()
+
+
+def _handle(call: wire.Call, handle: Handler, home: str) -> None:
+    from ember_core.memory.project import open_project
+    from ember_core.memory.record import agent_name
+    from ember_core.memory.session import Session
+    from ember_core.store.connection import OutdatedStoreError, close_quickly
+
+    settings, problem = last_good_settings(home)
+    try:
+        project = open_project(home, call.folder(), hook_settings=settings)
+    except OutdatedStoreError:
+        start_worker(home)
+        raise
+    if project.workspace.paused:
+        return
+    call.was_handled = True
+    project.starts_encoder, project.deadline = True, time.monotonic() + CHECK_SECONDS
+    agent, context = agent_name(call.client), call.name("agent_id")
+    session = Session(
+        project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
+    )
+    try:
+        handle(call, session)
+    finally:
+        if not session.save():  # this event has reached Ember twice, and the other call answered it
+            call.context, call.messages = "", []
+        without_model = settings.embedder != "none" and project.keyword_only
+        faults = (
+            problem,
+            session.spooled and SPOOLED,
+            without_model and f"Recall is by keyword only. {without_model}",
+        )
+        call.problems += [fault for fault in faults if fault]
+        close_quickly(project.db)
+        if call.wants_worker:
+            start_worker(home)
+
+
+def _probe(home: str) -> bytes:
+    """The doctor's question: would this very command line work? Nothing is noted."""
+    from ember_core.store.connection import open_store
+
+    try:
+        outcome = last_good_settings(home)[1] or "ok"
+        open_store(home, hook=True).close()
+    except Exception as error:
+        outcome = str(error) or repr(error)
+    return quickjson.dumps({"ember_probe": outcome}).encode("utf-8", "replace")

@@ -1,0 +1,41 @@
+"""UserPromptSubmit: note the request, and give the model the memories that it needs, if any."""
+
+from __future__ import annotations
+
+from ember_hooks.runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.session import Session
+    from ember_hooks.wire import Call
+
+
+def handle(call: Call, session: Session) -> None:
+    from ember_core.capture.turns import note_prompt
+    from ember_core.recall.delivery import for_prompt
+    from ember_core.text.limits import searchable
+    from ember_core.text.prompts import typed_text
+
+    if not (text := typed_text(call.text("prompt"))):
+        return
+    missed = _missed_briefing(session) if call.client == "gemini" else ""
+    if not session.context:
+        note_prompt(session, text)
+    call.context = "\n".join(filter(None, [missed, for_prompt(session, searchable(text))]))
+
+
+def _missed_briefing(session: Session) -> str:
+    events = session.events("unseen", "prompt")
+    if not events or events[-1].kind != "unseen":
+        return ""
+    from ember_core.recall.briefing import briefing
+
+    return briefing(session, events[-1].data["source"])
+
+
+def main() -> None:
+    run("prompt", handle)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""SessionStart: brief the model, tell the user what waits, and catch up on background work."""
+
+from __future__ import annotations
+
+from ember_hooks.runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.session import Session
+    from ember_hooks.wire import Call
+
+
+def handle(call: Call, session: Session) -> None:
+    from ember_core.capture.evidence import note_start
+    from ember_core.memory.overdue import claim_overdue_work
+    from ember_core.recall.briefing import briefing, for_the_user
+
+    project, source = session.project, call.name("source") or "startup"
+    if project.embedder:
+        project.embedder.warm_up()
+    if source == "compact":
+        session.note("reset")
+    else:
+        note_start(session, source)
+        call.wants_worker = claim_overdue_work(project, session.id)
+        call.messages += filter(None, [for_the_user(project)])
+    if call.client == "gemini" and source == "clear":  # it drops what this hook returns
+        session.note("unseen", source=source)
+    else:
+        call.context = briefing(session, source)
+
+
+def main() -> None:
+    run("session_start", handle)
+
+
+if __name__ == "__main__":
+    main()

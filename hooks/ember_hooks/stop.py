@@ -1,0 +1,27 @@
+"""Stop: bring the session's draft handoff up to date. It prints nothing, which would force another turn."""
+
+from __future__ import annotations
+
+from ember_hooks.runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.session import Session
+    from ember_hooks.wire import Call
+
+
+def handle(call: Call, session: Session) -> None:
+    from ember_core.capture.handoff import draft
+    from ember_core.capture.turns import note_reply
+
+    # The payload is trusted over the transcript, which may still end with the turn before.
+    note_reply(session, call.text("last_assistant_message") or call.text("prompt_response"))
+    draft(session)
+
+
+def main() -> None:
+    run("stop", handle)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""After a tool: note the files in play, and recall what is known about them or about an error."""
+
+from __future__ import annotations
+
+from ember_hooks.runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.session import Session
+    from ember_hooks.wire import Call
+
+
+def handle(call: Call, session: Session) -> None:
+    from ember_core.recall.moment import for_tool, note_tool_result
+    from ember_hooks.tool_use import OWN_TOOLS, ToolUse
+
+    use = ToolUse(call, session.project.checkout)
+    if use.name.startswith(OWN_TOOLS):
+        note_tool_result(session, use.name, use.output)
+        return
+    for kind, paths in (("read", use.read), ("edit", use.edited)):
+        if paths:
+            session.note(kind, paths=paths)
+    call.context = for_tool(session, [*use.edited, *use.read], use.errors, failed=use.failed)
+
+
+def main() -> None:
+    run("tool", handle)
+
+
+if __name__ == "__main__":
+    main()
