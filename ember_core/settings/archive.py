@@ -1,7 +1,12 @@
 """Settings of the archive."""
 
+from pydantic import Field
+
 from ember_core.settings.section import Section
 
 
 class ArchiveSettings(Section):
-    pass
+    transcripts: bool = True
+    """Archive each session's transcript in the background."""
+    retention_days: int = Field(0, ge=0, le=36_500)
+    """Days after which archived conversations and logs are destroyed. 0 keeps them."""

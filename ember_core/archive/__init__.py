@@ -1,0 +1,1 @@
+"""The archive: past sessions and notes, unreviewed, and searched only on request."""

@@ -1,0 +1,38 @@
+"""The part of a long turn that is worth showing for a hit."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import islice
+
+from ember_core.text.clean import ELLIPSIS
+
+WIDTH = 400
+LEAD = 80  # characters shown before the match
+_MOST_MATCHES = 500
+
+
+def excerpt_at(text: str, position: int) -> str:
+    """Up to WIDTH characters around a position, on one line."""
+    if len(text) <= WIDTH:
+        return " ".join(text.split())
+    room = WIDTH - 2 * len(ELLIPSIS)
+    start = max(min(position - LEAD, len(text) - room), 0)
+    if start:
+        start = max(start, text.find(" ", start, min(start + 20, position)) + 1)
+    end = start + room
+    return ELLIPSIS * (start > 0) + " ".join(text[start:end].split()) + ELLIPSIS * (end < len(text))
+
+
+def excerpt_for(text: str, terms: Sequence[str]) -> str:
+    """The excerpt that holds the most different terms."""
+    if len(text) <= WIDTH or not terms:
+        return excerpt_at(text, 0)
+    stems = "|".join(re.escape(term[: max(len(term) - 2, 4)]) for term in terms)
+    matches = list(islice(re.finditer(stems, text, re.IGNORECASE), _MOST_MATCHES))
+    starts, found = [match.start() for match in matches], [match[0].lower() for match in matches]
+
+    def variety(at: int) -> int:
+        return len(set(found[at : bisect_right(starts, starts[at] + WIDTH - LEAD)]))
+
+    return excerpt_at(text, starts[max(range(len(starts)), key=variety)] if starts else 0)

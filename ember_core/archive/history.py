@@ -1,0 +1,125 @@
+"""Importing the transcripts that the clients kept before Ember was installed."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ember_core.archive.ingest import ingest, started_by_ember, unread_bytes
+from ember_core.archive.places import Place, Places
+from ember_core.archive.readers.gemini import folder_name
+from ember_core.archive.store import Archive
+from ember_core.archive.transcript import Transcript, recognise
+from ember_core.settings.paths import read_text
+
+PATTERNS = {
+    "claude": ("projects/*/*.jsonl",),
+    "codex": ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
+    "gemini": ("tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json"),
+}
+Folders = dict[str, Path]  # each client's own folder, by its name in PATTERNS
+
+
+@dataclass(frozen=True)
+class Past:
+    """A transcript, and the folder in which its session ran; empty if that is unknown."""
+
+    transcript: Transcript
+    folder: str
+    unread: int
+
+
+@dataclass
+class Gain:
+    """What one workspace gained, or would gain."""
+
+    workspace: str
+    folder: str
+    transcripts: int = 0
+    bytes: int = 0
+    turns: int = 0
+    proposals: int = 0
+
+
+@dataclass
+class History:
+    gains: dict[str, Gain] = field(default_factory=dict)
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # path, reason
+
+    def gain(self, place: Place) -> Gain:
+        return self.gains.setdefault(place.id, Gain(place.name, place.root))
+
+    def report(self) -> dict[str, Any]:
+        gains = [vars(gain) for gain in self.gains.values() if gain.transcripts or gain.proposals]
+        totals = {name: sum(g[name] for g in gains) for name in ("transcripts", "turns", "proposals")}
+        return {**totals, "workspaces": gains, "skipped": [{"path": p, "reason": r} for p, r in self.skipped]}
+
+
+def find_transcripts(archive: Archive, folders: Folders, history: History) -> list[Past]:
+    """The transcripts of sessions that a person ran, the newest first."""
+    found = []
+    for path in _paths(folders):
+        try:
+            if (transcript := recognise(str(path))) and _is_a_persons(archive, transcript, folders):
+                found.append((path.stat().st_mtime, transcript, unread_bytes(archive, str(path))))
+        except OSError as error:
+            history.skipped.append((str(path), f"It cannot be read: {error.strerror}."))
+    found.sort(key=lambda each: -each[0])
+    known = known_folders(archive, folders, [transcript.origin.folder for _, transcript, _ in found])
+    hashed = {folder_name(folder): folder for folder in known}
+    return [
+        Past(t, t.origin.folder or hashed.get(Path(t.path).parent.parent.name, ""), unread)
+        for _, t, unread in found
+    ]
+
+
+def known_folders(archive: Archive, folders: Folders, recorded: Sequence[str]) -> set[str]:
+    """Every project folder that is on record, for the files that only hint at theirs."""
+    known = {
+        root for (root,) in archive.project.db.execute("SELECT root FROM repositories WHERE root NOT NULL")
+    }
+    lists = [folders["gemini"] / "projects.json"] if "gemini" in folders else []
+    if claude := folders.get("claude"):
+        lists += [claude / ".claude.json", claude.with_name(".claude.json")]
+    for path in lists:
+        try:
+            known.update(json.loads(read_text(str(path)) or "{}").get("projects", {}).keys())
+        except (OSError, ValueError, AttributeError, RecursionError):
+            continue  # it is only a hint
+    return {folder for folder in (*known, *recorded) if os.path.isabs(folder) and "\0" not in folder}
+
+
+def import_transcripts(
+    places: Places, pasts: Sequence[Past], history: History, progress: Callable[[int, int], None]
+) -> None:
+    """File each transcript under the workspace of its folder, without vectors. An interrupted run resumes."""
+    waiting = [past for past in pasts if past.unread]
+    for done, past in enumerate(waiting, 1):
+        if place := places.admit(past.folder, past.transcript.path, history.skipped):
+            try:
+                _import(places, past, place, history.gain(place))
+            except OSError as error:
+                history.skipped.append((past.transcript.path, f"It cannot be read: {error.strerror}."))
+        progress(done, len(waiting))
+
+
+def _import(places: Places, past: Past, place: Place, gain: Gain) -> None:
+    turns = 0 if places.dry_run else ingest(places.archive, past.transcript, place.id).added
+    if turns or places.dry_run:
+        gain.transcripts += 1
+        gain.bytes += past.unread
+        gain.turns += turns
+
+
+def _paths(folders: Folders) -> Iterator[Path]:
+    for client, folder in folders.items():
+        for pattern in PATTERNS[client]:
+            yield from filter(os.path.isfile, folder.glob(pattern))
+
+
+def _is_a_persons(archive: Archive, transcript: Transcript, folders: Folders) -> bool:
+    """Codex runs sessions of its own, in its own folder, to write its memories."""
+    codex_own = "codex" in folders and Path(transcript.origin.folder) == folders["codex"] / "memories"
+    return not (transcript.origin.by_machine or codex_own or started_by_ember(archive, transcript))

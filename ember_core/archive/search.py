@@ -1,0 +1,36 @@
+"""Hybrid search over the archive's turns."""
+
+from ember_core.archive.excerpts import excerpt_for
+from ember_core.archive.filters import WORKSPACE, Filter, turns_clause
+from ember_core.archive.index import TURNS
+from ember_core.archive.read import checked_count, turns_by_key
+from ember_core.archive.record import Found
+from ember_core.archive.store import Archive
+from ember_core.embedding.models import EmbeddingError
+from ember_core.errors import EmberError
+from ember_core.search.hybrid import Search, fuse
+from ember_core.text.clean import clean
+from ember_core.text.limits import searchable
+from ember_core.text.terms import MAX_QUERY_TERMS, query_terms, words
+
+DEPTH = 200  # candidates from each of the two searches
+KEYWORD_WEIGHT = 0.65
+
+
+def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int = 10) -> list[Found]:
+    """The turns that best match a query. One that has no vector yet is found by keyword."""
+    query, depth = clean(searchable(query)).strip(), max(checked_count(limit), DEPTH)
+    if not query:
+        raise EmberError("The query is empty. Say what to look for.")
+    terms = query_terms(query) or words(query.lower())[:MAX_QUERY_TERMS]
+    embedder = archive.project.embedder
+    collect = embedder.request([query]) if embedder else list
+    candidates = Search(archive.db, TURNS, terms, *turns_clause(archive, within))
+    try:
+        vectors = collect()
+    except EmbeddingError as error:
+        archive.project.embedding_failed(error)
+        vectors = []
+    hits = fuse(candidates.hits(embedder.tag if embedder else "", vectors, depth), KEYWORD_WEIGHT)[:limit]
+    turns = turns_by_key(archive, (hit.key for hit in hits))
+    return [Found(t, excerpt_for(t.text, terms), hit.score) for hit in hits if (t := turns.get(hit.key))]

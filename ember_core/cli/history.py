@@ -1,0 +1,90 @@
+"""`ember import-history`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import click
+
+from ember_core.archive.store import Archive
+from ember_core.cli.archive_options import archive_command, embed_archive
+from ember_core.cli.output import print_json, progress, say, table, warn
+from ember_core.text.clean import counted, listed
+
+CLIENTS = ("claude", "codex", "gemini")
+
+
+@archive_command("import-history")
+@click.argument("clients", nargs=-1, metavar="[CLIENT]...", type=click.Choice(CLIENTS, case_sensitive=False))
+@click.option("--here", is_flag=True, help="Only what belongs to this workspace.")
+@click.option("--dry-run", is_flag=True, help="Show what would be read, and change nothing.")
+@click.option("--no-wait", is_flag=True, help="Leave the embedding to the background worker.")
+def import_history(
+    archive: Archive, clients: tuple[str, ...], here: bool, dry_run: bool, no_wait: bool, as_json: bool
+) -> None:
+    """Archive past sessions of Claude Code, Codex and Gemini CLI, and propose their own memories.
+
+    Each goes to the workspace of the folder that it ran in. Keyword search works as soon as the files are
+    read. It is safe to interrupt: the next run goes on from there.
+    """
+    from ember_core.archive.history import History, find_transcripts, import_transcripts
+    from ember_core.archive.native import import_native
+    from ember_core.archive.places import Places
+    from ember_installers.clients import CLIENTS as KNOWN
+    from ember_installers.clients import Machine
+
+    folders = {name: KNOWN[name].folders(Machine())[0] for name in clients or CLIENTS}
+    history, places = History(), Places(archive, dry_run=dry_run, only_here=here)
+    with progress("Reading transcripts") as advance:
+        pasts = find_transcripts(archive, folders, history)
+        import_transcripts(places, pasts, history, advance)
+    import_native(places, folders, pasts, history)
+    report = {**history.report(), "dry_run": dry_run}
+    if as_json:
+        print_json(report)
+    else:
+        _show(report, [str(folder) for folder in folders.values()])
+    if not dry_run:
+        _embed(archive, in_background=no_wait)
+
+
+def _show(report: dict[str, Any], searched: list[str]) -> None:
+    paths = defaultdict(list)
+    for skipped in report["skipped"]:
+        paths[skipped["reason"]].append(skipped["path"])
+    for reason, names in paths.items():
+        warn(f"Skipped {listed(names, 2)}: {reason}")
+    if not report["workspaces"]:
+        say(f"Nothing new in {', '.join(searched)}.")
+        return
+    rows = [
+        (g["workspace"], g["transcripts"], f"{g['bytes'] / 1e6:.1f}", g["proposals"], g["folder"])
+        for g in report["workspaces"]
+    ]
+    table(("Workspace", "Sessions", "MB", "Proposals", "Folder"), rows)
+    sessions, proposals = (
+        counted(report["transcripts"], "session"),
+        counted(report["proposals"], "memory", "memories"),
+    )
+    if report["dry_run"]:
+        say(f"Would read {sessions} and propose {proposals}. Nothing was changed.")
+        return
+    say(f"Archived {counted(report['turns'], 'turn')} of {sessions}. `ember archive search` finds them now.")
+    if report["proposals"]:
+        say(f"Proposed {proposals}. Run `ember review` in each project to approve them.")
+
+
+def _embed(archive: Archive, *, in_background: bool) -> None:
+    from ember_core.memory.vectors import embed_missing
+    from ember_core.process import start_worker
+
+    project = archive.project
+    project.prepare_embedder(download=True)
+    if not project.embedder:
+        warn(f"Search is by keyword only. {project.keyword_only}")
+    elif in_background:
+        start_worker(project.home)
+    else:
+        embed_missing(project)
+        embed_archive(archive)
