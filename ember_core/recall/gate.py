@@ -1,20 +1,28 @@
-"""The gate: which memories, if any, a prompt needs."""
+"""The gate: which memories, if any, a prompt needs. Evidence alone admits them; HESTIA only orders them."""
 
 from __future__ import annotations
 
-from ember_core.embedding.models import EmbeddingError
+import time
+
 from ember_core.memory import queries
-from ember_core.memory.record import MEMORIES
-from ember_core.memory.verdicts import judged
-from ember_core.search.hybrid import Search
+from ember_core.memory.verdicts import Checker
+from ember_core.recall.everyday import is_filler
+from ember_core.recall.evidence import Evidence
+from ember_core.recall.hestia import scored
+from ember_core.text.limits import searchable
 from ember_core.text.terms import query_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence, Set
+    from collections.abc import Iterator, Sequence, Set
 
     from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
+    from ember_core.recall.evidence import Match
+
+DEPTH = 12
+NEAR_BEST = 0.14  # a memory with this much less evidence than its passage's best is left out
+CONTENDERS = 3  # for each place, the memories that HESTIA chooses among
 
 
 class Gated:
@@ -32,24 +40,46 @@ def relevant(
     exclude: Set[str] = frozenset(),
     most: int = 3,
 ) -> Gated:
-    """The memories that a prompt needs, less those whose ids are in `exclude`."""
-    terms, embedder, vectors = query_terms(prompt[:4000]), project.embedder, []
-    try:
-        vectors = embedder.embed([prompt]) if embedder else []
-    except EmbeddingError as error:
-        project.embedding_failed(error)
-    search = Search(project.db, MEMORIES, terms, *queries.recallable(project))
-    hits = {hit.key: hit for hit in search.hits(embedder.tag if embedder else "", vectors, 10)}
-    scored = [
-        (
-            max(hits[key].cosines, default=0.25) + 0.08 * len(set(terms) & set(query_terms(memory.text))),
-            key,
-            memory,
-        )
-        for key, memory in queries.by_keys(project.db, hits).items()
-        if memory.id not in exclude
-    ]
-    passed = judged(project, [memory for score, _, memory in sorted(scored, reverse=True) if score > 0.4])
-    return Gated(
-        [m for m in passed if m.servable][:most], [m for m in passed if m.freshness == "stale"][:most]
-    )
+    """The memories that a prompt needs, less those whose ids are in `exclude`.
+
+    An excluded memory keeps its place, so that repeating a prompt does not bring ever weaker matches.
+    """
+    if all(map(is_filler, query_terms(searchable(prompt)))):
+        return Gated([], [])
+    evidence = Evidence(project, prompt, queries.recallable(project), files_in_play)
+    found: list[tuple[Match, Memory]] = []
+    stale: list[Memory] = []
+    best: dict[int, float] = {}
+    with Checker(project) as checker:
+        for match, memory in _admitted(project, evidence, best):
+            if checker.check(memory).servable:
+                best.setdefault(match.passage, match.margin)
+                found.append((match, memory))
+            elif memory.freshness == "stale":
+                stale.append(memory)
+            if len(found) >= most * CONTENDERS:
+                break
+    served = [memory for memory in _ordered(project, evidence, found)[:most] if memory.id not in exclude]
+    return Gated(served, [memory for memory in stale[:most] if memory.id not in exclude])
+
+
+def _admitted(project: Project, evidence: Evidence, best: dict[int, float]) -> Iterator[tuple[Match, Memory]]:
+    """Matches over the threshold. `best` is the caller's record of each passage's best servable margin."""
+    for batch in evidence.batches(DEPTH):
+        passing = [match for match in batch if match.margin >= 0]
+        memories = queries.by_keys(project.db, [match.key for match in passing])
+        for match in passing:
+            if match.key in memories and match.margin >= best.get(match.passage, 0) - NEAR_BEST:
+                yield match, memories[match.key]
+        if best or len(passing) < DEPTH or time.monotonic() > (project.deadline or float("inf")):
+            return
+
+
+def _ordered(project: Project, evidence: Evidence, found: list[tuple[Match, Memory]]) -> list[Memory]:
+    """By score, but each request of a long prompt gets its best memory before any gets a second."""
+    if len(found) < 2:
+        return [memory for _, memory in found]
+    passage = {match.key: match.passage for match, _ in found}
+    ranked = [each.memory for each in sorted(scored(project, evidence, found), key=lambda each: -each.score)]
+    leaders = {passage[memory.key]: memory for memory in reversed(ranked)}
+    return sorted(ranked, key=lambda memory: leaders[passage[memory.key]] is not memory)

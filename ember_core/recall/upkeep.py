@@ -1,30 +1,29 @@
 """What ranking and the gate learn, away from the hooks."""
 
-from collections.abc import Iterable
+import math
+import time
 
 from ember_core.memory.project import Project
-from ember_core.memory.record import Memory
-from ember_core.memory.session import Session
-from ember_core.memory.vectors import embed_missing
+from ember_core.recall.calibration import calibrate
+from ember_core.recall.shadows import learn_shadows, shadowed
+from ember_core.recall.utility import EVENTS_AT_ONCE, learn_neglect, learn_uses, note_read
 
-
-def calibrate(project: Project) -> None:
-    """Fit the gate to the store."""
-    project.db.execute("PRAGMA optimize")
+__all__ = ["calibrate", "learn", "note_read", "shadowed"]
 
 
 def learn(project: Project, deadline: float | None = None) -> dict[str, int]:
-    """Bring what ranking knows up to date."""
-    return {"embedded": embed_missing(project, deadline=deadline)}
+    """Bring one workspace's utility, regions and shadows up to date. What `deadline` cuts off is done later."""
+    deadline = deadline or math.inf
+    counts = {"events": 0, "regions": 0, "shadows": 0}
+    while time.monotonic() < deadline:
+        counts["events"] += (taken := learn_uses(project))
+        if taken < EVENTS_AT_ONCE and learn_neglect(project) < EVENTS_AT_ONCE:
+            break
+    if time.monotonic() < deadline:
+        calibrate(project)
+    if project.embedder and time.monotonic() < deadline:
+        from ember_core.recall.regions import learn_regions  # numpy
 
-
-def note_read(project: Project, memory_ids: Iterable[str]) -> None:
-    """Note that memories were read in full."""
-    session = Session(project, "", "")
-    session.note("used", memories=list(memory_ids))
-    session.save()
-
-
-def shadowed(project: Project) -> list[tuple[Memory, Memory]]:
-    """Unused memories, each with the newer one that almost wholly covers it."""
-    return []
+        counts["regions"] = learn_regions(project, project.embedder.tag)
+        counts["shadows"] = learn_shadows(project, project.embedder.tag, deadline)
+    return counts

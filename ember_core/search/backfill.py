@@ -21,7 +21,11 @@ BATCH = 64
 
 
 def lacking_vectors(
-    db: apsw.Connection, corpus: Corpus, model: str, where: str = "1", bindings: Sequence[apsw.SQLiteValue] = ()
+    db: apsw.Connection,
+    corpus: Corpus,
+    model: str,
+    where: str = "1",
+    bindings: Sequence[apsw.SQLiteValue] = (),
 ) -> list[int]:
     """The keys of rows with no vector of `model`, newest first."""
     rows = db.execute(
@@ -49,7 +53,9 @@ def embed_rows(
         vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
         with db:
             current = _texts(db, corpus, batch)  # a row may have been edited or deleted meanwhile
-            corpus.store_vectors(db, embedder.tag, {k: v for k, v in vectors.items() if current.get(k) == texts[k]})
+            corpus.store_vectors(
+                db, embedder.tag, {k: v for k, v in vectors.items() if current.get(k) == texts[k]}
+            )
         done += len(batch)
         if progress:
             progress(done, len(keys))

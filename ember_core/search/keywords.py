@@ -25,7 +25,10 @@ def rows_with(db: apsw.Connection, corpus: Corpus, term: str, most: int) -> int:
 
 
 def rarest_terms(db: apsw.Connection, corpus: Corpus, terms: Sequence[str], budget: int) -> list[str]:
-    """The rarest terms that together match about `budget` rows. Common ones cost most and say least."""
+    """The rarest terms that together match about `budget` rows. Common ones cost most and say least.
+
+    Terms that no row has cost nothing, and are kept.
+    """
     counts = {term: rows_with(db, corpus, term, budget + 1) for term in terms}
     kept: list[str] = []
     for term in sorted(filter(counts.get, terms), key=counts.__getitem__):
@@ -33,7 +36,7 @@ def rarest_terms(db: apsw.Connection, corpus: Corpus, terms: Sequence[str], budg
         if kept and budget < 0:
             break
         kept.append(term)
-    return kept
+    return kept + [term for term in terms if not counts[term]]
 
 
 def bm25(
@@ -46,6 +49,16 @@ def bm25(
     sql = f"SELECT rowid, -bm25({fts}, {', '.join(map(str, corpus.weights.values()))}) FROM {fts} WHERE {fts} MATCH ?"
     bindings = [" OR ".join(map(_quoted, terms))]
     if among is not None:
-        sql += " AND +rowid IN (SELECT value FROM json_each(?))"  # `+` keeps this from running a match per key
+        sql += (
+            " AND +rowid IN (SELECT value FROM json_each(?))"  # `+` keeps this from running a match per key
+        )
         bindings.append(quickjson.dumps(list(among)))
     return dict(db.execute(sql, bindings))
+
+
+def keys_with(db: apsw.Connection, corpus: Corpus, term: str) -> list[int]:
+    """The keys of the rows that hold a term. Several times quicker than scoring them with `bm25`."""
+    fts = f"{corpus.table}_fts"
+    sql = f"SELECT json_group_array(rowid) FROM {fts} WHERE {fts} MATCH ?"
+    keys: list[int] = quickjson.loads(db.execute(sql, (_quoted(term),)).get)
+    return keys

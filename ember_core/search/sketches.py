@@ -36,12 +36,16 @@ def write(db: apsw.Connection, table: str, model: str, vectors: dict[int, bytes]
         number, slot = divmod(key, SLOTS)
         sketch = _sketch(vector)
         if number not in blocks:
-            old = db.execute(f"SELECT bits FROM {table}_sketches WHERE model = ? AND block = ?", (model, number))
+            old = db.execute(
+                f"SELECT bits FROM {table}_sketches WHERE model = ? AND block = ?", (model, number)
+            )
             blocks[number] = bytearray(old.get or SLOTS * len(sketch))
         blocks[number][slot::SLOTS] = sketch
     for number, bits in blocks.items():
         if bits.strip(b"\0"):
-            db.execute(f"INSERT OR REPLACE INTO {table}_sketches VALUES (?, ?, ?)", (model, number, bytes(bits)))
+            db.execute(
+                f"INSERT OR REPLACE INTO {table}_sketches VALUES (?, ?, ?)", (model, number, bytes(bits))
+            )
         else:
             db.execute(f"DELETE FROM {table}_sketches WHERE model = ? AND block = ?", (model, number))
 
@@ -73,5 +77,7 @@ class Sketches:
         total = 0
         for column, signs, decisive in zip(self._columns, _sketch(vector), mask, strict=False):
             differing = (_EVERY_BYTE ^ signs * _EACH) & decisive * _EACH
-            total += int.from_bytes(column.translate(differing.to_bytes(256).translate(_BIT_COUNTS)), "little")
+            total += int.from_bytes(
+                column.translate(differing.to_bytes(256).translate(_BIT_COUNTS)), "little"
+            )
         return total.to_bytes(len(self._numbers) * SLOTS, "little")

@@ -87,3 +87,8 @@ def query_terms(text: str, limit: int = MAX_QUERY_TERMS) -> list[str]:
         if len(found) >= limit:
             break
     return list(found)[:limit]
+
+
+def overlap(first: set[str], second: set[str]) -> float:
+    """The share of their terms that two texts have in common, from 0 to 1."""
+    return 2 * len(first & second) / (len(first) + len(second) or 1)

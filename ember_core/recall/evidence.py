@@ -1,0 +1,188 @@
+"""How much speaks for a memory, on a scale that means the same for every prompt.
+
+    evidence = cosine + keywords + files - vagueness
+
+A long prompt is matched sentence by sentence too, and a memory gets its best passage's evidence.
+"""
+
+from __future__ import annotations
+
+from math import log
+
+from ember_core import quickjson
+from ember_core.embedding.embedder import ENCODER_BATCH
+from ember_core.embedding.models import EmbeddingError
+from ember_core.memory.record import MEMORIES
+from ember_core.recall.everyday import commonness
+from ember_core.recall.files import anchored
+from ember_core.recall.passages import passages
+from ember_core.recall.thresholds import Thresholds, rescaled
+from ember_core.search.hybrid import Search
+from ember_core.search.keywords import keys_with, rarest_terms
+from ember_core.text.limits import searchable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from ember_core.memory.project import Project
+    from ember_core.memory.queries import Filter
+    from ember_core.recall.passages import Passage
+    from ember_core.search.hybrid import Hit
+
+KEYWORDS = 0.24  # what a one-word prompt gets for a word that only this memory has
+DILUTION = 0.45  # keyword evidence is divided by the number of terms to this power
+COMMON = 0.3  # how quickly a word loses weight as the probes use it
+FILLER_WEIGHT = 0.1
+PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
+USUAL_BYTES = 800  # a longer memory holds more words by chance
+TERSE, UNKNOWN = 0.3, 0.12  # vagueness: a prompt has few words, or words that no memory has
+SENTENCE = 0.02  # the price of each sentence's own chance at a match
+POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
+KEPT_AT_EACH_END = 3
+
+
+class Match:
+    """A memory's `margin` over the threshold, the `passage` that gave it, and how much of it is `keywords`."""
+
+    __slots__ = ("key", "keywords", "margin", "passage")
+
+    def __init__(self, key: int, margin: float, passage: int, keywords: float) -> None:
+        self.key, self.margin, self.passage, self.keywords = key, margin, passage, keywords
+
+
+class Words:
+    """Keyword evidence for one passage: `scores` by key, and its `vagueness`."""
+
+    def __init__(self, passage: Passage, postings: dict[str, list[int]], rows: int, *, probe: bool) -> None:
+        count = len(passage.telling) or 1
+        self.scores: dict[int, float] = {}
+        unknown = 0.0
+        for term in passage.terms:
+            uses = max(commonness(term) - probe, 0)
+            weight = 1 / (1 + COMMON * uses) if term in passage.telling else FILLER_WEIGHT
+            if keys := postings.get(term):
+                rarity = log((rows + PADDING) / (len(keys) + 0.5)) / log((rows + PADDING) / 1.5)
+                self._add(keys, KEYWORDS * weight * rarity / count**DILUTION)
+            elif term in postings:
+                unknown += weight
+        self.vagueness = (TERSE + UNKNOWN * unknown) / count
+
+    def _add(self, keys: list[int], amount: float) -> None:
+        so_far = self.scores.get
+        self.scores.update({key: so_far(key, 0) + amount for key in keys})
+
+
+class Matcher:
+    """Scores passages against the memories that pass a filter."""
+
+    def __init__(self, project: Project, among: Filter) -> None:
+        self._db = project.db
+        self._search = Search(project.db, MEMORIES, (), *among)
+        self._rows: int = project.db.execute("SELECT max(key) FROM memories").get or 1
+        self.size = None if self._search.every_key is None else len(self._search.every_key)
+
+    def words(self, parts: Sequence[Passage], *, probe: bool = False) -> list[Words]:
+        """A probe is among the prompts that make a word common, so it does not count itself."""
+        terms = list(dict.fromkeys(term for passage in parts for term in passage.terms))
+        if self.size is None and self._rows * len(terms) > POSTINGS:
+            terms = rarest_terms(self._db, MEMORIES, terms, POSTINGS)
+        postings = {term: keys_with(self._db, MEMORIES, term) for term in terms}
+        return [Words(passage, postings, self._rows, probe=probe) for passage in parts]
+
+    def hits(
+        self,
+        words: Sequence[Words],
+        model: str,
+        vectors: Sequence[bytes],
+        depth: int,
+        also: Sequence[int] = (),
+    ) -> list[tuple[Hit, list[float]]]:
+        """Candidates, each with its keyword evidence for every passage."""
+        best = self._search.keyword = dict(words[0].scores)
+        for passage in words[1:]:
+            best.update({key: score for key, score in passage.scores.items() if score > best.get(key, 0)})
+        hits = self._search.hits(model, vectors, depth, also)
+        sizes = self._db.execute(
+            "SELECT memories.key, octet_length(content) FROM json_each(?) k"
+            " CROSS JOIN memories ON memories.key = k.value",
+            (quickjson.dumps([hit.key for hit in hits]),),
+        )
+        shares = {key: (USUAL_BYTES / max(size, USUAL_BYTES)) ** 0.5 for key, size in sizes}
+        return [
+            (hit, [passage.scores.get(hit.key, 0) * shares[hit.key] for passage in words])
+            for hit in hits
+            if hit.key in shares
+        ]
+
+
+def hybrid_evidence(cosine: float, keywords: float, words: Words, position: int) -> float:
+    return cosine + keywords - words.vagueness - SENTENCE * bool(position)
+
+
+def chosen(words: Sequence[Words]) -> list[int]:
+    """The passages worth a vector: the whole, the sentences at each end, and the best of those between."""
+    positions = range(len(words))
+    ends = {*positions[: KEPT_AT_EACH_END + 1], *positions[-KEPT_AT_EACH_END:]}
+    ranked = sorted(positions, key=lambda at: (at not in ends, -max(words[at].scores.values(), default=0)))
+    return sorted(ranked[:ENCODER_BATCH])
+
+
+class Evidence:
+    """One prompt or query, weighed against a project's memories."""
+
+    def __init__(self, project: Project, text: str, among: Filter, files_in_play: Sequence[str] = ()) -> None:
+        text = searchable(text)
+        parts = passages(text)
+        self._project = project
+        self.model = project.embedder.tag if project.embedder else ""
+        early = self._request(parts) if len(parts) <= ENCODER_BATCH else None  # the encoder works meanwhile
+        self._matcher = Matcher(project, among)
+        self._words = self._matcher.words(parts)
+        self._files = anchored(project, text, files_in_play)
+        self.thresholds = Thresholds(project, self.model, self._matcher.size)
+        self._embedded = chosen(self._words)
+        self._vectors = self._collect(early or self._request([parts[at] for at in self._embedded]))
+
+    def _request(self, parts: Sequence[Passage]) -> Callable[[], list[bytes]]:
+        """The default model reads only English: to it, any two texts in another language are alike."""
+        embedder = self._project.embedder
+        if not embedder or (self._project.settings.embedder == "minilm" and not parts[0].is_english):
+            return list
+        return embedder.request([passage.text for passage in parts])
+
+    def _collect(self, answer: Callable[[], list[bytes]]) -> list[bytes]:
+        try:
+            return answer()
+        except EmbeddingError as error:
+            self._project.embedding_failed(error)
+            return []
+
+    def batches(self, depth: int) -> Iterator[list[Match]]:
+        """Matches, best first within a batch. Each batch digs deeper, for when those before were stale."""
+        seen: set[int] = set()
+        while True:
+            hits = self._matcher.hits(self._words, self.model, self._vectors, depth, list(self._files))
+            matches = [self._match(*pair) for pair in hits if pair[0].key not in seen]
+            if not matches:
+                return
+            yield sorted(matches, key=lambda match: (-match.margin, -match.key))
+            seen.update(match.key for match in matches)
+            depth *= 4
+
+    def _match(self, hit: Hit, keywords: list[float]) -> Match:
+        thresholds, files = self.thresholds, self._files.get(hit.key, 0)
+        if hit.cosines and thresholds.hybrid is not None:
+            evidence, at = max(
+                (
+                    hybrid_evidence(rescaled(cosine, thresholds.baseline), keywords[at], self._words[at], at),
+                    at,
+                )
+                for at, cosine in zip(self._embedded, hit.cosines, strict=True)
+            )
+            return Match(hit.key, evidence + files - thresholds.hybrid, at, keywords[at])
+        best = max(keywords)
+        margin = best + files - thresholds.keyword
+        if hit.cosines and margin < 0:  # an uncalibrated model may order memories, but not admit them
+            margin += min(max(hit.cosines), 1) - 1
+        return Match(hit.key, margin, keywords.index(best), best)
