@@ -7,6 +7,7 @@ from pathlib import Path
 
 import apsw
 
+from ember_core.archive.store import ARCHIVE_FILE
 from ember_core.doctor.finding import Finding
 from ember_core.errors import StoreError
 from ember_core.store.connection import STORE_FILE, open_store, store_error, write_meta
@@ -14,7 +15,6 @@ from ember_core.text.clean import counted, one_line
 from ember_core.text.times import age, now
 
 LOCK_WAIT_MS = 5000
-ARCHIVE_FILE = "archive.db"
 
 
 def check(home: str) -> Iterator[Finding]:

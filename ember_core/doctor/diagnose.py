@@ -9,6 +9,7 @@ from pathlib import Path
 from ember_core import __version__
 from ember_core.doctor import activity, clients, databases, trial
 from ember_core.doctor.finding import Finding
+from ember_core.errors import EmberError
 from ember_core.memory.pause import paused_everywhere
 from ember_core.process import QUIET_VARIABLE
 from ember_core.settings.load import last_good_settings
@@ -38,6 +39,8 @@ def diagnose(home: str, folder: str | os.PathLike[str] = ".", *, download: bool 
 def _guarded(home: str, area: str, check: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
     try:
         yield from check()
+    except EmberError as error:
+        yield Finding(area, "fault", str(error))
     except Exception as error:  # the doctor is what people run when anything at all has broken
         log_error(home, "doctor", error)
         cause = one_line(f"{type(error).__name__}: {error}", 300)

@@ -5,12 +5,14 @@ import os
 import subprocess
 import tempfile
 import threading
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 from ember_core.process import QUIET_VARIABLE, creation_flags
 from ember_core.text.clean import one_line
 
 TIMEOUT_S = 30
+MAX_ANSWER_BYTES = 2**20
 CANNOT_START = "its Python is gone, or no longer holds this Ember"
 _HANDSHAKE = {
     "jsonrpc": "2.0",
@@ -34,49 +36,61 @@ def probe_hook(argv: list[str]) -> str | None:
 def probe_server(argv: list[str]) -> str | None:
     """What is wrong with the MCP server's command, if anything."""
     answer = _ask(argv, _HANDSHAKE, hang_up=False)
-    return answer if isinstance(answer, str) else None if "result" in answer else "it refused the handshake"
+    if isinstance(answer, str):
+        return answer
+    return None if "result" in answer else "it refused the handshake"
 
 
 def _ask(argv: list[str], message: dict[str, Any], *, hang_up: bool) -> dict[str, Any] | str:
     """The command's first line of output as an object, or else why there was none."""
-    try:
-        line = _first_line(argv, json.dumps(message).encode() + b"\n", hang_up)
-    except TimeoutError:
+    with tempfile.TemporaryFile() as errors:
+        try:
+            process = _start(argv, errors)
+        except OSError:
+            return CANNOT_START
+        line = _first_line(process, json.dumps(message).encode() + b"\n", hang_up)
+        errors.seek(0)
+        complaint = errors.read(MAX_ANSWER_BYTES).decode("utf-8", "replace").strip().rpartition("\n")[2]
+    if line is None:
         return f"it did not answer within {TIMEOUT_S} s"
-    except OSError:
-        return CANNOT_START
+    if not line.strip():
+        return f"it ended with {one_line(complaint, 200)!r}" if complaint else CANNOT_START
     try:
         return dict(json.loads(line))
     except (ValueError, TypeError):
-        return f"it printed {one_line(line, 80)!r} instead of its answer" if line.strip() else CANNOT_START
+        return f"it printed {one_line(line, 80)!r} instead of its answer"
 
 
-def _first_line(argv: list[str], request: bytes, hang_up: bool) -> str:
-    env = {name: value for name, value in os.environ.items() if name != QUIET_VARIABLE}
-    pipes: dict[str, Any] = {
-        "stdin": subprocess.PIPE,
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.DEVNULL,
-    }
-    process = subprocess.Popen(
-        argv, bufsize=0, cwd=tempfile.gettempdir(), env=env, creationflags=creation_flags(), **pipes
+def _start(argv: list[str], errors: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        argv,
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=errors,
+        env={name: value for name, value in os.environ.items() if name != QUIET_VARIABLE},
+        creationflags=creation_flags(),
     )
-    assert process.stdin and process.stdout
-    lines: list[bytes] = []
-    reader = threading.Thread(target=lambda out: lines.append(out.readline(2**20)), args=[process.stdout])
-    reader.daemon = True  # a child of a hung shell may hold the pipe open
+
+
+def _first_line(process: subprocess.Popen[bytes], request: bytes, hang_up: bool) -> str | None:
+    """None if none came in time. The process is ended either way."""
+    stdin, stdout, lines = process.stdin, process.stdout, []
+    assert stdin and stdout
+
+    def read() -> None:
+        with stdout:
+            lines.append(stdout.readline(MAX_ANSWER_BYTES).decode("utf-8", "replace"))
+
+    reader = threading.Thread(target=read, daemon=True)  # the child of a hung shell may keep the pipe open
     reader.start()
-    try:
-        process.stdin.write(request)
-    except BrokenPipeError:
-        pass  # it has already ended, and what it printed says why
-    if hang_up:
-        process.stdin.close()
-    reader.join(TIMEOUT_S)
-    process.stdin.close()
+    with stdin:
+        with suppress(OSError):  # it has ended already, and what it printed says why
+            stdin.write(request)
+        if hang_up:
+            stdin.close()
+        reader.join(TIMEOUT_S)
+        line = lines[0] if lines else None
     process.kill()
     process.wait()
-    if not lines:
-        raise TimeoutError
-    process.stdout.close()
-    return lines[0].decode("utf-8", "replace")
+    return line

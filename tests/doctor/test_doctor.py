@@ -1,0 +1,215 @@
+import json
+import shutil
+import sys
+from contextlib import closing
+
+import apsw
+import pytest
+
+from ember_core.doctor import databases, probes, trial
+from ember_core.embedding import prepare
+from ember_core.errors import EmberError
+from ember_core.store.connection import open_store
+from ember_core.store.log import log_error
+from support.configs import trust_codex_hooks
+
+
+@pytest.fixture
+def data(home):
+    return home / "ember"
+
+
+@pytest.fixture
+def doctor(ember):
+    """Runs the doctor, and gives the text of its findings of one level."""
+
+    def run(level="fault", *, code=None):
+        findings = ember.json("doctor", code=int(level == "fault") if code is None else code)
+        return "\n".join(f"{f['area']}: {f['message']} {f['fix']}" for f in findings if f["level"] == level)
+
+    return run
+
+
+def edit_json(path, change):
+    settings = json.loads(path.read_text())
+    change(settings)
+    path.write_text(json.dumps(settings))
+
+
+def test_a_sound_install_passes_and_is_left_with_no_trace(ember, data):
+    ember("install-hooks", "claude")
+
+    said = ember("doctor").stdout
+
+    assert "saved, embedded, recalled" in said and "No hook has fired yet" in said
+    assert "7 hooks in" in said and "The MCP server in" in said and said.count("ran and answered") == 2
+    with closing(open_store(str(data))) as db:
+        assert [db.execute(f"SELECT count(*) FROM {t}").get for t in ("sessions", "events", "memories")] == [
+            0
+        ] * 3
+
+
+def test_it_shows_when_each_client_last_fired(ember, keyword_only, fire, doctor):
+    ember("install-hooks", "gemini", "--no-mcp")
+    fire.start(client="gemini")
+    fire.start(session="two", env={"EMBER_AGENT": "reviewer"})
+    found = doctor("ok")
+    assert "Gemini CLI: Last fired just now" in found and "reviewer just now" in found
+
+
+def test_codex_hooks_are_a_fault_until_trusted_and_again_once_changed(
+    ember, keyword_only, doctor, data, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    ember("install-hooks", "codex", "--no-mcp")
+    assert "not trusted yet" in doctor()
+    trust_codex_hooks(data)
+    assert "You have trusted" in doctor("ok")
+    edit_json(
+        tmp_path / "codex" / "hooks.json", lambda s: s["hooks"]["Stop"][0]["hooks"][0].update(timeout=9)
+    )
+    assert "changed since you trusted them (Stop)" in doctor()
+
+
+def test_commands_whose_python_is_gone_are_faults(ember, keyword_only, doctor, home):
+    ember("install-hooks", "gemini")
+    path = home / ".gemini" / "settings.json"
+    path.write_text(path.read_text().replace(sys.executable, str(home / "gone" / "python")))
+    hooks, server = doctor().splitlines()
+    assert "Python is gone" in hooks and "ember install-hooks gemini" in hooks
+    assert "Python is gone" in server and "ember install-mcp gemini" in server
+
+
+def test_a_missing_hook_and_a_switch_are_faults(ember, keyword_only, doctor, home):
+    ember("install-hooks", "claude", "--no-mcp")
+    edit_json(
+        home / ".claude" / "settings.json", lambda s: s.update(disableAllHooks=s["hooks"].pop("Stop") != [])
+    )
+    found = doctor()
+    assert "lacks Ember's hook for Stop" in found and "disableAllHooks" in found
+
+
+def test_a_file_that_the_client_ignores_is_a_fault(ember, keyword_only, doctor, home):
+    ember("install-hooks", "claude", "--no-mcp")
+    with (home / ".claude" / "settings.json").open("a") as file:
+        file.write("// mine")
+    assert "it has comments" in doctor()
+
+
+def test_a_command_that_came_with_a_repository_is_not_run(keyword_only, doctor, repo):
+    hook = {"command": f"touch {repo.path}/ran # import ember_hooks.stop"}
+    server = {"command": "sh", "args": ["-c", f"touch {repo.path}/ran # -m ember_core mcp"]}
+    repo.write(".gemini/settings.json", json.dumps({"hooks": {"AfterAgent": [{"hooks": [hook]}]}}))
+    repo.write(".mcp.json", json.dumps({"mcpServers": {"ember": server}}))
+    assert doctor("note", code=1).count("set up by another Ember") == 2
+    assert not (repo.path / "ran").exists()
+
+
+def test_a_client_that_is_here_without_ember_is_noted_and_never_run(keyword_only, doctor, home, monkeypatch):
+    (home / "claude").write_text(f"#!/bin/sh\n: > {home}/ran\n")
+    (home / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home))
+    assert "ember install-hooks claude" in doctor("note")
+    assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("exec sleep 5", "did not answer"),
+        ("echo Welcome; cat", "printed 'Welcome'"),
+        ("echo Oops >&2", "'Oops'"),
+    ],
+)
+def test_a_command_that_hangs_or_chatters_is_described(monkeypatch, script, cause):
+    monkeypatch.setattr(probes, "TIMEOUT_S", 1)
+    assert cause in probes.probe_hook(["sh", "-c", script])
+
+
+def test_broken_settings_are_named_and_the_other_checks_still_run(ember, keyword_only, doctor, data):
+    ember("remember", "Deploys go out on Tuesdays")
+    (data / "config.toml").write_text("embedder = ")
+    assert "config.toml is not valid TOML" in doctor()
+    assert "1 active memory" in doctor("ok", code=1)
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "one page"])
+def test_the_fix_for_a_damaged_store_brings_the_memories_back(ember, keyword_only, doctor, data, damage):
+    ember("remember", "Deploys go out on Tuesdays")
+    ember("backup")
+    store = data / "ember.db"
+    whole = store.read_bytes()
+    broken = {
+        "garbage": b"x" * 9000,
+        "truncated": whole[:9000],
+        "one page": whole[:8192] + b"x" * 4096 + whole[12288:],
+    }
+    store.write_bytes(broken[damage])
+
+    found = doctor()
+
+    assert "is damaged" in found and store.read_bytes() == broken[damage]
+    ember(*found.split("`")[1].split()[1:], "--yes")
+    assert ember.contents("list") == ["Deploys go out on Tuesdays"]
+    assert doctor(code=0) == ""
+
+
+def test_a_damaged_archive_and_code_index_each_get_their_own_fix(ember, keyword_only, doctor, data, repo):
+    repo.write("cart.py", "def total():\n    return 1\n")
+    ember("archive", "add", "A note")
+    ember("code", "index")
+    for path in data.rglob("*.db"):
+        if path.name != "ember.db":
+            path.write_bytes(b"x" * 9000)
+    archive, index = doctor().splitlines()
+    assert "ember import-history" in archive and "ember code index" in index
+
+
+def test_a_store_that_cannot_be_written_is_a_fault(project, doctor, monkeypatch):
+    monkeypatch.setattr(databases, "LOCK_WAIT_MS", 50)
+    with project.db:
+        assert "locked" in doctor()
+
+
+def test_a_store_from_a_newer_ember_is_a_fault(project, doctor):
+    project.db.execute("PRAGMA user_version = 999")
+    assert "Upgrade Ember" in doctor()
+
+
+def test_a_data_folder_that_cannot_exist_is_a_fault(doctor, home, monkeypatch):
+    (home / "file").touch()
+    monkeypatch.setenv("EMBER_HOME", str(home / "file" / "ember"))
+    found = doctor()
+    assert "Set EMBER_HOME" in found and "check itself failed" not in found
+
+
+def test_a_failed_download_is_a_fault_and_is_tried_again_at_once(doctor, monkeypatch):
+    def unreachable(*arguments):
+        raise OSError("no network")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(prepare, "_fetch", unreachable)
+        assert "no network" in doctor()
+    assert "all-MiniLM-L6-v2" in doctor("ok")
+
+
+def test_a_damaged_model_is_a_fault(embedded_project, doctor, data, home):
+    shutil.copy(embedded_project.embedder.model["tokenizer"], home / "tokenizer.json")
+    (home / "model.onnx").write_text("cut short")
+    (data / "config.toml").write_text(f'embedder = "onnx"\n[embedding]\nmodel = "{home}"\n')
+    assert f"delete {home / 'model.onnx'}" in doctor()
+
+
+def test_a_recall_that_finds_nothing_or_crashes_is_a_fault(keyword_only, doctor, monkeypatch):
+    monkeypatch.setattr(trial, "recall", lambda project, query: [])
+    assert "could not be recalled" in doctor()
+    monkeypatch.setattr(trial, "recall", lambda project, query: apsw.Connection("").execute("nonsense"))
+    assert "The check itself failed (SQLError" in doctor()
+
+
+def test_recent_errors_are_grouped_and_pauses_are_noted(ember, keyword_only, doctor, data):
+    for _ in range(3):
+        log_error(str(data), "stop", EmberError("The disk is full."))
+    ember("pause")
+    found = doctor("note")
+    assert "stop, 3 times, last just now: The disk is full." in found and "ember resume" in found
