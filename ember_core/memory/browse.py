@@ -7,8 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-import apsw
-
 from ember_core import quickjson
 from ember_core.embedding.models import EmbeddingError
 from ember_core.errors import EmberError
@@ -25,7 +23,7 @@ PAGE_SECONDS = 0.1  # of judging freshness, after which a page ends early
 MAX_MATCHES = 200
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
 
-_Filter = tuple[str, list[apsw.SQLiteValue]]
+_Filter = tuple[str, list[Any]]
 _Positioned = Generator[tuple[str, Memory], None, None]  # each memory, after the position that follows it
 
 

@@ -1,0 +1,1 @@
+"""The web page: a guard, a JSON API over the same functions as the CLI, and static files."""

@@ -1,0 +1,164 @@
+"""The routes behind the inbox and the ledger. Each that writes answers with the changes that undo it."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ember_core import __version__
+from ember_core.memory import browse, overview, queries, review, revise, save, undo, verdicts
+from ember_core.memory.links import links_of
+from ember_core.memory.pause import paused_everywhere
+from ember_core.memory.project import Project
+from ember_core.memory.record import Memory
+from ember_core.memory.vectors import embed_memories
+from ember_core.recall.upkeep import calibrate
+from ember_core.web.endpoints import PERSON, Endpoints, Json, Limit, Query
+
+MAX_BULK = 1000
+MAX_LINKS_SHOWN = 50
+
+Ids = Annotated[list[str], Field(min_length=1, max_length=MAX_BULK)]
+Revision = Annotated[str, Field(min_length=1)]
+
+
+class Fields(BaseModel):
+    """What the editor can set. A field that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    content: str = ""
+    title: str | None = None
+    kind: str = "fact"
+    scope: str = "workspace"
+    tags: list[str] = []
+    files: list[str] = []
+    importance: float = 0.5
+    pinned: bool = False
+    expires_at: str | None = None
+
+
+def summary(project: Project) -> Json:
+    """What surrounds every view: where we are, the other workspaces, and what waits."""
+    return {
+        "version": __version__,
+        **overview.detect(project),
+        "paused": project.workspace.paused or paused_everywhere(project.home),
+        "workspaces": overview.list_workspaces(project),
+        "active": queries.count(project, "active"),
+        "pending": queries.count(project, "pending"),
+        "unreviewed": browse.count(project, browse.Selection(unreviewed=True)),
+    }
+
+
+def listing(
+    project: Project,
+    q: Query = "",
+    status: str = "active",
+    kind: str = "",
+    freshness: str = "",
+    tag: str = "",
+    pinned: bool = False,
+    unreviewed: bool = False,
+    handoffs: bool = True,
+    after: str = "",
+    limit: Limit = 50,
+) -> Json:
+    selection = browse.Selection(
+        status=None if status == "any" else status,
+        kind=kind,
+        freshness=tuple(filter(None, freshness.split(","))),
+        tag=tag,
+        pinned=pinned,
+        unreviewed=unreviewed,
+        handoffs=handoffs,
+    )
+    page = browse.page(project, selection, q, after=after, limit=limit)
+    return {"items": [_with_predecessor(project, memory) for memory in page.memories], "next": page.next}
+
+
+def _with_predecessor(project: Project, memory: Memory) -> Json:
+    """A reviewer must see what an approval would retire."""
+    old = queries.by_id(project.db, memory.supersedes) if memory.supersedes else None
+    return {**memory.report(), "replaces": old and {"id": old.id, "content": old.content}}
+
+
+def detail(project: Project, id: str) -> Json:
+    memory = verdicts.get_judged(project, id)
+    links = links_of(project, memory)
+    return {
+        **_with_predecessor(project, memory),
+        "history": undo.history(project, memory),
+        "links": [{**link.report(), "label": link.label} for link in links[:MAX_LINKS_SHOWN]],
+        "link_count": len(links),
+    }
+
+
+def changes(project: Project, id: str) -> list[Json]:
+    return verdicts.explain_changes(project, verdicts.get_judged(project, id))
+
+
+def add(project: Project, fields: Fields) -> Json:
+    mark = browse.newest_change(project)
+    saved = save.remember(project, PERSON, **{"content": "", **fields.model_dump(exclude_unset=True)})
+    return {**_outcome(project, mark, [saved.memory]), "memories": [saved.report()]}
+
+
+def edit(project: Project, id: str, revision: Revision, fields: Fields) -> Json:
+    given = fields.model_dump(exclude_unset=True)
+    return _undoable(project, lambda: [revise.edit(project, PERSON, id, revision=revision, **given)])
+
+
+def approve(project: Project, revisions: Annotated[dict[str, Revision], Field(max_length=MAX_BULK)]) -> Json:
+    return _undoable(project, lambda: review.approve(project, PERSON, revisions))
+
+
+def reject(project: Project, ids: Ids) -> Json:
+    return _undoable(project, lambda: review.reject(project, PERSON, ids))
+
+
+def forget(project: Project, ids: Ids) -> Json:
+    return _undoable(project, lambda: revise.forget(project, PERSON, ids))
+
+
+def confirm(project: Project, id: str, revision: Revision) -> Json:
+    return _undoable(project, lambda: [revise.confirm(project, PERSON, id, revision=revision)])
+
+
+def take_back(
+    project: Project,
+    changes: Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_length=MAX_BULK)],
+) -> Json:
+    """Undo these very changes, and not whatever an agent has done since."""
+    memories = undo.revert(project, PERSON, changes)
+    embed_memories(project, memories)
+    calibrate(project)
+    return {"memories": [memory.report() for memory in verdicts.judged(project, memories)]}
+
+
+def _undoable(project: Project, action: Callable[[], Sequence[Memory]]) -> Json:
+    mark = browse.newest_change(project)
+    return _outcome(project, mark, action())
+
+
+def _outcome(project: Project, mark: int, memories: Sequence[Memory]) -> Json:
+    calibrate(project)
+    return {
+        "memories": [memory.report() for memory in memories],
+        "changes": browse.changes_by_person(project, memories, after=mark),
+    }
+
+
+ENDPOINTS: Endpoints = {
+    "GET /api/summary": summary,
+    "GET /api/memories": listing,
+    "POST /api/memories": add,
+    "GET /api/memories/{id}": detail,
+    "GET /api/memories/{id}/changes": changes,
+    "POST /api/memories/{id}/edit": edit,
+    "POST /api/memories/{id}/confirm": confirm,
+    "POST /api/approve": approve,
+    "POST /api/reject": reject,
+    "POST /api/forget": forget,
+    "POST /api/undo": take_back,
+}
