@@ -74,12 +74,13 @@ def _run(
     project: bool,
     as_json: bool,
 ) -> None:
+    from ember_core.doctor.ready import get_ready
     from ember_installers.install import install_hooks, install_mcp
 
     setup = Setup(Path(home()), project=Path(find_checkout(".").root) if project else None)
     clients = [offered[name] for name in dict.fromkeys(names)] or _found(setup, offered, remove)
     if not (remove or dry_run):
-        _get_ready()
+        get_ready(home(), warn)
     outcomes: list[Outcome] = []
     for client in clients:
         outcomes += [install_hooks(setup, client, remove=remove, dry_run=dry_run)] if hooks else []
@@ -103,13 +104,6 @@ def _found(setup: Setup, offered: Mapping[str, Client], remove: bool) -> list[Cl
         return found
     command = click.get_current_context().info_name
     raise EmberError(f"No client was found. Install one, or name it: `ember {command} {'|'.join(offered)}`.")
-
-
-def _get_ready() -> None:
-    from ember_core.doctor.ready import get_ready
-
-    if keyword_only := get_ready(home()):
-        warn(f"For now, recall is by keyword only. {keyword_only}")
 
 
 def _report(outcome: Outcome) -> dict[str, str | None]:

@@ -44,7 +44,8 @@ def _model(home: str, settings: Settings, download: bool) -> tuple[Model | None,
         model = prepare_model(private_folder(home), settings, download=download, insist=True)
     except EmbeddingError as error:
         where = "that huggingface.co can be reached" if settings.embedder == "minilm" else "embedding.model"
-        return None, Finding("Model", "fault", str(error), f"Check {where}. {BY_KEYWORD}")
+        message = str(error).removesuffix(" `ember doctor` tries again.")
+        return None, Finding("Model", "fault", message, f"Check {where}, and run this again. {BY_KEYWORD}")
     assert model
     try:
         Embedder(home, model).embed_here([CLAIM])
