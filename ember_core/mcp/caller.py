@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ember_core.errors import NotFoundError
 from ember_core.memory.overview import list_workspaces
@@ -15,23 +13,14 @@ from ember_core.memory.session import Session
 from ember_core.memory.workspaces import Workspace, find_workspace, workspace_of
 from ember_core.settings.load import load_settings
 from ember_core.store.connection import open_store
-from ember_core.text.clean import listed, one_line
-from ember_core.text.limits import MAX_NAME, check_limit
-from ember_core.text.prompts import captured
+from ember_core.text.clean import listed
+from ember_core.text.limits import check_limit
 from ember_core.workspace.checkout import Checkout, find_checkout
 
 NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file lies inside it
 NO_WORKSPACE = Workspace("", "none")
 MAX_PATH = 4096
 TERMINAL_CLIENTS = ("claude", "codex", "gemini")
-SELF_NAMED = {
-    "claude-code": "claude",
-    "claude-ai": "claude-desktop",
-    "codex-mcp-client": "codex",
-    "gemini-cli-mcp-client": "gemini",
-    "cursor-vscode": "cursor",
-    "visual studio code": "vscode",
-}
 
 
 @dataclass(frozen=True)
@@ -95,26 +84,15 @@ def how_to_choose(project: Project) -> str:
     return "Call memory_workspaces with a repository's absolute path as `workspace`, or a name and `create`."
 
 
-def client_name(reported: str | None) -> str:
-    """Ember's name for a client, from the one that it gives itself."""
-    name = one_line(captured(reported or "", MAX_NAME), 60)
-    return SELF_NAMED.get(name.lower(), name or "mcp")
-
-
 def project_folder(client: str, roots: Sequence[str], started_in: str) -> str | None:
     """The client's root that holds the working directory, else its first, else the working directory.
 
     Desktop programs start their servers in `/` or the home folder, which says nothing about the project.
     """
     here = Path(started_in).resolve()
-    folders = [Path(path).resolve() for uri in roots if os.path.isdir(path := _local_path(uri))]
+    folders = [Path(root).resolve() for root in roots if os.path.isdir(root)]
     if folders:
         holding = [folder for folder in folders if here.is_relative_to(folder)]
         return str(max(holding, key=lambda folder: len(folder.parts), default=folders[0]))
     by_chance = client not in TERMINAL_CLIENTS and here in (Path(here.anchor), Path.home().resolve())
     return None if by_chance or client == "claude-desktop" else str(here)
-
-
-def _local_path(uri: str) -> str:
-    parts = urlsplit(uri)
-    return url2pathname(parts.path) if parts.scheme == "file" and parts.netloc in ("", "localhost") else ""

@@ -8,26 +8,20 @@ from typing import Any
 
 import anyio
 from mcp import MCPError, types
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.shared.message import ServerMessageMetadata
-from pydantic import ValidationError
 
 from ember_core import __version__
 from ember_core.errors import EmberError
-from ember_core.mcp.caller import NO_WORKSPACE, Caller, client_name, how_to_choose, project_folder
+from ember_core.mcp import hints
+from ember_core.mcp.caller import NO_WORKSPACE, Caller, how_to_choose, project_folder
 from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
+from ember_core.mcp.hints import Context
 from ember_core.mcp.table import TOOLS
 from ember_core.mcp.tool import Call, Reply, Tool
 from ember_core.memory.overdue import claim_work_without_hooks
 from ember_core.memory.project import Project
 from ember_core.process import start_worker
 from ember_core.store.log import describe_failure
-
-ROOTS_SECONDS = 3.0  # a client that offers roots and does not answer is treated as having none
-FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
-
-Context = ServerRequestContext[Any, Any]
 
 
 @dataclass
@@ -57,9 +51,9 @@ class Service:
     ) -> types.CallToolResult | types.InputRequiredResult:
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
-        roots = await _roots(context, params)
+        roots = await hints.roots(context, params)
         if roots is None:
-            return _ask_in_reply()
+            return hints.ask_in_reply()
         work = partial(self._run, context, roots, TOOLS[params.name], params.arguments or {})
         return await anyio.to_thread.run_sync(self._result, work, abandon_on_cancel=True)
 
@@ -95,8 +89,8 @@ class Service:
                 types.INVALID_PARAMS, f"There is no such prompt. Use one of: {', '.join(PROMPTS)}."
             )
         if not isinstance(text := prompt.text, str):
-            if (roots := await _roots(context, params)) is None:
-                return _ask_in_reply()
+            if (roots := await hints.roots(context, params)) is None:
+                return hints.ask_in_reply()
             asked = (params.arguments or {}).get("workspace", "")
             text = await anyio.to_thread.run_sync(self._compose, text, self._caller(context, roots), asked)
         message = types.PromptMessage(role="user", content=types.TextContent(text=text))
@@ -112,15 +106,10 @@ class Service:
 
     def _caller(self, context: Context, roots: list[str]) -> Caller:
         url = context.request.query_params if context.request else {}
-        introduced = context.session.client_params
-        client = client_name(self.client or url.get("client") or (introduced and introduced.client_info.name))
+        client = hints.client_name(context, self.client or url.get("client"))
         workspace = url.get("workspace") or self.workspace or os.environ.get("EMBER_WORKSPACE", "").strip()
-        session = (
-            os.environ.get("CLAUDE_CODE_SESSION_ID") if client == "claude" and not context.request else None
-        )
-        return Caller(
-            self.home, client, project_folder(client, roots, self.folder), workspace or None, session
-        )
+        folder = project_folder(client, roots, self.folder)
+        return Caller(self.home, client, folder, workspace or None, hints.session_id(context, client))
 
 
 def _require_workspace(project: Project) -> None:
@@ -135,36 +124,6 @@ def _require(call: Call, tool: Tool) -> None:
         raise EmberError(
             f"{call.project.workspace.name} has no folder here. Pass a repository's path as `workspace`."
         )
-
-
-async def _roots(context: Context, params: types.InputResponseRequestParams) -> list[str] | None:
-    """The client's roots, as URIs. None if it must be asked for them in a reply, and will call again."""
-    capabilities = context.session.client_capabilities
-    if not capabilities or capabilities.roots is None:
-        return []
-    if context.protocol_version >= FIRST_WITHOUT_HANDSHAKE:
-        if params.input_responses is None:
-            return None
-        answer = params.input_responses.get("roots")
-    else:
-        answer = await _ask_for_roots(context)
-    return [str(root.uri) for root in answer.roots] if isinstance(answer, types.ListRootsResult) else []
-
-
-def _ask_in_reply() -> types.InputRequiredResult:
-    return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
-
-
-async def _ask_for_roots(context: Context) -> types.ListRootsResult | None:
-    try:
-        return await context.session.send_request(
-            types.ListRootsRequest(),
-            types.ListRootsResult,
-            request_read_timeout_seconds=ROOTS_SECONDS,
-            metadata=ServerMessageMetadata(related_request_id=context.request_id),
-        )
-    except (MCPError, ValidationError):
-        return None
 
 
 async def _list_tools(context: Context, params: object) -> types.ListToolsResult:

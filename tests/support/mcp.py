@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
@@ -17,9 +18,9 @@ class Agent:
     def __init__(self, portal, client):
         self._portal, self.client = portal, client
 
-    def ask(self, method, *arguments):
+    def ask(self, method, *arguments, **options):
         """Call any method of the SDK's client."""
-        return self._portal.call(getattr(self.client, method), *arguments)
+        return self._portal.call(partial(getattr(self.client, method), *arguments, **options))
 
     def __call__(self, tool, **arguments):
         """The text of a call that must succeed."""
