@@ -20,8 +20,9 @@ CLAUDE_OPTIONS = (
     "--disable-slash-commands", "--output-format", "json", "--max-turns", "3",
 )  # fmt: skip
 CODEX_OPTIONS = (
-    "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--ignore-user-config",
-    "-c", "agents.enabled=false", "-c", 'web_search="disabled"', "-c", "project_doc_max_bytes=0",
+    "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only",
+    "--ignore-user-config", "-c", "agents.enabled=false",
+    "-c", 'web_search="disabled"', "-c", "project_doc_max_bytes=0",
 )  # fmt: skip
 CODEX_FEATURES = ("hooks", "shell_tool", "memories", "plugins", "apps", "goals", "view_image")
 

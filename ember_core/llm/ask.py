@@ -47,7 +47,7 @@ def check_model(settings: Settings) -> None:
 def ask(
     db: apsw.Connection, settings: Settings, purpose: str, instructions: str, text: str, shape: type[Shape]
 ) -> Shape:
-    """Put `text` to the model, with its secrets redacted. Raises ModelError, or CapError with no call made."""
+    """Put `text` to the model, secrets redacted. Raises ModelError, or CapError with no call made."""
     check_model(settings)
     if size(text) > (room := room_for(settings, instructions)):
         raise CapError(

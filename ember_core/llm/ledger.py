@@ -1,13 +1,17 @@
 """The record of every call to a model, and the daily cap that it enforces."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
 from ember_core.llm.request import CapError, Reply
-from ember_core.settings.schema import Settings
 from ember_core.text.clean import counted, size
 from ember_core.text.times import DAY, iso, now
+
+if TYPE_CHECKING:
+    from ember_core.settings.schema import Settings
 
 BYTES_PER_TOKEN = 4
 KEPT_DAYS = 400
@@ -16,6 +20,13 @@ KEPT_DAYS = 400
 def calls_today(db: apsw.Connection) -> int:
     """The calls of the last 24 hours, which is what the cap counts."""
     return int(db.execute("SELECT count(*) FROM model_calls WHERE at > ?", (now() - DAY,)).get)
+
+
+def last_call_at(db: apsw.Connection, caller: str) -> float:
+    """When the last call was made whose purpose starts with `caller`; 0 if none was."""
+    return float(
+        db.execute("SELECT max(at) FROM model_calls WHERE instr(purpose, ?) = 1", (caller,)).get or 0
+    )
 
 
 def begin_call(db: apsw.Connection, settings: Settings, purpose: str, input_bytes: int) -> int:

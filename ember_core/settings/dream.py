@@ -14,7 +14,7 @@ PhaseName = Literal[
 
 
 class DreamSettings(Section):
-    skip: list[PhaseName] = []
+    skip: list[PhaseName] = Field(default_factory=list)
     """Phases that a cycle leaves out, such as `["topics", "bridge"]`."""
     proposals_per_cycle: int = Field(5, ge=0, le=5)
     """The most proposals that one cycle makes."""
@@ -45,7 +45,7 @@ class ModelSettings(Section):
     """A file that holds the server's API key."""
     program: str = ""
     """The path of `claude` or `codex`, if it is not on the PATH that hooks get."""
-    arguments: list[str] = []
+    arguments: list[str] = Field(default_factory=list)
     """More arguments for that program, such as the `-c` options of a custom Codex provider."""
     calls_per_day: int = Field(20, ge=0)
     """The most calls in any 24 hours, failed ones included."""

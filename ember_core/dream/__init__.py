@@ -1,0 +1,1 @@
+"""The background worker, and the phases of the dream cycle that it runs."""

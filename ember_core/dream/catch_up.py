@@ -1,0 +1,70 @@
+"""The phases that bring the store up to date with sessions, transcripts and code."""
+
+from ember_core.archive import upkeep as archive_upkeep
+from ember_core.archive.remove import apply_retention
+from ember_core.capture.handoff import draft_unsettled
+from ember_core.dream.run import Run
+from ember_core.errors import StoreError
+from ember_core.memory.refresh import refresh
+from ember_core.memory.revise import expire
+from ember_core.memory.session import drain_spool
+from ember_core.memory.vectors import embed_missing
+from ember_core.memory.workspaces import roots_of
+from ember_core.recall.upkeep import calibrate, learn
+
+MAX_CHECKOUTS = 8  # of one workspace, the last used; the others are judged when they recall
+
+
+def handoffs(run: Run) -> None:
+    """Take in what hooks could not write, and draft for sessions that were cut off."""
+    if not drain_spool(run.store):
+        raise StoreError("The store cannot be written, so spooled events still wait. Run `ember doctor`.")
+    run.counts["drafted"] = draft_unsettled(run.store)
+
+
+def archive(run: Run) -> None:
+    """Archive what is new in transcripts, and apply the retention period if one is set."""
+    counts = archive_upkeep.archive_sessions(run.archive(), run.deadline)
+    run.unfinished = bool(counts.pop("unfinished"))
+    run.counts.update(counts, deleted=apply_retention(run.archive()))
+
+
+def expire_due(run: Run) -> None:
+    """Archive expired memories, and drafts and proposals that nobody reviewed."""
+    run.counts["archived"] = len(expire(run.store, run.author))
+
+
+def embed(run: Run) -> None:
+    """Embed the memories that lack a vector."""
+    run.counts["memories"] = embed_missing(run.store, deadline=run.deadline)
+    _after_embedding(run)
+
+
+def embed_archive(run: Run) -> None:
+    """Embed the archived turns that lack a vector."""
+    run.counts["turns"] = archive_upkeep.embed_missing(run.archive(), deadline=run.deadline)
+    _after_embedding(run)
+
+
+def _after_embedding(run: Run) -> None:
+    run.out_of_time()
+    run.note = run.store.keyword_only or ""
+
+
+def refresh_verdicts(run: Run) -> None:
+    """Judge each workspace's anchored memories in its checkouts, which warms the caches that hooks use."""
+    for project in run.projects():
+        stale: set[int] = set()
+        for root in run.in_time(roots_of(project.db, project.workspace.id)[:MAX_CHECKOUTS]):
+            there = project.elsewhere(project.workspace, root)
+            there.deadline = run.deadline
+            stale.update(memory.key for memory in refresh(there).stale)
+        run.counts["stale"] += len(stale)
+    run.out_of_time()
+
+
+def learn_ranking(run: Run) -> None:
+    """Fit the gate, and update utility, topic regions, vitality and shadows."""
+    for project in run.projects():
+        calibrate(project)
+        run.counts.update(learn(project, run.deadline))

@@ -1,0 +1,91 @@
+"""Pairs of memories that may repeat or contradict each other, kept until a person settles them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ember_core.errors import NotFoundError
+from ember_core.memory import queries
+from ember_core.memory.journal import Change
+from ember_core.memory.links import add_link
+from ember_core.memory.project import Project
+from ember_core.memory.record import Author, Memory
+
+_LIVE = (
+    "FROM dream_flags f CROSS JOIN memories o ON o.key = older CROSS JOIN memories n ON n.key = newer"
+    " WHERE state != 'dismissed' AND o.status = 'active' AND n.status = 'active'"
+    " AND hashes = o.content_hash || n.content_hash"
+    " AND (o.workspace = ?1 OR o.scope = 'global') AND (n.workspace = ?1 OR n.scope = 'global')"
+)
+_SHOWN = "f.kind != 'unclear'"
+
+
+@dataclass(frozen=True)
+class Flag:
+    older: Memory
+    newer: Memory
+    kind: str
+    reason: str
+    similarity: float
+
+    def report(self) -> dict[str, Any]:
+        memories = [{"id": memory.id, "content": memory.content} for memory in (self.older, self.newer)]
+        return {"kind": self.kind, "reason": self.reason, "memories": memories}
+
+
+def raise_flag(project: Project, flag: Flag, cycle: str) -> bool:
+    """Keep a flag. False if these two texts have had one, whatever became of it."""
+    hashes = flag.older.content_hash + flag.newer.content_hash
+    project.db.execute(
+        "INSERT OR REPLACE INTO dream_flags SELECT ?1, ?2, ?3, ?4, ?5, ?6, 'open', ?7"
+        " WHERE NOT EXISTS (SELECT 1 FROM dream_flags WHERE older = ?1 AND newer = ?2 AND hashes = ?3)",
+        (flag.older.key, flag.newer.key, hashes, flag.kind, flag.reason, flag.similarity, cycle),
+    )
+    return bool(project.db.changes())
+
+
+def open_flags(project: Project, limit: int = 50) -> list[Flag]:
+    """The flags that wait for a person: contradictions first, then the newest."""
+    return _flags(project, f"{_SHOWN} ORDER BY f.kind, newer DESC", limit)
+
+
+def unjudged_flags(project: Project, limit: int) -> list[Flag]:
+    """The pairs that a model has not judged, those most likely to conflict first."""
+    order = "f.kind != 'contradiction', similarity DESC"
+    return _flags(project, f"state = 'open' AND f.kind != 'duplicate' ORDER BY {order}", limit)
+
+
+def count_flags(project: Project) -> dict[str, int]:
+    sql = f"SELECT f.kind, count(*) {_LIVE} AND {_SHOWN} GROUP BY f.kind"
+    return dict(project.db.execute(sql, (project.workspace.id,)))
+
+
+def _flags(project: Project, clause: str, limit: int) -> list[Flag]:
+    sql = f"SELECT older, newer, f.kind, reason, similarity {_LIVE} AND {clause} LIMIT ?2"
+    rows = project.db.execute(sql, (project.workspace.id, limit)).fetchall()
+    found = queries.by_keys(project.db, [key for row in rows for key in row[:2]])
+    return [Flag(found[old], found[new], *rest) for old, new, *rest in rows if {old, new} <= found.keys()]
+
+
+def record_judgement(project: Project, flag: Flag, kind: str | None, cycle: str) -> None:
+    """Keep a model's verdict. It can raise a flag or bear one out, but only a person takes one down."""
+    project.db.execute(
+        "UPDATE dream_flags SET state = 'judged', cycle = iif(kind = 'unclear', ?4, cycle),"
+        " kind = coalesce(?3, kind), reason = iif(?3 NOT NULL, 'a model judged so', reason)"
+        " WHERE older = ?1 AND newer = ?2 AND state = 'open'",
+        (flag.older.key, flag.newer.key, kind if flag.kind == "unclear" else None, cycle),
+    )
+
+
+def dismiss(project: Project, author: Author, first_id: str, second_id: str) -> None:
+    """Say that two flagged memories are both right as they are."""
+    with Change(project, author, "unlink") as change:
+        first, second = queries.get(project.db, first_id), queries.get(project.db, second_id)
+        project.db.execute(
+            "UPDATE dream_flags SET state = 'dismissed' WHERE older IN (?1, ?2) AND newer IN (?1, ?2)",
+            (first.key, second.key),
+        )
+        if not project.db.changes():
+            raise NotFoundError(
+                "These two memories are not flagged. `ember dream conflicts` lists the pairs."
+            )
+        add_link(change, first.id, second.id, "contradicts", present=False)

@@ -1,0 +1,95 @@
+"""The phases that compare memories with each other. None of them changes a memory's text."""
+
+from ember_core.dream import flags
+from ember_core.dream.nearest import ISOLATED, uncompared
+from ember_core.dream.run import Run
+from ember_core.dream.wording import compare, statement
+from ember_core.memory import queries
+from ember_core.memory.journal import Change
+from ember_core.memory.links import CONFLICTING, RELATED, add_link
+from ember_core.memory.project import Project
+from ember_core.memory.record import Memory
+from ember_core.memory.verdicts import judged
+from ember_core.recall.upkeep import shadowed
+
+LINKS_EACH = 2
+
+
+def link_isolated(run: Run) -> None:
+    """Link each memory that has no link, such as an imported one, to those nearest to it."""
+    for project in run.projects():
+        for batch in uncompared(run, project, RELATED, ISOLATED):
+            with Change(project, run.author, "link") as change:
+                for memory, near in batch:
+                    for other, _ in near[:LINKS_EACH]:
+                        run.counts["links"] += link_once(change, memory, other, "related")
+
+
+def link_once(change: Change, first: Memory, second: Memory, kind: str) -> bool:
+    """Add a mutual link, unless the two have had it before: then somebody took it away."""
+    sql = "SELECT 1 FROM journal WHERE memory = ? AND after ->> '$.link[0]' = ? AND after ->> '$.link[1]' = ?"
+    had = change.db.execute(f"{sql} LIMIT 1", (*sorted((first.id, second.id)), kind)).get
+    return not had and add_link(change, first.id, second.id, kind)
+
+
+def flag_conflicts(run: Run) -> None:
+    """Flag likely duplicates and contradictions, and link the contradictions."""
+    for project in run.projects():
+        for batch in uncompared(run, project, CONFLICTING):
+            found = [
+                _flag(m, other, cosine) for m, near in batch for other, cosine in near if _meet(m, other)
+            ]
+            with Change(project, run.author, "flag") as change:
+                for flag in found:
+                    if flags.raise_flag(project, flag, run.cycle.id) and flag.kind != "unclear":
+                        run.counts[f"{flag.kind}s"] += 1
+                        if flag.kind == "contradiction":
+                            link_once(change, flag.older, flag.newer, "contradicts")
+
+
+def _meet(first: Memory, second: Memory) -> bool:
+    """Whether both can be recalled as statements in one place."""
+    apart = first.scope == second.scope == "branch" and first.branch != second.branch
+    return not apart and "question" not in (first.kind, second.kind)
+
+
+def _flag(first: Memory, second: Memory, similarity: float) -> flags.Flag:
+    older, newer = sorted((first, second), key=lambda memory: (memory.created_at, memory.key))
+    elsewhere = older.files and newer.files and set(older.files).isdisjoint(newer.files)
+    kind, reason = ("unclear", "") if elsewhere else compare(older.text, newer.text, similarity)
+    return flags.Flag(older, newer, kind, reason, similarity)
+
+
+def archive_shadowed(run: Run) -> None:
+    """Archive unused memories that a newer one almost wholly covers, where nothing is lost by it."""
+    for project in run.projects():
+        safe = [(old, new) for old, new in run.in_time(shadowed(project)) if _stands_in(project, new, old)]
+        with Change(project, run.author, "archive shadowed") as change:
+            for old, new in safe:
+                if _is_as_read(project, old) and _is_as_read(project, new):
+                    change.update(old, status="archived")
+                    change.link(new.id, old.id, "supersedes")
+                    run.counts["archived"] += 1
+
+
+def _stands_in(project: Project, new: Memory, old: Memory) -> bool:
+    """Whether `new` says the same, is as trusted, and is recalled wherever and for as long as `old` is."""
+    reaches = new.scope == "global" or (new.scope == "workspace" and old.scope != "global")
+    trusted = old.unreviewed or not new.unreviewed
+    if old.pinned or not reaches or not trusted or new.expires_at or not set(new.files) <= set(old.files):
+        return False
+    repeats = _flag(old, new, 1.0).kind == "duplicate"
+    keeps_names = statement(old.text).specific <= statement(new.text).terms
+    return (
+        repeats and keeps_names and not _was_brought_back(project, old) and judged(project, [new])[0].servable
+    )
+
+
+def _was_brought_back(project: Project, memory: Memory) -> bool:
+    sql = "SELECT 1 FROM journal WHERE memory = ? AND before ->> 'status' = 'archived' LIMIT 1"
+    return bool(project.db.execute(sql, (memory.id,)).get)
+
+
+def _is_as_read(project: Project, memory: Memory) -> bool:
+    current = queries.by_id(project.db, memory.id)
+    return bool(current and (current.status, current.updated_at) == ("active", memory.updated_at))

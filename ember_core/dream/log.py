@@ -1,0 +1,75 @@
+"""What past cycles did, and taking one back.
+
+The log file holds only counts. What a cycle changed is read from the journal, so a purge reaches it.
+"""
+
+from typing import Any
+
+from ember_core.errors import EmberError, NotFoundError
+from ember_core.memory.project import Project
+from ember_core.memory.record import Author
+from ember_core.memory.undo import revert
+from ember_core.memory.vectors import embed_memories
+from ember_core.store.log import read_log
+from ember_core.text.clean import one_line
+
+LOG = "dream"
+MAX_LISTED = 50  # changes of one cycle; the rest are counted
+_STEPS = "FROM changes JOIN journal ON change = changes.id WHERE cycle = ?"
+
+
+def cycles(project: Project, limit: int = 10) -> list[dict[str, Any]]:
+    """The newest cycles first, each with its phases and its changes, in any workspace."""
+    return [entry | changes_of(project, entry["id"]) for entry in read_log(project.home, LOG, limit)]
+
+
+def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
+    """The memories that a cycle added or changed, as they are now, and how many links it made."""
+    rows = project.db.execute(
+        "SELECT action, memories.id, status, name, substr(content, 1, 2000) FROM changes"
+        " JOIN journal ON change = changes.id JOIN memories ON memories.id = memory"
+        " LEFT JOIN workspaces ON workspaces.id = memories.workspace"
+        " WHERE cycle = ? AND after -> 'link' IS NULL ORDER BY journal.id LIMIT ?",
+        (cycle_id, MAX_LISTED),
+    ).fetchall()
+    steps, links, standing = project.db.execute(
+        f"SELECT count(*), count(after -> 'link'), count(*) - count(undone_at) {_STEPS}", (cycle_id,)
+    ).get
+    changes = [
+        {"action": action, "id": key, "status": status, "workspace": name, "content": one_line(text, 300)}
+        for action, key, status, name, text in rows
+    ]
+    return {
+        "changed": steps - links,
+        "linked": links,
+        "undone": bool(steps and not standing),
+        "changes": changes,
+    }
+
+
+def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) -> dict[str, Any]:
+    """Take back a cycle, by default the last that changed anything. What was changed again since is kept."""
+    db = project.db
+    with db:
+        cycle = _find(project, cycle_id)
+        changes = db.execute("SELECT id FROM changes WHERE cycle = ? AND undone_at IS NULL", (cycle,))
+        touched = revert(project, author, [key for (key,) in changes.fetchall()], skip_conflicts=True)
+        db.execute("UPDATE dream_flags SET state = 'dismissed' WHERE cycle = ?", (cycle,))
+        undone, steps = db.execute(f"SELECT coalesce(sum(undone), 0), count(*) {_STEPS}", (cycle,)).get
+    embed_memories(project, touched)
+    return {"id": cycle, "undone": undone, "kept": steps - undone}
+
+
+def _find(project: Project, cycle_id: str | None) -> str:
+    start = one_line(cycle_id or "", 60).lower()
+    rows = project.db.execute(
+        "SELECT cycle FROM changes WHERE cycle NOT NULL AND substr(cycle, 1, length(?1)) = ?1"
+        " AND undone_at IS NULL GROUP BY cycle ORDER BY max(id) DESC LIMIT 2",
+        (start,),
+    ).fetchall()
+    if not rows:
+        which = f"No cycle {start!r}" if start else "No cycle"
+        raise NotFoundError(f"{which} has changes left to undo. `ember dream log` lists the cycles.")
+    if start and len(rows) > 1:
+        raise EmberError(f"{start!r} fits several cycles. Type more of it.")
+    return str(rows[0][0])

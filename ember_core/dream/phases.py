@@ -1,0 +1,39 @@
+"""The phases, in the order in which a cycle runs them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ember_core.dream import backups, catch_up, graph, tidy
+from ember_core.dream.run import Run
+from ember_core.settings.dream import PhaseName
+
+
+@dataclass(frozen=True)
+class Phase:
+    name: PhaseName
+    work: Callable[[Run], None]
+    seconds: float
+    previewed: bool = True  # a dry run tries it on a copy of the store; the others reach outside, or are slow
+    uses_model: bool = False
+    has_backlog: bool = False  # if it counts progress and runs out of time, the worker goes round again
+
+    def report(self) -> dict[str, Any]:
+        summary = (self.work.__doc__ or "").partition("\n")[0]
+        return {"name": self.name, "seconds": self.seconds, "uses_model": self.uses_model, "summary": summary}
+
+
+PHASES = (
+    Phase("handoffs", catch_up.handoffs, 30, previewed=False),
+    Phase("archive", catch_up.archive, 60, previewed=False, has_backlog=True),
+    Phase("expire", catch_up.expire_due, 10),
+    Phase("embed", catch_up.embed, 60, previewed=False, has_backlog=True),
+    Phase("refresh", catch_up.refresh_verdicts, 60),
+    Phase("learn", catch_up.learn_ranking, 60),
+    Phase("shadows", graph.archive_shadowed, 20),
+    Phase("links", graph.link_isolated, 30),
+    Phase("conflicts", graph.flag_conflicts, 30),
+    Phase("backup", backups.back_up_daily, 60, previewed=False),
+    Phase("embed-archive", catch_up.embed_archive, 60, previewed=False, has_backlog=True),
+    Phase("compact", tidy.compact, 30, previewed=False),
+)

@@ -1,0 +1,129 @@
+"""How two similar statements differ, from their words. Vectors put "is allowed" next to "is not allowed"."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ember_core.text.terms import STOP_WORDS, is_unspaced
+
+MAX_COMPARED = 2000  # characters; longer texts are never called repeats or opposites
+RESTATED, REWORDED = 0.8, 0.9  # the similarity of a repeat: in the same words, or in others
+MIN_SHARED = 0.6  # of the longer statement's terms, for the two to be about the same thing
+
+_TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+(?:[./-]\w+)*|[,;:.!?()\n，。；]")
+_REWRITES = tuple(
+    (re.compile(pattern, re.IGNORECASE), plain)
+    for pattern, plain in (
+        (r"n['’]t\b|\bcannot\b|\bno longer\b", " not"),
+        (r"\b(?:instead of|rather than)\b", ", not"),
+        (r"(?<=\d)[,_](?=\d{3}\b)|['’]s\b|`", ""),
+    )
+)
+_NEGATIONS = frozenset(["not", "no", "never", "without", "avoid", "nobody", "nothing", "none", "dont"])
+_CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
+_OPPOSITES = {  # stems, each with the one that it denies
+    "disabl": "enabl", "forbidden": "allow", "forbid": "allow", "disallow": "allow", "prohibit": "allow",
+    "optional": "requir", "fals": "tru", "exclud": "includ", "unsupport": "support", "unsaf": "saf",
+    "after": "befor", "async": "sync", "asynchronou": "synchronou", "privat": "public", "immutabl": "mutabl",
+    "reject": "accept", "unstabl": "stabl", "manually": "automatically", "off": "enabl",
+}  # fmt: skip
+_MEANINGFUL = frozenset(["before", "after", "above", "below", "only"])
+_FILLER = (STOP_WORDS - _MEANINGFUL) | {"always", "must", "ever", "ca", "wo", "anymore", "every"}
+_ENDINGS = ("ing", "ed", "es", "s", "e")
+
+
+@dataclass(frozen=True)
+class Statement:
+    affirmed: frozenset[str]
+    denied: frozenset[str]
+    specific: frozenset[str]  # names, identifiers and numbers: terms that a paraphrase would keep
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return self.affirmed | self.denied
+
+
+def stem(word: str) -> str:
+    """A crude root, the same for "use", "uses" and "using"."""
+    ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) - len(e) >= 2), "")
+    return word if not word.isalpha() or word.endswith("ss") else word.removesuffix(ending)
+
+
+@lru_cache(maxsize=4096)
+def statement(text: str) -> Statement:
+    """A text's terms. Those between a negation and the end of its clause are denied."""
+    for pattern, plain in _REWRITES:
+        text = pattern.sub(plain, text)
+    sides: tuple[set[str], set[str]] = (set(), set())
+    specific, denying, first = set(), False, True
+    for token in _tokens(text):
+        word = token.lower()
+        if word in _CLAUSE_ENDS:
+            denying, first = False, word in ".!?\n:"
+            continue
+        if word in _NEGATIONS or word in ("不", "别", "禁"):
+            denying = True
+        elif word not in _FILLER:
+            term = stem(word)
+            sides[denying != (term in _OPPOSITES)].add(_OPPOSITES.get(term, term))
+            if not token.isalpha() or not token[first:].islower():
+                specific.add(term)
+        first = False
+    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific))
+
+
+def _tokens(text: str) -> list[str]:
+    return [each for token in _TOKEN.findall(text) for each in (token if is_unspaced(token[0]) else [token])]
+
+
+def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
+    """Whether two near texts are a duplicate, a contradiction or unclear, and the reason."""
+    if max(len(older), len(newer)) > MAX_COMPARED:
+        return "unclear", ""
+    old, new = statement(older), statement(newer)
+    dropped, added = old.terms - new.terms, new.terms - old.terms
+    if reason := _conflict(old, new, dropped, added):
+        return "contradiction", reason
+    if _opposed(old, new) or _numbers(dropped | added) or similarity < RESTATED:
+        return "unclear", ""
+    if not (dropped and added) and _shared(old, new) >= MIN_SHARED:
+        return "duplicate", "one says all that the other does"
+    swapped = len(dropped) == len(added) == 1 or (dropped & old.specific) or (added & new.specific)
+    if similarity >= REWORDED and not swapped and bool(old.denied) == bool(new.denied):
+        return "duplicate", "they say much the same in other words"
+    return "unclear", ""
+
+
+def _conflict(old: Statement, new: Statement, dropped: frozenset[str], added: frozenset[str]) -> str:
+    """Only where nothing else is swapped: the same sentence about another service is no conflict."""
+    was, now = _numbers(dropped), _numbers(added)
+    if (dropped - was and added - now) or _shared(old, new) < MIN_SHARED:
+        return ""
+    if len(was) == len(now) == 1 and not _opposed(old, new):
+        return "they give different numbers"
+    return "one denies what the other says" if _opposed(old, new) and not (was and now) else ""
+
+
+def _opposed(old: Statement, new: Statement) -> bool:
+    return bool((old.denied - old.affirmed) & (new.affirmed - new.denied)) or bool(
+        (new.denied - new.affirmed) & (old.affirmed - old.denied)
+    )
+
+
+def _numbers(terms: frozenset[str]) -> frozenset[str]:
+    return frozenset(term for term in terms if term.removeprefix("v")[:1].isdigit())
+
+
+def _shared(first: Statement, second: Statement) -> float:
+    return len(first.terms & second.terms) / (max(len(first.terms), len(second.terms)) or 1)
+
+
+def says(known: str, text: str, similarity: float = 0.0) -> bool:
+    """Whether `known` already holds what `text` says, in its words or, given a high similarity, in others."""
+    have, want = statement(known[: 10 * MAX_COMPARED]), statement(text)
+    missing = want.terms - have.terms
+    if _opposed(have, want) and not (want.denied <= have.denied and want.affirmed <= have.terms):
+        return False
+    if _numbers(missing) or (missing & want.specific and have.specific - want.terms):
+        return False
+    return len(missing) <= len(want.terms) // 5 or (similarity >= RESTATED and len(missing) != 1)
