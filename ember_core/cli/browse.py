@@ -1,0 +1,88 @@
+"""`ember list` and `ember show`."""
+
+import click
+
+from ember_core.cli.common import project_command, text_argument
+from ember_core.cli.options import choice, kind_filter, limit_option, tag_filter
+from ember_core.cli.output import fields, print_json, say, warn
+from ember_core.cli.present import card, memory_table
+from ember_core.memory.links import links_of
+from ember_core.memory.project import Project
+from ember_core.memory.record import FRESHNESS, STATUSES
+from ember_core.memory.review import note_shown
+from ember_core.memory.undo import history
+from ember_core.memory.verdicts import explain_changes, get_judged, list_memories
+from ember_core.text.clean import one_line
+
+
+@project_command("list")
+@click.option(
+    "--status", type=choice((*STATUSES, "all")), default="active", help="Active ones unless told otherwise."
+)
+@click.option("--freshness", multiple=True, type=choice(FRESHNESS), help="Only with this verdict.")
+@kind_filter
+@tag_filter
+@limit_option(50)
+def list_command(
+    project: Project,
+    status: str,
+    freshness: tuple[str, ...],
+    kinds: tuple[str, ...],
+    tags: tuple[str, ...],
+    limit: int,
+    as_json: bool,
+) -> None:
+    """List memories, newest first, quarantined ones included."""
+    wanted = None if status == "all" else status
+    found = list_memories(
+        project, status=wanted, freshness=freshness, kinds=kinds, tags=tags, limit=limit + 1
+    )
+    note_shown(project, found[:limit])
+    if as_json:
+        print_json([memory.report() for memory in found[:limit]])
+    elif found:
+        memory_table(found[:limit], with_status=status == "all")
+        if len(found) > limit:
+            warn(f"These are the newest {limit}. `--limit` shows more.")
+    elif status != "active" or freshness or kinds or tags:
+        say("No memory fits that.")
+    else:
+        say('No memories here yet. Save one with `ember remember "..."`.')
+
+
+@project_command("show")
+@text_argument("memory_id", "--id")
+def show(project: Project, memory_id: str, as_json: bool) -> None:
+    """Show a memory with its links, its history, and what changed under it."""
+    memory = get_judged(project, memory_id)
+    links, steps = links_of(project, memory), history(project, memory)
+    note_shown(project, [memory])
+    if as_json:
+        more = {"links": [link.report() for link in links], "history": steps}
+        print_json({**memory.report(), **more, "changes": explain_changes(project, memory)})
+        return
+    card(project, memory)
+    say()
+    fields(
+        [
+            ("Id", memory.id),
+            ("Weight", f"importance {memory.importance:g}, confidence {memory.confidence:g}"),
+            (
+                "Links",
+                "\n".join(
+                    f"{each.label} {each.other.short_id}: {one_line(each.other.text, 70)}" for each in links
+                ),
+            ),
+            (
+                "History",
+                "\n".join(
+                    f"{s['time'][:16]}Z {s['action']} by {s['actor']}{' (undone)' * s['undone']}"
+                    for s in steps[-10:]
+                ),
+            ),
+        ]
+    )
+    if memory.freshness in ("stale", "drifted") and memory.status == "active":
+        say(
+            f"\nIf it still holds: ember confirm {memory.short_id}. If not: ember supersede {memory.short_id} TEXT."
+        )

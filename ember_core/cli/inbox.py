@@ -1,0 +1,119 @@
+"""`ember review`: the inbox in a terminal, one key for each decision."""
+
+import sys
+
+import click
+
+from ember_core.cli.common import person, project_command
+from ember_core.cli.output import print_json, say, warn
+from ember_core.cli.present import card, memory_table
+from ember_core.cli.revise import edit_in_editor
+from ember_core.errors import EmberError
+from ember_core.memory import review, revise
+from ember_core.memory.project import Project
+from ember_core.memory.record import Memory
+from ember_core.memory.undo import undo
+from ember_core.memory.verdicts import explain_changes, get_judged
+from ember_core.recall.upkeep import calibrate
+from ember_core.text.clean import counted
+
+PROPOSAL_KEYS = "[a]pprove  [e]dit  [r]eject  [s]kip  [A]pprove all  [R]eject all  [u]ndo  [q]uit"
+CHANGED_KEYS = "[c]onfirm  [e]dit  [f]orget  [s]kip  [u]ndo  [q]uit"
+
+
+@project_command("review", embeds=True)
+def review_command(project: Project, as_json: bool) -> None:
+    """Go through the inbox with one key for each decision.
+
+    It holds proposals, then memories that are stale or have drifted, then what agents saved unreviewed.
+    """
+    queue = review.inbox(project)
+    if as_json:
+        review.note_shown(project, queue)
+        print_json([{**memory.report(), "changes": explain_changes(project, memory)} for memory in queue])
+    elif queue:
+        Inbox(project, [memory.id for memory in queue]).run()
+        calibrate(project)
+    else:
+        say("Nothing waits for review.")
+
+
+def _key() -> str:
+    """One key from the terminal, or one character of piped input. The end of input quits."""
+    try:
+        key = click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)
+    except (EOFError, KeyboardInterrupt):
+        return "q"
+    return _key() if key.isspace() else key or "q"
+
+
+class Inbox:
+    def __init__(self, project: Project, ids: list[str]) -> None:
+        self.project, self.ids = project, ids
+        self.skipped: set[str] = set()
+        self.decided: list[list[str]] = []  # the ids of each decision, for undo
+
+    def left(self) -> list[str]:
+        done = self.skipped.union(*self.decided)
+        return [memory_id for memory_id in self.ids if memory_id not in done]
+
+    def run(self) -> None:
+        while left := self.left():
+            memory = get_judged(self.project, left[0])
+            say(f"\n── {len(self.ids) - len(left) + 1} of {len(self.ids)} " + "─" * 40, dim=True)
+            card(self.project, memory)
+            say("\n" + (CHANGED_KEYS if _has_changed(memory) else PROPOSAL_KEYS), fg="cyan")
+            if (key := _key()) == "q":
+                break
+            try:
+                self.act(key, memory)
+            except EmberError as error:
+                warn(str(error))
+        remaining = len(self.ids) - sum(map(len, self.decided))
+        say(f"\n{remaining} left for later." if remaining else "\nThe inbox is clear.")
+
+    def act(self, key: str, memory: Memory) -> None:
+        project, changed = self.project, _has_changed(memory)
+        if key == "s":
+            self.skipped.add(memory.id)
+        elif key == "u" and self.decided:
+            undo(project, person(), self.decided[-1][0] if len(self.decided[-1]) == 1 else None)
+            self.decided.pop()
+            say("Undone.")
+        elif key == "e":
+            edit_in_editor(project, memory)
+            if changed:  # new text is anchored afresh; a proposal is shown again for approval
+                self.done("Rewritten", [memory])
+        elif changed and key == "c":
+            self.done("Confirmed", [revise.confirm(project, person(), memory.id, revision=memory.revision)])
+        elif changed and key == "f":
+            self.done("Forgotten", revise.forget(project, person(), [memory.id]))
+        elif not changed and key in "arAR":
+            chosen = {
+                each.id: each.revision for each in (self.all_proposals(key) if key.isupper() else [memory])
+            }
+            if key in "aA":
+                self.done("Approved", review.approve(project, person(), chosen))
+            else:
+                self.done("Rejected", review.reject(project, person(), chosen))
+        else:
+            say("That key does nothing here.")
+
+    def all_proposals(self, key: str) -> list[Memory]:
+        found = [get_judged(self.project, memory_id) for memory_id in self.left()]
+        proposals = [memory for memory in found if not _has_changed(memory)]
+        memory_table(proposals)
+        say(
+            f"\n{'Approve' if key == 'A' else 'Reject'} {counted(len(proposals), 'proposal')}? [y/n]",
+            fg="cyan",
+        )
+        return proposals if _key().lower() == "y" else []
+
+    def done(self, verb: str, memories: list[Memory]) -> None:
+        if memories:
+            self.decided.append([memory.id for memory in memories])
+            say(f"{verb}." if len(memories) == 1 else f"{verb} {len(memories)}.", fg="green")
+
+
+def _has_changed(memory: Memory) -> bool:
+    return memory.status == "active" and memory.freshness in ("stale", "drifted")

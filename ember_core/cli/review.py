@@ -1,0 +1,141 @@
+"""`ember proposals`, `approve`, `reject`, `refresh`, `confirm` and `log`."""
+
+import click
+
+from ember_core.cli.common import id_arguments, person, project_command
+from ember_core.cli.options import choice, limit_option
+from ember_core.cli.output import print_json, say, warn
+from ember_core.cli.present import memory_table, report
+from ember_core.memory import review, revise
+from ember_core.memory.overview import served_log
+from ember_core.memory.project import Project
+from ember_core.memory.record import STATUSES
+from ember_core.memory.refresh import refresh
+from ember_core.memory.team import check_shared, sync_shared
+from ember_core.memory.verdicts import list_memories
+from ember_core.recall.upkeep import calibrate
+from ember_core.text.clean import counted
+
+all_option = click.option("--all", "everything", is_flag=True, help="Every proposal that waits here.")
+
+
+@project_command("proposals")
+@click.option(
+    "--status",
+    type=choice((*STATUSES, "approved", "all")),
+    default="pending",
+    help="Those that wait, unless told otherwise.",
+)
+@limit_option(50)
+def proposals(project: Project, status: str, limit: int, as_json: bool) -> None:
+    """List drafted handoffs and other proposals."""
+    wanted = {"approved": "active", "all": None}.get(status, status)
+    found = list_memories(project, status=wanted, proposed=status != "pending", limit=limit)
+    review.note_shown(project, found)
+    if as_json:
+        print_json([memory.report() for memory in found])
+    elif found:
+        memory_table(found, with_status=status == "all")
+        if status == "pending":
+            say("\n`ember review` goes through them one by one; `ember approve ID` takes one as it is.")
+    else:
+        say("Nothing waits for review." if status == "pending" else "No proposal fits that.")
+
+
+def _chosen(project: Project, ids: list[str], everything: bool) -> list[str]:
+    if bool(ids) == everything:
+        raise click.UsageError("Give ids, or --all.")
+    return ids or review.waiting_ids(project)
+
+
+@project_command("approve", embeds=True)
+@id_arguments(required=False)
+@all_option
+@click.option("--revision", metavar="REVISION", help="Refuse unless the text is still this `revision` of it.")
+def approve(project: Project, ids: list[str], everything: bool, revision: str | None, as_json: bool) -> None:
+    """Approve proposals, so that agents can recall them.
+
+    A draft that was rewritten after it was last shown to you is refused.
+    """
+    chosen = dict.fromkeys(_chosen(project, ids, everything), revision)
+    report(review.approve(project, person(), chosen), as_json, "Approved")
+    calibrate(project)
+
+
+@project_command("reject")
+@id_arguments(required=False)
+@all_option
+def reject(project: Project, ids: list[str], everything: bool, as_json: bool) -> None:
+    """Reject proposals. They are not proposed again."""
+    report(review.reject(project, person(), _chosen(project, ids, everything)), as_json, "Rejected")
+
+
+@project_command("refresh")
+@click.option(
+    "--check", is_flag=True, help="Only judge the shared memories, and exit 1 if one is stale. For CI."
+)
+def refresh_command(project: Project, check: bool, as_json: bool) -> None:
+    """Check every memory against the code, and take in shared ones."""
+    if check:
+        _check(project, as_json)
+        return
+    synced, result = sync_shared(project), refresh(project)
+    if as_json:
+        quarantined = [memory.report() for memory in result.stale]
+        print_json(
+            {**result.counts, "quarantined": quarantined, "shared": synced.counts, "refused": synced.refused}
+        )
+        return
+    for path, reason in synced.refused.items():
+        warn(f"{path}: {reason}")
+    if changes := [f"{number} {what}" for what, number in synced.counts.items() if number]:
+        say(f"Shared memories: {', '.join(changes)}.")
+    say(", ".join(f"{number:,} {state}" for state, number in result.counts.items()) + ".")
+    if result.stale:
+        memory_table(result.stale[:20])
+        say("\nStale memories are withheld. `ember review` shows what changed under each.")
+
+
+def _check(project: Project, as_json: bool) -> None:
+    results = check_shared(project)
+    failed = [each for each in results if each["freshness"] in ("stale", "invalid")]
+    if as_json:
+        print_json(results)
+    else:
+        for each in failed:
+            say(f"{each['path']}: {each['freshness']}: {each['reason']}")
+        say(f"{counted(len(results), 'shared memory', 'shared memories')} checked, {len(failed)} failed.")
+        if failed:
+            say("Correct or delete each one, or if it still holds: `ember confirm ID`, `ember share ID`.")
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+@project_command("confirm")
+@id_arguments()
+def confirm(project: Project, ids: list[str], as_json: bool) -> None:
+    """Say that a stale or drifted memory still holds: anchor it to the code as it is now."""
+    report([revise.confirm(project, person(), memory_id) for memory_id in ids], as_json, "Confirmed")
+
+
+@project_command("log")
+@limit_option(20)
+@click.option("--session", metavar="ID", help="Only this session's.")
+def log(project: Project, limit: int, session: str | None, as_json: bool) -> None:
+    """Show what the hooks injected and withheld, and for which prompt."""
+    entries = served_log(project, limit, session=session)
+    if as_json:
+        print_json(entries)
+        return
+    for entry in reversed(entries):
+        say(
+            f"{entry['time'][:19]}Z  {entry['agent']} {entry['session'][:8]}  {entry['bytes']:,} bytes",
+            dim=True,
+        )
+        say(f"{entry['hook']}: {entry['trigger']}", bold=True)
+        for memory in entry["memories"]:
+            say(f"  injected {memory['id'][:8]}  {memory['content']}")
+        for memory in entry["withheld"]:
+            say(f"  withheld {memory['id'][:8]}  {memory['content']} (stale)", fg="yellow")
+    if not entries:
+        say("The hooks have injected nothing here yet. `ember doctor` shows whether they run.")

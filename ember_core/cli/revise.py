@@ -1,0 +1,149 @@
+"""`ember edit`, `supersede`, `forget`, `link` and `undo`."""
+
+from typing import Any
+
+import click
+
+from ember_core.cli.common import (
+    confirm_destruction,
+    id_arguments,
+    person,
+    project_command,
+    read_stdin,
+    text_arguments,
+    yes_option,
+)
+from ember_core.cli.options import choice, field_options, given_fields
+from ember_core.cli.output import print_json, say, warn
+from ember_core.cli.present import report, report_saved
+from ember_core.errors import EmberError
+from ember_core.memory import links, queries, revise
+from ember_core.memory.project import Project
+from ember_core.memory.record import Memory
+from ember_core.memory.undo import undo
+from ember_core.memory.verdicts import judged
+from ember_core.recall.upkeep import calibrate
+from ember_core.text.clean import counted, one_line
+
+
+@project_command("edit", embeds=True)
+@click.argument("words", nargs=-1, metavar="ID [TEXT]")
+@click.option("--id", "memory_id", metavar="ID", help="The same as ID.")
+@click.option("--content", metavar="TEXT", help="The same as TEXT.")
+@field_options
+@click.option(
+    "--local", "is_workspace", is_flag=True, help="For this whole project: undoes --global and --branch."
+)
+@click.option("--no-files", is_flag=True, help="Take its anchors away.")
+@click.option("--no-tags", is_flag=True, help="Take its tags away.")
+def edit(
+    project: Project,
+    words: tuple[str, ...],
+    memory_id: str | None,
+    no_files: bool,
+    no_tags: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Change a memory in place.
+
+    With nothing but an ID, its text opens in your editor. `--file` and `--tag` replace the old ones.
+    """
+    if not memory_id and not words:
+        raise click.UsageError("Missing ID.")
+    memory_id, *text = (memory_id, *words) if memory_id else words
+    if text:
+        options["content"] = " ".join(text)
+    if options["content"] == "-":
+        options["content"] = read_stdin()
+    changes: dict[str, Any] = {
+        name: [] for name, cleared in (("files", no_files), ("tags", no_tags)) if cleared
+    }
+    if changes := changes | given_fields(project, options):
+        memory = revise.edit(project, person(), memory_id, **changes)
+    else:
+        memory = edit_in_editor(project, queries.get(project.db, memory_id))
+    print_json(memory.report()) if as_json else report([memory], False, "Edited")
+
+
+def edit_in_editor(project: Project, memory: Memory) -> Memory:
+    """Let the user rewrite a memory's text. If that cannot be saved, their words are printed, not lost."""
+    text = click.edit(memory.content + "\n", extension=".md")
+    if text is None or text.strip() == memory.content:
+        raise EmberError("The text is as it was, so nothing was changed.")
+    try:
+        return revise.edit(project, person(), memory.id, content=text, revision=memory.revision)
+    except EmberError:
+        from ember_core.text.secrets import redact
+
+        warn(f"Your text:\n{redact(text)}")
+        raise
+
+
+@project_command("supersede", embeds=True)
+@text_arguments(memory_id="--id", content="--content")
+@field_options
+def supersede(project: Project, memory_id: str, content: str, as_json: bool, **options: Any) -> None:
+    """Replace a memory with a new one. The old one stays in the history."""
+    report_saved(
+        revise.supersede(project, person(), memory_id, content, **given_fields(project, options)), as_json
+    )
+    calibrate(project)
+
+
+@project_command("forget")
+@id_arguments()
+@click.option("--purge", is_flag=True, help="Destroy it, with its history and every copy that Ember holds.")
+@yes_option
+def forget(project: Project, ids: list[str], purge: bool, yes: bool, as_json: bool) -> None:
+    """Stop recalling memories. `ember undo` brings them back, unless purged."""
+    if not purge:
+        report(revise.forget(project, person(), ids), as_json, "Forgot")
+        return
+    from ember_core.custody.purge import purge_everywhere
+
+    memories = [queries.get(project.db, prefix) for prefix in ids]
+    named = "\n".join(f"{memory.short_id}: {one_line(memory.text, 80)}" for memory in memories)
+    confirm_destruction(f"{named}\nDestroy {counted(len(memories), 'memory', 'memories')} for good?", yes)
+    left = purge_everywhere(project, memories)
+    if as_json:
+        print_json({"purged": [memory.id for memory in memories], **left._asdict()})
+        return
+    say(f"Purged {', '.join(memory.short_id for memory in memories)}.")
+    for heading, paths in (
+        ("These backups still hold it", left.backups),
+        ("It was shared, so git's history may hold it", left.shared),
+    ):
+        if paths:
+            say("\n  ".join([f"{heading}:", *paths]))
+
+
+@project_command("link")
+@id_arguments()
+@click.option(
+    "--kind", type=choice(links.LINK_KINDS), default="related", help="How the first relates to the second."
+)
+@click.option("--remove", is_flag=True, help="Take the link away.")
+def link(project: Project, ids: list[str], kind: str, remove: bool, as_json: bool) -> None:
+    """Link two memories. With `--kind supersedes`, the second is retired."""
+    if len(ids) != 2:
+        raise click.UsageError("Give two ids.")
+    first, second = links.link(project, person(), ids[0], ids[1], kind, remove=remove)
+    if as_json:
+        print_json({"source": first.id, "target": second.id, "kind": kind, "linked": not remove})
+    else:
+        say(f"{'Unlinked' if remove else 'Linked'} {first.short_id} and {second.short_id} ({kind}).")
+
+
+@project_command("undo")
+@id_arguments(required=False)
+def undo_command(project: Project, ids: list[str], as_json: bool) -> None:
+    """Take back the last change in this workspace, or the last change to a memory."""
+    for memory_id in ids or [""]:
+        undone = undo(project, person(), memory_id or None)
+        if as_json:
+            print_json([memory.report() for memory in judged(project, undone.memories)])
+            continue
+        say(f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}).")
+        for memory in undone.memories[:10]:
+            say(f"  {memory.short_id} is {memory.status}: {one_line(memory.text, 80)}")
