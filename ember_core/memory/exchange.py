@@ -1,10 +1,11 @@
 """Import and export, as JSON Lines."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, BinaryIO
+from uuid import NAMESPACE_URL, uuid5
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import Anchorer, validate
@@ -16,73 +17,102 @@ from ember_core.memory.project import Project
 from ember_core.memory.purge import was_purged
 from ember_core.memory.record import STATUSES, Author, Memory
 from ember_core.memory.review import activate
-from ember_core.memory.rows import Row, parse_row
+from ember_core.memory.rows import Row, parse_line, row_from
 from ember_core.memory.save import anchors_for, find_repeat
+from ember_core.memory.workspaces import workspace_for_remote
 from ember_core.text.limits import MAX_IMPORT_LINE
 from ember_core.text.lines import bounded_lines
 from ember_core.text.secrets import refuse_secrets
 from ember_core.text.times import now
 
 BATCH = 200  # rows in a transaction: short enough that a hook need not spool
+IMPORT = Author("import")
+_CARRIED = (
+    "content", "title", "kind", "scope", "status", "tags", "anchors", "details", "importance", "confidence", "pinned",
+    "created_at", "updated_at", "expires_at", "reviewed_at", "branch", "commit_sha", "supersedes",
+)  # fmt: skip
+_RETIRED = ("forgotten", "rejected", "archived")
 
 
 @dataclass
 class Imported:
     added: int = 0
+    updated: int = 0
+    conflicts: int = 0  # edited here too, so the file's text waits for review
     pending: int = 0
     skipped: int = 0  # already here, or purged
+    summaries: int = 0
     refused: list[tuple[int, str]] = field(default_factory=list)  # line, reason
 
 
-def export_rows(project: Project) -> Iterator[dict[str, Any]]:
-    """This workspace's and the global memories, of every status, oldest first."""
+# Is given each line's object with the project that it belongs to, and says whether it has dealt with it.
+OtherRows = Callable[[Project, dict[str, Any], Imported], bool]
+
+
+def export_rows(project: Project, *, with_global: bool = True) -> Iterator[dict[str, Any]]:
+    """This workspace's memories and the global ones, of every status, oldest first."""
     where, bindings = queries.belonging(project, None)
-    for memory in queries.select(project.db, f"{where} ORDER BY key", bindings):
+    own = "" if with_global else " AND scope != 'global'"
+    for memory in queries.select(project.db, f"{where}{own} ORDER BY key", bindings):
         links = project.db.execute("SELECT kind, target FROM links WHERE source = ?", (memory.id,))
         yield {**memory.portable(), "links": [{"kind": kind, "target": target} for kind, target in links]}
 
 
-def import_file(project: Project, author: Author, file: BinaryIO, *, approve: bool = False) -> Imported:
+def import_file(
+    project: Project,
+    author: Author,
+    file: BinaryIO,
+    *,
+    approve: bool = False,
+    other_rows: OtherRows | None = None,
+) -> Imported:
     """Add a file's memories, without vectors. They wait for review unless `approve` is set."""
     result, change_id = Imported(), None
-    prepared = _prepare(project, file, approve, result)
+    prepared = _prepare(project, file, approve, result, other_rows)
     while batch := list(islice(prepared, BATCH)):
         with Change(project, author, "import", resumes=change_id) as change:
             for memory, row in batch:
-                _store(change, memory, row, result)
+                _store(change, memory, row, approve, result)
         change_id = change.id
     return result
 
 
 def _prepare(
-    project: Project, file: BinaryIO, approve: bool, result: Imported
+    project: Project, file: BinaryIO, approve: bool, result: Imported, other_rows: OtherRows | None
 ) -> Iterator[tuple[Memory, Row]]:
-    anchorer, commit = Anchorer(project.checkout), project.checkout.commit
+    places = {"null": (project, Anchorer(project.checkout), project.checkout.commit)}
     for number, line in enumerate(bounded_lines(file, MAX_IMPORT_LINE), 1):
         try:
-            if line is None:
-                raise EmberError(f"The line is longer than {MAX_IMPORT_LINE:,} bytes.")
-            if line.removeprefix(b"\xef\xbb\xbf").strip():
-                row = parse_row(line)
-                memory = _memory_from(project, anchorer, row, approve)
+            if (value := parse_line(line)) is None:
+                continue
+            if (origin := json.dumps(value.get("exported_from"))) not in places:
+                other = project.elsewhere(workspace_for_remote(project.db, value["exported_from"]))
+                places[origin] = (other, Anchorer(other.checkout), None)
+            there, anchorer, commit = places[origin]
+            if not (other_rows and other_rows(there, value, result)):
+                row = row_from(value)
+                memory = memory_from(there, anchorer, row, IMPORT, approve=approve)
                 memory.commit_sha = memory.commit_sha or (None if row.id else commit)
                 yield memory, row
         except EmberError as error:
             result.refused.append((number, str(error)))
 
 
-def _memory_from(project: Project, anchorer: Anchorer, row: Row, approve: bool) -> Memory:
+def memory_from(
+    project: Project, anchorer: Anchorer, row: Row, author: Author, *, approve: bool = False
+) -> Memory:
+    """An unsaved memory from an outside row. What would be active waits for review, unless approved."""
     fields = row.memory_fields()
     if fields.get("scope") == "branch":
         fields["branch"] = fields["branch"] or project.checkout.branch
     status = fields.get("status", "active")
     if status == "active" and not approve:
         status, fields["reviewed_at"] = "pending", None
-    elif status == "active" and not row.id:
+    elif status == "active" and not (row.id and row.status):
         fields.setdefault("reviewed_at", now())
-    memory = new_memory(project, Author("import"), **{**fields, "status": status})
+    memory = new_memory(project, author, **{**fields, "status": status})
     stored = [anchor for anchor in row.anchors or () if isinstance(anchor, dict)]
-    if stored or (row.id and row.anchors == []):
+    if stored or (row.id and row.anchors == [] and not row.files):
         validate(stored)
         memory.anchors = stored
     else:
@@ -93,22 +123,55 @@ def _memory_from(project: Project, anchorer: Anchorer, row: Row, approve: bool) 
     return memory
 
 
-def _store(change: Change, memory: Memory, row: Row, result: Imported) -> None:
+def version_id(name: str, memory: Memory) -> str:
+    """The id for another text of a memory: the same each time, so that it is proposed only once."""
+    return str(uuid5(NAMESPACE_URL, f"{name}:{memory.revision}"))
+
+
+def _store(change: Change, memory: Memory, row: Row, approve: bool, result: Imported) -> None:
     project = change.project
     known = queries.by_id(change.db, memory.id) if row.id else find_repeat(project, memory, STATUSES)
-    if (
-        known
-        and known.status == "pending"
-        and memory.status == "active"
-        and known.revision == memory.revision
-    ):
-        activate(change, known)
-        result.added += 1
-    elif known or was_purged(project, memory):
+    if not known and was_purged(project, memory):
         result.skipped += 1
-    else:
+        return
+    outcome = _merge(change, known, memory, row, approve) if known else "added"
+    if not known:
         change.insert(memory)
+    setattr(result, outcome, getattr(result, outcome) + 1)
+    result.pending += outcome in ("added", "conflicts") and memory.status == "pending"
+    if not known or approve:
         for link in row.links:
-            add_link(change, memory.id, str(link.target), link.kind)
-        result.added += 1
-        result.pending += memory.status == "pending"
+            add_link(change, (known or memory).id, str(link.target), link.kind)
+
+
+def _merge(change: Change, known: Memory, new: Memory, row: Row, approve: bool) -> str:
+    """Bring a memory that both sides have up to date. Returns the field of `Imported` that counts it."""
+    is_newer = row.updated_at is not None and new.updated_at > known.updated_at
+    is_same_text = known.revision == new.revision
+    follows_ours = known.revision in new.details.get("earlier", ())
+    if approve and (
+        (is_same_text and is_newer) or (follows_ours and not is_same_text and known.status not in _RETIRED)
+    ):
+        change.update(known, **{name: getattr(new, name) for name in _CARRIED})
+    elif is_newer and is_same_text and new.status in _RETIRED and known.status != new.status:
+        change.update(known, status=new.status)
+    elif is_same_text and known.status == "pending" and new.status == "active":
+        activate(change, known)
+    else:
+        is_behind = is_same_text or new.revision in known.details.get("earlier", ())
+        return (
+            "skipped"
+            if is_behind or new.status not in ("active", "pending")
+            else _propose(change, known, new)
+        )
+    return "updated"
+
+
+def _propose(change: Change, known: Memory, new: Memory) -> str:
+    new.id = version_id(known.id, new)
+    if queries.by_id(change.db, new.id) or was_purged(change.project, new):
+        return "skipped"
+    new.workspace, new.status, new.reviewed_at, new.supersedes = known.workspace, "pending", None, known.id
+    new.source, new.details = "import", {"why": f"An import has another text for {known.short_id}."}
+    change.insert(new)
+    return "conflicts"

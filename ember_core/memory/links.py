@@ -9,7 +9,7 @@ from ember_core.memory.journal import Change
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Author, Memory
 from ember_core.search.hybrid import Search
-from ember_core.text.terms import query_terms
+from ember_core.text.terms import overlap, query_terms
 
 LINK_KINDS = ("related", "supersedes", "contradicts", "derived-from")
 MUTUAL = ("related", "contradicts")
@@ -78,15 +78,11 @@ def neighbours(project: Project, memory: Memory, most: int = NEIGHBOURS) -> list
     hits = search.hits(embedder.tag if embedder else "", vectors, most if vectors else 5 * most)
     found = queries.by_keys(project.db, [hit.key for hit in hits])
     scored = [
-        (other, hit.cosines[0] if hit.cosines else _overlap(set(terms), set(query_terms(other.text))))
+        (other, hit.cosines[0] if hit.cosines else overlap(set(terms), set(query_terms(other.text))))
         for hit in hits
         if (other := found.get(hit.key))
     ]
     return sorted(scored, key=lambda pair: -pair[1])[:most]
-
-
-def _overlap(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 def link_neighbours(saving: Change, memory: Memory) -> list[Memory]:

@@ -6,7 +6,7 @@ from ember_core.errors import ConflictError, EmberError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.vectors import embed_memories
-from ember_core.memory.verdicts import judged
+from ember_core.memory.verdicts import judged, list_memories
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.times import now
 
@@ -23,6 +23,27 @@ def note_shown(project: Project, memories: Iterable[Memory]) -> None:
     shown = {f"shown:{memory.id}": memory.revision for memory in memories if memory.status == "pending"}
     if shown:
         try_write(project.db, lambda: [write_meta(project.db, *entry) for entry in shown.items()], wait=True)
+
+
+def waiting_ids(project: Project) -> list[str]:
+    """The proposals that wait here, oldest first."""
+    where, bindings = queries.belonging(project, "pending")
+    rows = project.db.execute(f"SELECT id FROM memories WHERE {where} ORDER BY created_at", bindings)
+    return [memory_id for (memory_id,) in rows]
+
+
+def inbox(project: Project) -> list[Memory]:
+    """All that needs a person: proposals, memories whose code has changed, and what agents saved unreviewed."""
+    where, bindings = queries.belonging(project, "active")
+    clause = (
+        f"{where} AND kind != 'handoff' AND (anchors != '[]' OR reviewed_at IS NULL) ORDER BY created_at DESC"
+    )
+    active = judged(project, list(queries.select(project.db, clause, bindings)))
+    changed = [memory for state in ("stale", "drifted") for memory in active if memory.freshness == state]
+    unreviewed = [
+        m for m in active if m.unreviewed and m.source == "agent" and m.freshness not in ("stale", "drifted")
+    ]
+    return [*list_memories(project, status="pending"), *changed, *unreviewed]
 
 
 def approve(project: Project, author: Author, revisions: Mapping[str, str | None]) -> list[Memory]:
@@ -55,7 +76,8 @@ def reject(project: Project, author: Author, ids: Iterable[str]) -> list[Memory]
         for memory in memories:
             if memory.status not in ("pending", "rejected") and not memory.unreviewed:
                 raise EmberError(
-                    f"{memory.short_id} is {memory.status}, not a proposal. To retire it: `ember forget {memory.short_id}`."
+                    f"{memory.short_id} is {memory.status}, not a proposal. "
+                    f"To retire it: `ember forget {memory.short_id}`."
                 )
             change.update(memory, status="rejected")
             _forget_shown(change, memory)

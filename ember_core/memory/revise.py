@@ -9,6 +9,7 @@ from ember_core.memory import queries
 from ember_core.memory.fields import checked, needs_review, new_memory
 from ember_core.memory.journal import Change
 from ember_core.memory.project import Project
+from ember_core.memory.publish import follow
 from ember_core.memory.record import Author, Memory
 from ember_core.memory.review import note_shown
 from ember_core.memory.save import Saved, add, anchors_for, settle
@@ -40,13 +41,17 @@ def edit(
     new = Memory(**{**vars(old), **fields})
     if files is not None or new.scope == "global" or (new.text != old.text and new.kind != "handoff"):
         fields |= {"anchors": _anchors_now(there, new, files), "commit_sha": there.checkout.commit}
-    if new.text != old.text and new.kind == "handoff":
-        fields["details"] = {**old.details, "authored": True}  # the Stop hook leaves it alone from now on
+    if new.text != old.text:
+        # By `earlier` an import tells an edit that it has missed from one that conflicts.
+        fields["details"] = {**old.details, "earlier": [*old.details.get("earlier", ()), old.revision][-50:]}
+        if new.kind == "handoff":
+            fields["details"]["authored"] = True  # the Stop hook leaves it alone from now on
     with Change(project, author, "edit") as change:
         memory = _unchanged(project, old, revision)
         change.update(memory, **fields)
     embed_memories(project, [memory])
     note_shown(project, [memory])
+    follow(project, author, [memory])
     return judged(project, [memory])[0]
 
 
@@ -91,6 +96,7 @@ def supersede(
     new.anchors = _anchors_now(there, new, files)
     with Change(project, author, "supersede") as change:
         add(change, new)
+    follow(project, author, [new])
     return settle(change, new)
 
 
@@ -103,6 +109,7 @@ def confirm(project: Project, author: Author, memory_id: str, *, revision: str |
         memory = _unchanged(project, old, revision)
         reviewed_at = memory.reviewed_at or (now() if memory.status == "active" else None)
         change.update(memory, anchors=anchors, commit_sha=there.checkout.commit, reviewed_at=reviewed_at)
+    follow(project, author, [memory])
     return judged(project, [memory])[0]
 
 
@@ -116,6 +123,7 @@ def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]
                     f"Only a person can forget {memory.short_id}. Ask them to run `ember forget {memory.short_id}`."
                 )
             change.update(memory, status="forgotten")
+    follow(project, author, memories)
     return judged(project, memories)
 
 

@@ -4,13 +4,16 @@ from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic_core import from_json
 
 from ember_core.errors import EmberError
 from ember_core.memory.fields import checked, one_of
 from ember_core.memory.record import SOURCES, STATUSES, TIME_FIELDS
 from ember_core.settings.validate import describe_invalid
+from ember_core.text.limits import MAX_IMPORT_LINE
 from ember_core.text.times import parse_time
 
+_EXPECTED = 'Each line must be one JSON object with a "content".'
 _SPELLINGS = {"text": "content", "expires": "expires_at", "pin": "pinned", "tag": "tags", "file": "files"}
 
 
@@ -66,6 +69,13 @@ class Row(BaseModel):
     def _one_or_many(cls, value: object) -> object:
         return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
+    @field_validator("details")
+    @classmethod
+    def _known_details(cls, details: dict[str, Any] | None) -> object:
+        if details and not isinstance(details.get("earlier", []), list):
+            raise ValueError("earlier must be a list")
+        return details
+
     def memory_fields(self) -> dict[str, Any]:
         """The row as checked fields of a `Memory`, without anchors and links."""
         fields = self.model_dump(mode="json", exclude_none=True, exclude={"files", "anchors", "links"})
@@ -80,12 +90,26 @@ class Row(BaseModel):
         return checked(**{"branch": None, "commit_sha": fields.pop("commit", None), **fields})
 
 
-def parse_row(line: bytes) -> Row:
+def parse_line(line: bytes | None) -> dict[str, Any] | None:
+    """One line's JSON object; None for a blank line. `line` is None where it was too long to read."""
+    if line is None:
+        raise EmberError(f"The line is longer than {MAX_IMPORT_LINE:,} bytes.")
     try:
-        return Row.model_validate_json(line.decode("utf-8-sig"))
-    except UnicodeDecodeError:
+        text = line.decode("utf-8-sig").strip()
+        if "\0" in text:
+            raise UnicodeError
+        value = from_json(text, allow_inf_nan=False) if text else None
+    except UnicodeError:
         raise EmberError("This is not UTF-8. Save the file as UTF-8.") from None
+    except ValueError as error:
+        raise EmberError(f"This is not JSON ({error}). {_EXPECTED}") from None
+    if text and not isinstance(value, dict):
+        raise EmberError(_EXPECTED)
+    return value
+
+
+def row_from(value: dict[str, Any]) -> Row:
+    try:
+        return Row.model_validate(value)
     except ValidationError as error:
-        raise EmberError(
-            f'{describe_invalid(error)}. Each line must be one JSON object with a "content".'
-        ) from None
+        raise EmberError(f"{describe_invalid(error)}.") from None

@@ -134,7 +134,8 @@ class Session:
 def latest_session(project: Project, author: Author) -> Session | None:
     """The author's session. Not every client tells an MCP server its id: then it is the agent's last active one."""
     row = project.db.execute(
-        "SELECT id, agent FROM sessions WHERE workspace = ?1 AND (id = ?2 OR (agent = ?3 AND root = ?4 AND seen_at > ?5))"
+        "SELECT id, agent FROM sessions WHERE workspace = ?1"
+        " AND (id = ?2 OR (agent = ?3 AND root = ?4 AND seen_at > ?5))"
         " AND (id = ?2 OR (SELECT kind FROM events WHERE session = sessions.id ORDER BY id DESC LIMIT 1) != 'end')"
         " ORDER BY id IS NOT ?2, seen_at DESC LIMIT 1",
         (project.workspace.id, author.session, author.agent, Session(project, "", "").root, now() - HOUR),

@@ -9,6 +9,7 @@ from ember_core.errors import ConflictError, NotFoundError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.project import Project
+from ember_core.memory.publish import follow
 from ember_core.memory.record import Author, Memory
 from ember_core.memory.vectors import embed_memories
 from ember_core.text.times import iso, now
@@ -52,6 +53,7 @@ def undo(project: Project, author: Author, memory_id: str | None = None) -> Undo
             raise NotFoundError("There is nothing to undo.")
         touched = revert(project, author, [last[0]], only=memory)
     embed_memories(project, touched)
+    follow(project, author, touched)
     return Undone(last[1], touched)
 
 

@@ -78,11 +78,17 @@ def list_memories(
     freshness: Sequence[str] = (),
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
+    proposed: bool = False,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:
-    """Memories with their verdicts, newest first. Quarantined ones are included."""
+    """Memories with their verdicts, newest first. Quarantined ones are included.
+
+    With `proposed`, only those that wait for review or once did.
+    """
     where, bindings = queries.belonging(project, status, kinds, tags)
+    if proposed:
+        where += " AND id IN (SELECT memory FROM journal WHERE after ->> 'status' = 'pending')"
     rows = project.db.execute(
         f"SELECT key FROM memories WHERE {where} ORDER BY created_at DESC, key DESC", bindings
     )

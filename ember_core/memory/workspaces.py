@@ -145,6 +145,36 @@ def _another_clone(db: apsw.Connection, location: str, remote: str | None) -> st
     return str(row[0]) if row else None
 
 
+def all_workspaces(db: apsw.Connection) -> list[Workspace]:
+    rows = db.execute("SELECT id, name, paused FROM workspaces WHERE merged_into IS NULL ORDER BY name")
+    return [Workspace(*row) for row in rows]
+
+
+def portable_name(db: apsw.Connection, workspace: Workspace) -> dict[str, str | None]:
+    """What another machine can know a workspace by."""
+    remote = db.execute("SELECT max(remote) FROM repositories WHERE workspace = ?", (workspace.id,)).get
+    return {"id": workspace.id, "name": workspace.name, "remote": remote}
+
+
+def workspace_for_remote(db: apsw.Connection, portable: object) -> Workspace:
+    """The workspace that `portable_name` describes. If it is new here, a later clone of its remote joins it."""
+    given = portable if isinstance(portable, dict) else {}
+    key, name, remote = (
+        one_line(str(given.get(each) or ""), 4 * MAX_NAME) for each in ("id", "name", "remote")
+    )
+    if not key.isalnum() or not name:
+        raise EmberError("exported_from needs the id and name that `ember export --all` writes.")
+    known = db.execute("SELECT max(workspace) FROM repositories WHERE remote = ?", (remote,)).get
+    if found := workspace_by_id(db, known or key):
+        return found
+    with db:
+        add_workspace(db, Workspace(key, name))
+        if remote:
+            sql = "INSERT OR IGNORE INTO repositories (location, workspace, remote) VALUES (?, ?, ?)"
+            db.execute(sql, (f"elsewhere:{key}", key, remote))
+    return Workspace(key, name)
+
+
 def absorb(db: apsw.Connection, source: str, target: str) -> None:
     """Move everything of one workspace to another, inside the caller's transaction. Its id stays an alias."""
     if source != target:

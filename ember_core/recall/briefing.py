@@ -73,7 +73,10 @@ def briefing(session: Session, source: str) -> str:
 def _standing(project: Project, pinned: bool, most: int) -> list[Memory]:
     """The most important memories, the newest first among equals; this project's before global ones."""
     current, bindings = queries.in_force(project)
-    rest = f"status = 'active' AND pinned = ? AND kind != 'handoff' AND {current} ORDER BY importance DESC, created_at DESC LIMIT ?"
+    rest = (
+        f"status = 'active' AND pinned = ? AND kind != 'handoff' AND {current}"
+        " ORDER BY importance DESC, created_at DESC LIMIT ?"
+    )
     found = [
         memory
         for place in ("workspace = ?", "scope = 'global' AND +workspace != ?")

@@ -33,8 +33,14 @@ def _prepare_new(db: apsw.Connection) -> None:
         raise StoreError(
             f"{db.filename} is another program's database. Move it, or set EMBER_HOME elsewhere."
         )
+    use_wal(db)
+
+
+def use_wal(db: apsw.Connection) -> None:
+    """Switch to write-ahead logging, except on a network disk: hosts cannot share its memory."""
     if on_network_disk(Path(db.filename)):
-        return  # WAL needs shared memory, which hosts cannot share
+        db.execute("PRAGMA journal_mode = DELETE").fetchall()
+        return
     for attempts_left in reversed(range(200)):
         try:
             db.execute("PRAGMA journal_mode = WAL").fetchall()

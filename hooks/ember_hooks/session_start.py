@@ -23,11 +23,22 @@ def handle(call: Call, session: Session) -> None:
     else:
         note_start(session, source)
         call.wants_worker = claim_overdue_work(project, session.id)
+        _take_in_shared(call, session)
         call.messages += filter(None, [for_the_user(project)])
     if call.client == "gemini" and source == "clear":  # it drops what this hook returns
         session.note("unseen", source=source)
     else:
         call.context = briefing(session, source)
+
+
+def _take_in_shared(call: Call, session: Session) -> None:
+    from ember_core.memory.shared_folder import has_changed
+
+    if has_changed(session.project):
+        from ember_core.memory.team import sync_in_hook
+
+        call.problems += sync_in_hook(session.project)
+        call.wants_worker = True  # to embed them
 
 
 def main() -> None:

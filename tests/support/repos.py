@@ -19,7 +19,9 @@ class Repo:
 
     def git(self, *args):
         command = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *map(str, args)]
-        return subprocess.run(command, cwd=self.path, check=True, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            command, cwd=self.path, check=True, capture_output=True, text=True
+        ).stdout.strip()
 
     def write(self, name, text):
         path = self.path / name
