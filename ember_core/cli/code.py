@@ -1,0 +1,161 @@
+"""`ember code`: building and searching the code index."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ember_core.cli import code_summaries
+from ember_core.cli.code_common import index_command, limit_option, path_option, typed_path
+from ember_core.cli.common import project_command, text_argument
+from ember_core.cli.output import print_json, progress, say, table
+from ember_core.code import render
+from ember_core.code.kinds import KINDS
+from ember_core.text.clean import counted
+
+if TYPE_CHECKING:
+    from ember_core.code.index import CodeIndex
+    from ember_core.memory.project import Project
+
+SHOWN_LINES = 12
+
+
+@click.group(commands=code_summaries.COMMANDS)
+def code() -> None:
+    """Search, map and summarise the repository's code."""
+
+
+@project_command("index", group=code, embeds=True)
+@click.argument("url", required=False)
+@click.option("--full", is_flag=True, help="Parse every file again, and replace a damaged index.")
+def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None:
+    """Index this checkout, or the public GitHub repository at URL.
+
+    Only what changed is done, so an interrupted run resumes. Search works meanwhile.
+    """
+    from ember_core.code.github import load_repository
+    from ember_core.code.index import open_index
+
+    repo = None
+    if url:
+        with progress("Cloning"):
+            repo = load_repository(project.home, url)
+    with open_index(project, repo) as index:
+        done = _build(index, full)
+    if as_json:
+        return print_json({**done, "repo": repo})
+    say(
+        f"Indexed {counted(done['files'], 'file')} as {counted(done['chunks'], 'chunk')} "
+        f"in {done['seconds']} s: {done['changed']:,} new or changed, {done['removed']:,} removed, "
+        f"{counted(done['embedded'], 'chunk')} embedded."
+    )
+    return say(f"Explore it with `ember code map --repo {repo}`.") if repo else None
+
+
+def _build(index: CodeIndex, full: bool) -> dict[str, Any]:
+    from contextlib import ExitStack
+
+    from ember_core.code.build import build
+
+    labels = {"files": "Reading files", "vectors": "Embedding (search works already)"}
+    bars = {}
+    with ExitStack() as shown:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                shown.close()
+                bars.clear()
+                bars[stage] = shown.enter_context(progress(labels[stage]))
+            bars[stage](done, total)
+
+        return build(index, full=full, wait=True, progress=report)
+
+
+@index_command("search", render.hits, group=code, embeds=True)
+@text_argument("query", "--query")
+@limit_option(10, "hits")
+@click.option(
+    "--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind of definition or file."
+)
+@path_option
+@click.option(
+    "--lines", type=click.IntRange(1), help=f"Lines shown of each hit: {SHOWN_LINES}, or all in JSON."
+)
+@click.option(
+    "--context", "-C", type=click.IntRange(0), default=0, help="More lines before and after each hit."
+)
+def search_(index: CodeIndex, query: str, path: str | None, lines: int | None, **options: Any) -> object:
+    """Find the code for a question or an identifier."""
+    from ember_core.code.search import search
+
+    lines = lines or (None if click.get_current_context().params["as_json"] else SHOWN_LINES)
+    return search(index, query, path=typed_path(index, path), lines=lines, **options)
+
+
+@index_command("ask", render.answer, group=code, embeds=True)
+@text_argument("question", "--query")
+@limit_option(6, "sources")
+@click.option("--no-model", is_flag=True, help="Give only the sources, even if a model is switched on.")
+def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> object:
+    """Give numbered sources for a question and, if a model is switched on, an answer that cites them."""
+    from ember_core.code.ask import ask
+
+    return ask(index, question, limit=limit, use_model=not no_model)
+
+
+@index_command("map", render.code_map, group=code)
+@click.argument("path", required=False)
+@click.option("--budget", default=4_000, show_default=True, metavar="BYTES", help="The most text to print.")
+def map_(index: CodeIndex, path: str | None, budget: int) -> object:
+    """Show the languages, entry points, most used files and their key symbols."""
+    from ember_core.code.overview import code_map
+
+    return code_map(index, budget=budget, path=typed_path(index, path))
+
+
+@index_command("decisions", render.decisions, group=code)
+@click.argument("words", nargs=-1, metavar="[QUERY]")
+@click.option("--query", default="", metavar="QUERY", help="The same as QUERY.")
+@limit_option(10, "decisions")
+def decisions_(index: CodeIndex, words: tuple[str, ...], query: str, limit: int) -> object:
+    """List the decision records and commits that explain why."""
+    from ember_core.code.history import decisions
+
+    return decisions(index, " ".join([query, *words]), limit=limit)
+
+
+@index_command("changes", render.changes, group=code)
+@click.argument("path", required=False)
+@limit_option(10, "commits")
+def changes_(index: CodeIndex, path: str | None, limit: int) -> object:
+    """Show the recent history of the checkout, or of PATH."""
+    from ember_core.code.history import changes
+
+    return changes(index, limit=limit, path=typed_path(index, path))
+
+
+@index_command("status", render.status, group=code)
+def status_(index: CodeIndex) -> object:
+    """Show how fresh the index is, and its embedder."""
+    from ember_core.code.status import status
+
+    return status(index)
+
+
+@project_command("repos", group=code)
+@click.option("--remove", metavar="NAME", help="Delete this one's copy and its index.")
+def repos_(project: Project, remove: str | None, as_json: bool) -> None:
+    """List the GitHub repositories that `ember code index URL` has loaded."""
+    from ember_core.code.build import unload
+    from ember_core.code.github import list_repositories
+
+    if remove:
+        unload(project, remove)
+    loaded = list_repositories(project.home)
+    if as_json:
+        print_json(loaded)
+    elif loaded:
+        table(["name", "commit"], [[each["name"], (each["commit"] or "")[:8]] for each in loaded])
+    else:
+        say("None is loaded. `ember code index https://github.com/OWNER/REPO` loads one.")

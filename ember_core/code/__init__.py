@@ -1,0 +1,1 @@
+"""The code index: search, a map, cited answers and summaries written by agents."""

@@ -1,0 +1,62 @@
+"""Looking through the indexed code: the tree with its summaries, and read-only source."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ember_core.code.build import catch_up
+from ember_core.code.index import CodeIndex
+from ember_core.code.pool import Summary, find_summaries
+from ember_core.code.roles import language_name
+from ember_core.code.source import read_file
+from ember_core.code.tree import Node, Tree, inside
+from ember_core.errors import NotFoundError
+
+
+def tree(index: CodeIndex, address: str | None = None, *, depth: int = 2) -> dict[str, Any]:
+    """A directory, file or definition, and what is inside it down to `depth` levels."""
+    catch_up(index)
+    nodes = Tree(index)
+    return _report(index, nodes, [nodes.find(address)], depth)[0]
+
+
+def cat(index: CodeIndex, address: str) -> dict[str, Any]:
+    """A node with its children and, unless it is a directory, its source as `text`."""
+    node = tree(index, address, depth=1)
+    if node["kind"] == "directory":
+        return {**node, "text": ""}
+    return {**node, "text": read_source(index, node["path"], node["start_line"], node["end_line"])["text"]}
+
+
+def read_source(
+    index: CodeIndex, path: str, start_line: int = 1, end_line: int | None = None
+) -> dict[str, Any]:
+    """Lines of a file that the index holds. Any other path, such as an ignored file's, is not found."""
+    catch_up(index)
+    path = inside(index, path)
+    held = index.db.execute("SELECT version FROM files WHERE checkout = ? AND path = ?", (index.id, path)).get
+    source = read_file(index.checkout, path) if held else None
+    if not source or not source.is_worth_indexing:
+        raise NotFoundError(
+            f"{path[:200] or '.'} is not an indexed file. `ember code tree` shows those that are."
+        )
+    total = len(source.lines)
+    start = min(max(start_line, 1), total)
+    end = min(max(total if end_line is None else end_line, start), total)
+    place = {"path": path, "language": language_name(path), "start_line": start, "end_line": end}
+    return {**place, "total_lines": total, "text": source.shown(start, end)}
+
+
+def _report(index: CodeIndex, nodes: Tree, siblings: list[Node], depth: int) -> list[dict[str, Any]]:
+    known = find_summaries(index.project, [node.hash for node in siblings]) if siblings else {}
+    return [
+        {
+            **{name: getattr(node, name) for name in ("id", "address", "name", "kind", "path", "hash")},
+            "start_line": node.start_line,
+            "end_line": node.end_line,
+            **{name: text or None for name, text in known.get(node.key, Summary("", ""))._asdict().items()},
+            "child_count": len(nodes.children(node)),
+            "children": _report(index, nodes, nodes.children(node), depth - 1) if depth > 0 else [],
+        }
+        for node in siblings
+    ]

@@ -1,0 +1,163 @@
+"""Building the index, and catching it up before a view reads it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from ember_core.code.index import FOLDER, CodeIndex, IndexBusyError, MissingIndexError, open_index
+from ember_core.code.pool import index_summaries
+from ember_core.code.scan import apply_changes, find_changes
+from ember_core.code.vectors import backlog, embed_backlog
+from ember_core.code.versions import release_versions
+from ember_core.errors import EmberError, StoreError
+from ember_core.memory.project import Project
+from ember_core.process import start_detached
+from ember_core.text.clean import counted
+
+INLINE_SECONDS = 15  # that a view spends on files before it leaves the rest to the background
+INLINE_CHUNKS = 64  # the most that a view embeds itself
+_PATIENCE_SECONDS = 3  # that a view waits for another process to finish with the files
+
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+def build(
+    index: CodeIndex, *, full: bool = False, wait: bool = False, progress: Progress | None = None
+) -> dict[str, Any]:
+    """Index what changed, or with `full` everything, then embed it. Searches work meanwhile.
+
+    If the index is being built already, raises IndexBusyError or, with `wait`, follows that build.
+    """
+    started, report = time.monotonic(), progress or _ignore
+    with _as_builder(index, wait, report):
+        with index.lock("scan"):
+            if full:
+                _discard_if_damaged(index)
+            changes = find_changes(index, full=full)
+            _drop_vanished_checkouts(index)
+            changed, _ = apply_changes(index, changes, full=full, progress=partial(report, "files"))
+            index_summaries(index, files_changed=True)
+        _require_source(index)
+        embedded = embed_backlog(index, partial(report, "vectors"))
+    counts = {"changed": changed, "removed": len(changes.removed), "embedded": embedded}
+    return {**totals(index), **counts, "seconds": round(time.monotonic() - started, 1)}
+
+
+def catch_up(index: CodeIndex) -> None:
+    """Make the index match the working tree as far as a waiting user allows, and note what is left."""
+    if not index.builds and not index.exists:
+        raise MissingIndexError(f"{index.checkout.root} has no code index yet. `ember code index` builds it.")
+    is_complete = _catch_up_files(index)
+    if is_complete:
+        _require_source(index)
+    else:
+        index.note("Indexing is under way, so some files are not searched yet.")
+    waiting = backlog(index)
+    if is_complete and waiting <= INLINE_CHUNKS:
+        embed_backlog(index)
+        return
+    running = is_building(index)
+    if index.builds and not running:
+        start_detached("ember_core.code.background", index.project.home, index.checkout.root)
+    if waiting:
+        how = "They are being embedded." if running or index.builds else "`ember code index` embeds them."
+        index.note(f"{counted(waiting, 'chunk')} can be found by keyword only for now. {how}")
+
+
+def _catch_up_files(index: CodeIndex) -> bool:
+    changed = left = 0
+    if changes := find_changes(index):
+        try:
+            with index.lock("scan").acquire(timeout=_PATIENCE_SECONDS if len(changes.touched) < 200 else 0):
+                seconds = INLINE_SECONDS if index.builds else float("inf")
+                changed, left = apply_changes(index, changes, deadline=time.monotonic() + seconds)
+        except TimeoutError:
+            return False
+    index_summaries(index, files_changed=bool(changed))
+    return not left
+
+
+def is_building(index: CodeIndex) -> bool:
+    """Whether some thread or process is in `build` for this repository."""
+    try:
+        with index.lock("build").acquire(timeout=0):
+            return False
+    except TimeoutError:
+        return True
+
+
+def totals(index: CodeIndex) -> dict[str, Any]:
+    """The checkout's root, and how many files and chunks it has in the index."""
+    files = index.db.execute("SELECT count(version) FROM files WHERE checkout = ?", (index.id,)).get
+    chunks = index.db.execute(f"SELECT count(*) FROM chunks WHERE {index.holds}").get
+    return {"root": index.checkout.root, "files": files, "chunks": chunks}
+
+
+def unload(project: Project, repo: str) -> None:
+    """Delete a loaded GitHub repository's copy and its index. Summaries are kept."""
+    with open_index(project, repo) as index, _as_builder(index, False, _ignore):
+        _delete_index(index)
+        shutil.rmtree(index.checkout.root)
+
+
+def _ignore(stage: str, done: int, total: int) -> None:
+    pass
+
+
+def _delete_index(index: CodeIndex) -> None:
+    index.close()
+    for file in Path(index.project.home, FOLDER).glob(os.path.basename(index.path) + "*"):
+        if file.suffix != ".lock":
+            file.unlink(missing_ok=True)
+
+
+@contextmanager
+def _as_builder(index: CodeIndex, wait: bool, report: Progress) -> Iterator[None]:
+    lock = index.lock("build")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.3)  # `is_building` holds it for a moment
+        except TimeoutError:
+            if not wait:
+                raise IndexBusyError("The index is being built already. Searches work meanwhile.") from None
+            chunks = index.db.execute("SELECT count(*) FROM chunks").get
+            report("vectors", chunks - backlog(index), chunks)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _require_source(index: CodeIndex) -> None:
+    sql = "SELECT 1 FROM files WHERE checkout = ? AND version IS NOT NULL LIMIT 1"
+    if not index.db.execute(sql, (index.id,)).get:
+        raise EmberError(
+            f"{index.checkout.root} has no source files to index. "
+            "Ignored, binary, generated and secret-bearing files do not count."
+        )
+
+
+def _discard_if_damaged(index: CodeIndex) -> None:
+    with suppress(StoreError, apsw.CorruptError):
+        if index.db.execute("PRAGMA quick_check(1)").get == "ok":
+            return
+    _delete_index(index)
+
+
+def _drop_vanished_checkouts(index: CodeIndex) -> None:
+    db = index.db
+    for checkout, root in db.execute("SELECT id, root FROM checkouts").fetchall():
+        if not os.path.isdir(root):
+            with db:
+                held = db.execute("SELECT version FROM files WHERE checkout = ?", (checkout,)).fetchall()
+                db.execute("DELETE FROM checkouts WHERE id = ?", (checkout,))
+                release_versions(db, [version for (version,) in held])

@@ -1,0 +1,148 @@
+"""The views as compact plain text, for a terminal or an agent."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from ember_core.text.clean import counted, listed
+
+Report = dict[str, Any]
+BUILD_HINT = "`ember code index` builds it."
+
+
+def hits(found: list[Report]) -> str:
+    """Each hit as `path:line`, with its numbered lines."""
+    return "\n\n".join(map(_hit, found)) or "Nothing matches."
+
+
+def _hit(hit: Report) -> str:
+    named = hit["symbol"] if hit["kind"] == "text" else hit["symbol"] and f"{hit['kind']} {hit['symbol']}"
+    is_cut = hit["full_start"] < hit["start_line"] or hit["end_line"] < hit["full_end"]
+    extent = f"(lines {hit['full_start']}-{hit['full_end']})" if is_cut else None
+    head = "  ".join(filter(None, [f"{hit['path']}:{hit['line']}", named, extent]))
+    return "\n".join(filter(None, [head, hit["summary"], numbered(hit["text"], hit["start_line"])]))
+
+
+def numbered(text: str, start: int) -> str:
+    """Source with line numbers, less the indentation that all lines share."""
+    lines = textwrap.dedent(text).split("\n")
+    width = len(str(start + len(lines) - 1))
+    return "\n".join(f"{number:>{width + 2}}  {line}".rstrip() for number, line in enumerate(lines, start))
+
+
+def answer(report: Report) -> str:
+    sources = [f"[{source['number']}] {_hit(source)}" for source in report["sources"]]
+    return "\n\n".join(filter(None, [report["answer"], report["notice"], *sources]))
+
+
+def code_map(report: Report) -> str:
+    place = report["root"] if report["path"] == "." else report["path"]
+    lines = [
+        _with_summary(
+            f"{place[-200:]}: {counted(report['files'], 'file')}, {counted(report['lines'], 'line')}", report
+        )
+    ]
+    shares = [f"{each['language']} {each['lines'] / report['lines']:.0%}" for each in report["languages"]]
+    lines += [f"Languages: {', '.join(shares)}"] if shares else []
+    lines += _section("Entry points", [f"{each['path']}: {each['why']}" for each in report["entry_points"]])
+    folders = [_with_summary(f"{each['path']}/ ({each['files']})", each) for each in report["directories"]]
+    lines += _section("Folders (files)", folders)
+    lines += _section("Key files (files that use them)", [_key_file(each) for each in report["key_files"]])
+    return "\n".join(lines)
+
+
+def _key_file(file: Report) -> str:
+    names = ", ".join(symbol["name"] for symbol in file["symbols"])
+    return _with_summary(f"{file['path']} ({file['referenced_by']}){names and ': '}{names}", file)
+
+
+def _with_summary(line: str, node: Report) -> str:
+    return f"{line} - {node['summary']}" if node["summary"] else line
+
+
+def _section(title: str, entries: list[str]) -> list[str]:
+    return ["", f"{title}:", *(f"  {entry}" for entry in entries)] if entries else []
+
+
+def decisions(found: list[Report]) -> str:
+    blocks = [
+        f"{each['path']}  {each['title']}" if each["source"] == "document" else _commit(each)
+        for each in found
+    ]
+    texts = [
+        f"{head}\n{textwrap.indent(each['text'], '  ')}".rstrip()
+        for head, each in zip(blocks, found, strict=True)
+    ]
+    return "\n\n".join(texts) or "No decision record, and no commit that gives a reason, was found."
+
+
+def _commit(commit: Report) -> str:
+    return f"{commit['commit'][:8]}  {commit['date'][:10]}  {commit['author']}  {commit['title']}"
+
+
+def changes(report: Report) -> str:
+    if not report["commits"] and not report["uncommitted"]:
+        return "There is no git history here."
+    lines = [f"Branch: {report['branch'] or 'none'}"]
+    lines += [f"Uncommitted: {listed(report['uncommitted'], 15)}"] if report["uncommitted"] else []
+    lines += _section(
+        "Commits", [f"{_commit(c)}\n    {listed(c['files'], 5)}".rstrip() for c in report["commits"]]
+    )
+    lines += _section(
+        "Changed most often", [f"{each['path']} ({each['commits']})" for each in report["busiest"]]
+    )
+    return "\n".join(lines)
+
+
+def status(report: Report) -> str:
+    if report["state"] == "missing":
+        return f"{report['root']} has no code index yet. {BUILD_HINT}"
+    changed = f"{counted(report['changed_files'], 'file')} changed since; the next search catches up"
+    states = {
+        "indexing": "being built",
+        "current": "up to date",
+        "behind": "vectors are lacking; run `ember code index`",
+    }
+    vectors = f"{report['embedded']:,} of {report['chunks']:,} chunks, by {report['embedder']}"
+    rows = {
+        "Root": report["root"],
+        "State": changed
+        if report["state"] == "behind" and report["changed_files"]
+        else states[report["state"]],
+        "Indexed": f"{report['indexed_at'] or 'not completely'} {(report['commit'] or '')[:8]}".rstrip(),
+        "Holds": ", ".join(counted(report[f"{noun}s"], noun) for noun in ("file", "definition", "chunk")),
+        "Vectors": vectors if report["embedder"] else "none, so search is by keyword",
+        "Summaries": f"{report['summaries']:,}",
+        "Size": f"{report['bytes'] / 1e6:,.1f} MB",
+    }
+    return "\n".join(f"{name:<11}{value}" for name, value in rows.items())
+
+
+def tree(node: Report) -> str:
+    return "\n".join(_branch(node, node["address"], 0))
+
+
+def _branch(node: Report, name: str, level: int) -> Iterator[str]:
+    labels = {"directory": f"{name}/", "file": name}
+    label = labels.get(node["kind"]) or f"{node['kind']} {name} {node['start_line']}-{node['end_line']}"
+    folded = f" (+{node['child_count']})" if node["child_count"] and not node["children"] else ""
+    yield "  " * level + _with_summary(label + folded, node)
+    for child in node["children"]:
+        yield from _branch(child, child["name"], level + 1)
+
+
+def source(node: Report) -> str:
+    """What `cat` gives: the summary, the description, then the code or a directory's entries."""
+    body = numbered(node["text"], node["start_line"]) if node["text"] else tree(node).partition("\n")[2]
+    return "\n".join(filter(None, [_with_summary(node["address"], node), node["description"], body]))
+
+
+def pending(nodes: list[Report]) -> str:
+    """What `next` hands out, with all that is needed to summarise it."""
+    blocks = []
+    for node in nodes:
+        children = [_with_summary(f"  {child['kind']} {child['name']}", child) for child in node["children"]]
+        blocks.append("\n".join(filter(None, [f"id: {node['id']}", *children, node["text"]])))
+    return "\n\n".join(blocks) or "Everything has a summary."

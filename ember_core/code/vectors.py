@@ -1,0 +1,74 @@
+"""The chunks' vectors. Text that was embedded once, on any branch, is not embedded again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+
+import apsw
+
+from ember_core.code.index import CHUNKS, CodeIndex
+from ember_core.embedding.models import EmbeddingError
+from ember_core.search.backfill import embed_rows, lacking_vectors
+from ember_core.store.connection import read_meta, write_meta
+
+MAX_SPARE_VECTORS = 30_000
+_KEYS = "SELECT value FROM json_each(?)"
+
+
+def backlog(index: CodeIndex) -> int:
+    """How many chunks wait for the embedder; 0 without one."""
+    db, embedder = index.db, index.project.embedder
+    if not embedder:
+        return 0
+    if read_meta(db, "model") != embedder.tag:
+        with db:
+            db.execute("DELETE FROM unembedded")
+            db.executemany(
+                "INSERT INTO unembedded VALUES (?)", zip(lacking_vectors(db, CHUNKS, embedder.tag))
+            )
+            write_meta(db, "model", embedder.tag)
+    return int(db.execute("SELECT count(*) FROM unembedded").get)
+
+
+def embed_backlog(index: CodeIndex, progress: Callable[[int, int], None] | None = None) -> int:
+    """Embed every waiting chunk, and say how many. A failure is noted in the project."""
+    embedder, done = index.project.embedder, 0
+    try:
+        while embedder and backlog(index):  # a search may add chunks meanwhile
+            keys = [key for (key,) in index.db.execute("SELECT key FROM unembedded ORDER BY key")]
+            done += embed_rows(index.db, CHUNKS, embedder, keys, progress=progress)
+    except EmbeddingError as error:
+        index.project.embedding_failed(error)
+    return done
+
+
+def reuse_vectors(db: apsw.Connection, keys: Sequence[int]) -> None:
+    """Give new chunks the vectors that their text has elsewhere, or had before."""
+    model = read_meta(db, "model")
+    rows = db.execute(
+        "SELECT key, coalesce("
+        " (SELECT vector FROM chunks twin CROSS JOIN chunks_vectors USING (key)"
+        "  WHERE twin.gist_hash = new.gist_hash AND model = ?2),"
+        " (SELECT vector FROM spare_vectors WHERE gist_hash = new.gist_hash AND model = ?2))"
+        " FROM chunks new WHERE key IN (SELECT value FROM json_each(?1))",
+        (json.dumps(keys), model),
+    )
+    if model and (known := {key: vector for key, vector in rows if vector}):
+        CHUNKS.store_vectors(db, model, known)
+
+
+def remove_chunks(db: apsw.Connection, keys: Sequence[int]) -> None:
+    """Delete chunks, keeping the newest MAX_SPARE_VECTORS of their vectors."""
+    listed = (json.dumps(keys),)
+    db.execute(
+        "INSERT OR REPLACE INTO spare_vectors SELECT gist_hash, model, vector"
+        f" FROM chunks JOIN chunks_vectors USING (key) WHERE key IN ({_KEYS})",
+        listed,
+    )
+    db.execute(
+        "DELETE FROM spare_vectors WHERE rowid <= (SELECT max(rowid) FROM spare_vectors) - ?",
+        (MAX_SPARE_VECTORS,),
+    )
+    CHUNKS.unindex(db, keys)
+    db.execute(f"DELETE FROM chunks WHERE key IN ({_KEYS})", listed)
