@@ -15,7 +15,7 @@ from ember_core.memory import queries
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES
 from ember_core.recall.everyday import probes
-from ember_core.recall.evidence import Matcher, hybrid_evidence
+from ember_core.recall.evidence import Matcher
 from ember_core.recall.passages import Passage, passages
 from ember_core.recall.thresholds import BASELINE, BY_KEYWORD, rescaled
 from ember_core.search.cosines import cosine
@@ -29,8 +29,8 @@ BEST_SHARE = 0.2
 DEPTH = 5
 SAMPLE = 64
 EMBEDDED_SHARE = 0.9  # of the sample, before a model counts as having embedded the store
-CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.46, 0.55, (-0.03, 0.09)
-KEYWORD_MARGIN = 0.02
+CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.48, 0.6, (-0.04, 0.08)
+KEYWORD_MARGIN = 0.01
 
 
 def calibrate(project: Project) -> None:
@@ -81,9 +81,12 @@ def _upper_mean(values: list[float]) -> float:
 
 
 def _keyword_threshold(project: Project) -> float:
-    matcher = Matcher(project, queries.belonging(project, "active"))
-    found = (matcher.hits(matcher.words(passages(probe), probe=True), "", (), DEPTH) for probe in probes())
-    return _upper_mean([max((max(each) for _, each in hits), default=0) for hits in found]) + KEYWORD_MARGIN
+    matcher, best = Matcher(project, queries.belonging(project, "active")), []
+    for probe in probes():
+        words = matcher.words(passages(probe), probe=True)
+        found = [keywords for _, keywords in matcher.hits(words, "", (), DEPTH)]
+        best.append(max((each.alone(row[at]) for row in found for at, each in enumerate(words)), default=0))
+    return _upper_mean(best) + KEYWORD_MARGIN
 
 
 def _calibrate_model(project: Project, embedder: Embedder) -> None:
@@ -106,7 +109,7 @@ def _best_evidence(
 ) -> float:
     words = matcher.words(parts, probe=True)
     evidence = (
-        hybrid_evidence(rescaled(nearness, baseline), keywords[at], words[at], at)
+        words[at].with_cosine(keywords[at], rescaled(nearness, baseline))
         for hit, keywords in matcher.hits(words, model, [vectors[each.text] for each in parts], DEPTH)
         for at, nearness in enumerate(hit.cosines)
     )

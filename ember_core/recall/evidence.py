@@ -30,14 +30,14 @@ if TYPE_CHECKING:
     from ember_core.recall.passages import Passage
     from ember_core.search.hybrid import Hit
 
-KEYWORDS = 0.24  # what a one-word prompt gets for a word that only this memory has
+KEYWORDS = 0.26  # what a one-word prompt gets for a word that only this memory has
 DILUTION = 0.45  # keyword evidence is divided by the number of terms to this power
 COMMON = 0.3  # how quickly a word loses weight as the probes use it
 FILLER_WEIGHT = 0.1
 PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
 USUAL_BYTES = 800  # a longer memory holds more words by chance
-TERSE, UNKNOWN = 0.3, 0.12  # vagueness: a prompt has few words, or words that no memory has
-SENTENCE = 0.02  # the price of each sentence's own chance at a match
+TERSE, UNKNOWN = 0.35, 0.12  # vagueness: a prompt has few words, or words that no memory has
+VAGUENESS_ALONE = 0.4  # the share of it that counts where there is no cosine
 POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
 KEPT_AT_EACH_END = 3
 
@@ -52,7 +52,7 @@ class Match:
 
 
 class Words:
-    """Keyword evidence for one passage: `scores` by key, and its `vagueness`."""
+    """Keyword evidence for one passage: `scores` by key."""
 
     def __init__(self, passage: Passage, postings: dict[str, list[int]], rows: int, *, probe: bool) -> None:
         count = len(passage.telling) or 1
@@ -66,7 +66,15 @@ class Words:
                 self._add(keys, KEYWORDS * weight * rarity / count**DILUTION)
             elif term in postings:
                 unknown += weight
-        self.vagueness = (TERSE + UNKNOWN * unknown) / count
+        self._vagueness = (TERSE + UNKNOWN * unknown) / count
+
+    def with_cosine(self, keywords: float, cosine: float) -> float:
+        """The evidence for a memory that has a vector."""
+        return cosine + keywords - self._vagueness
+
+    def alone(self, keywords: float) -> float:
+        """The evidence for a memory that has none."""
+        return keywords - VAGUENESS_ALONE * self._vagueness
 
     def _add(self, keys: list[int], amount: float) -> None:
         so_far = self.scores.get
@@ -114,10 +122,6 @@ class Matcher:
             for hit in hits
             if hit.key in shares
         ]
-
-
-def hybrid_evidence(cosine: float, keywords: float, words: Words, position: int) -> float:
-    return cosine + keywords - words.vagueness - SENTENCE * bool(position)
 
 
 def chosen(words: Sequence[Words]) -> list[int]:
@@ -174,15 +178,12 @@ class Evidence:
         thresholds, files = self.thresholds, self._files.get(hit.key, 0)
         if hit.cosines and thresholds.hybrid is not None:
             evidence, at = max(
-                (
-                    hybrid_evidence(rescaled(cosine, thresholds.baseline), keywords[at], self._words[at], at),
-                    at,
-                )
+                (self._words[at].with_cosine(keywords[at], rescaled(cosine, thresholds.baseline)), at)
                 for at, cosine in zip(self._embedded, hit.cosines, strict=True)
             )
             return Match(hit.key, evidence + files - thresholds.hybrid, at, keywords[at])
-        best = max(keywords)
-        margin = best + files - thresholds.keyword
+        evidence, at = max((words.alone(keywords[at]), at) for at, words in enumerate(self._words))
+        margin = evidence + files - thresholds.keyword
         if hit.cosines and margin < 0:  # an uncalibrated model may order memories, but not admit them
             margin += min(max(hit.cosines), 1) - 1
-        return Match(hit.key, margin, keywords.index(best), best)
+        return Match(hit.key, margin, at, keywords[at])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ember_core.recall.evidence import Match
 
 DEPTH = 12
-NEAR_BEST = 0.14  # a memory with this much less evidence than its passage's best is left out
+NEAR_BEST = 0.22  # a memory with this much less evidence than its passage's best is left out
 CONTENDERS = 3  # for each place, the memories that HESTIA chooses among
 
 

@@ -20,13 +20,13 @@ class Curve:
     """How a threshold usually grows with a store, from the floor that holds however small it is."""
 
     def __init__(self, floor: float, start: float, growth: float) -> None:
-        self.floor, self._start, self.growth = floor, start, growth
+        self.floor, self._start, self._growth = floor, start, growth
 
     def at(self, size: int) -> float:
-        return self._start + self.growth * log(size)
+        return self._start + self._growth * log(log(size + 2))
 
 
-HYBRID_CURVE, KEYWORD_CURVE = Curve(0.2, 0.14, 0.028), Curve(0.15, 0.12, 0.014)
+HYBRID_CURVE, KEYWORD_CURVE = Curve(0.21, -0.11, 0.31), Curve(0.09, 0.05, 0.04)
 
 
 class Thresholds:

@@ -12,7 +12,6 @@ from ember_core.text.times import HOUR, MINUTE, now
 SAME_USE = 10 * MINUTE  # a read that both the MCP server and a hook report, or a read and its citation
 IGNORED_AFTER = 6 * HOUR
 EVENTS_AT_ONCE = 500
-BRIEFING_HOOKS = ("start", "SessionStart")
 _SHORT_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
@@ -44,7 +43,7 @@ def learn_neglect(project: Project) -> int:
     with project.db:
         events = list(_next_events(project, "ignored", ("served",), now() - IGNORED_AFTER))
         for at, _, data in events:
-            for memory_id in () if data["hook"] in BRIEFING_HOOKS else data["memories"]:
+            for memory_id in () if data["hook"] == "start" else data["memories"]:
                 _update(project, memory_id, change, unused, at=at, rate=rate, same=SAME_USE)
     return len(events)
 
