@@ -1,20 +1,25 @@
-"""Whether a memory's anchors still hold in a checkout."""
+"""Whether a memory still holds in a checkout."""
 
 from __future__ import annotations
 
-import os
 import time
 
-from ember_core.text.digest import digest
+from ember_core.freshness.files import Files, OutOfTimeError
+from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, SAME, Finder
+from ember_core.freshness.notes import Notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
     import apsw
 
+    from ember_core.freshness.anchors import Anchor
+    from ember_core.freshness.finder import Finding
     from ember_core.workspace.checkout import Checkout
+
+NOTE_DAYS = 30
+_REASONS_SHOWN = 3
 
 
 class Verdict:
@@ -25,8 +30,8 @@ class Verdict:
     ) -> None:
         self.state = state
         self.reason = reason
-        self.changed = list(changed)
-        self.paths = list(paths)
+        self.changed = list(dict.fromkeys(changed))
+        self.paths = list(dict.fromkeys(paths))
 
 
 class Judge:
@@ -35,36 +40,64 @@ class Judge:
     def __init__(
         self, db: apsw.Connection, checkout: Checkout, *, strict: bool = False, deadline: float | None = None
     ) -> None:
-        self._checkout = checkout
+        self._files = Files(checkout, Notes(db), deadline)
+        self._finder = Finder(self._files)
         self._strict = strict
-        self._deadline = deadline
-        self._hashes: dict[str, str | None] = {}
+        self._intact: set[str] = set()
 
-    def verdict(
-        self, anchors: Sequence[dict[str, Any]], *, kind: str = "fact", pinned: bool = False
-    ) -> Verdict:
+    def verdict(self, anchors: Sequence[Anchor], *, kind: str = "fact", pinned: bool = False) -> Verdict:
         if not anchors:
             return Verdict("unanchored")
-        paths = list(dict.fromkeys(anchor["path"] for anchor in anchors))
-        for path in set(paths) - self._hashes.keys():
-            if self._deadline is not None and time.monotonic() > self._deadline:
-                return Verdict("unchecked", "there was no time to check it", paths=paths)
-            self._hashes[path] = file_hash(self._checkout, path)
-        changed = [anchor["path"] for anchor in anchors if anchor["hash"] != self._hashes[anchor["path"]]]
-        if not changed:
+        try:
+            found = [(anchor, self._finder.find(anchor)) for anchor in anchors]
+        except OutOfTimeError:
+            return Verdict("unchecked", "there was no time to check it", paths=[a["path"] for a in anchors])
+        if self._files.deadline is None:
+            self._intact.update(a["path"] for a in anchors if self._files.hash(a["path"]) == a["hash"])
+        paths = [finding.path for _, finding in found]
+        changes = [(anchor, finding) for anchor, finding in found if finding.state != SAME]
+        if not changes:
             return Verdict("fresh", paths=paths)
-        lasts = pinned or kind == "preference" or (kind == "handoff" and len(changed) < len(anchors))
-        state = "drifted" if lasts and not self._strict else "stale"
-        return Verdict(state, f"{', '.join(changed)} changed", changed, paths)
+        changed = [finding.path for _, finding in changes]
+        if self._strict:
+            fatal = changes
+        elif kind == "handoff":
+            fatal = changes if set(changed) == set(paths) and not pinned else []
+        else:
+            fatal = [change for change in changes if is_fatal(*change, kind=kind, pinned=pinned)]
+        return Verdict("stale" if fatal else "drifted", _reasons(fatal or changes), changed, paths)
 
     def save(self) -> None:
-        """Forget this request's view of the files."""
-        self._hashes.clear()
+        """Keep what was learned, unless that would mean waiting for a lock."""
+        if self._intact:
+            from ember_core.freshness.copies import keep_copies
+
+            keep_copies(self._files, self._intact)
+        self._files.notes.save()
 
 
-def file_hash(checkout: Checkout, path: str) -> str | None:
-    inside = checkout.relative(path)
-    if inside is None or not os.path.isfile(full := os.path.join(checkout.root, inside)):
-        return None
-    with open(full, "rb") as file:
-        return digest(file.read().replace(b"\r\n", b"\n"))
+def is_fatal(anchor: Anchor, finding: Finding, *, kind: str, pinned: bool) -> bool:
+    """Whether a change makes a memory stale. A rule outlives changes to its file that disprove nothing."""
+    outlives = pinned or kind == "preference" or anchor.get("origin") in ("text", "related")
+    return finding.state in (BROKEN, GONE) or (finding.state == CHANGED and not outlives)
+
+
+def reason_for(anchor: Anchor, finding: Finding) -> str:
+    """A change in a few words, such as "retry in upload.py changed: limit is now 5, not 3"."""
+    place = f"{anchor['symbol']} in {finding.path}" if "symbol" in anchor else finding.path
+    if finding.state == GONE:
+        return f"{place} is gone" + (finding.detail and f" ({finding.detail})")
+    if finding.state == HOLDS:
+        return f"{place} changed, but still has what the memory quotes"
+    return f"{place} changed" + (finding.detail and f": {finding.detail}")
+
+
+def _reasons(changes: Sequence[tuple[Anchor, Finding]]) -> str:
+    reasons = [reason_for(*change) for change in changes[:_REASONS_SHOWN]]
+    more = len(changes) - len(reasons)
+    return "; ".join([*reasons, f"and {more} more"] if more else reasons)
+
+
+def prune(db: apsw.Connection, days: float = NOTE_DAYS) -> None:
+    """Drop old notes; with `days=0`, all of them. Any that is still needed is worked out again."""
+    db.execute("DELETE FROM freshness_notes WHERE noted_at <= ?", (time.time() - days * 86_400,))

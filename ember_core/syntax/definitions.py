@@ -101,9 +101,7 @@ def classify(node: Node, kind: str) -> tuple[str, list[str]] | None:
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if value is not None and value.type in _FUNCTION_VALUES:
             kind = "function"
-        elif node_type in ("pair", "assignment_expression"):
-            return None
-        elif node_type == "field_declaration" and node.child_by_field_name("default_value") is None:
+        elif node_type in ("pair", "assignment_expression") or _is_bare_field(node):
             return None
     parts = _name_parts(_name_node(node))
     if not parts:
@@ -111,6 +109,10 @@ def classify(node: Node, kind: str) -> tuple[str, list[str]] | None:
     if (receiver := node.child_by_field_name("receiver")) is not None and receiver.named_children:
         parts = _name_parts(receiver.named_children[0].child_by_field_name("type")) + parts
     return ("constant" if kind == "variable" and parts[-1].isupper() else kind), parts
+
+
+def _is_bare_field(node: Node) -> bool:
+    return node.type == "field_declaration" and node.child_by_field_name("default_value") is None
 
 
 def _name_node(node: Node) -> Node | None:

@@ -1,0 +1,60 @@
+"""An anchor against a version of its file."""
+
+from __future__ import annotations
+
+from ember_core.freshness.anchors import Anchor
+from ember_core.freshness.document import Document
+from ember_core.freshness.evidence import Evidence, first_failure
+from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, SAME
+from ember_core.freshness.scope import Scope, Source
+
+
+def compare(anchor: Anchor, source: Source) -> tuple[str, str]:
+    """The state of a finding, and its detail."""
+    if source.hash == anchor["hash"]:
+        return SAME, ""
+    if (scope := scope_of(anchor, source)) is None:
+        return GONE, "the file has syntax errors" if source.has_errors else ""
+    if "run" in anchor:
+        same = len(places_of(anchor, scope)) >= anchor["run"][2]
+    else:
+        same = narrowed(anchor, source, scope).fingerprint == anchor.get("fingerprint")
+    if same:
+        return SAME, ""
+    if not (evidence := evidence_of(anchor)):
+        return CHANGED, ""
+    failure = first_failure(evidence, scope.facts) and first_failure(evidence, scope.wider_facts)
+    return (BROKEN, failure) if failure else (HOLDS, "")
+
+
+def scope_of(anchor: Anchor, source: Source) -> Scope | None:
+    """Where an anchor's evidence is looked for."""
+    return source.scope(anchor["symbol"]) if "symbol" in anchor else source.whole
+
+
+def narrowed(anchor: Anchor, source: Source, scope: Scope) -> Scope:
+    """What its fingerprint is taken of: in a document, only the lines that hold the evidence."""
+    return (
+        source.quoted(evidence_of(anchor))
+        if isinstance(source, Document) and scope is source.whole
+        else scope
+    )
+
+
+def places_of(anchor: Anchor, scope: Scope) -> list[range]:
+    """Where the lines that were anchored stand now."""
+    return list(scope.find_run(anchor["fingerprint"], *anchor["run"][:2]))
+
+
+def evidence_of(anchor: Anchor) -> list[Evidence]:
+    return [Evidence(*each) for each in anchor.get("evidence", ())]
+
+
+def place_now(anchor: Anchor, source: Source) -> str:
+    """What follows the path in `--file` for the same place today, as narrowly as it can still be found."""
+    if (scope := scope_of(anchor, source)) is None:
+        return ""
+    if "run" in anchor and (places := places_of(anchor, scope)):
+        nearest = min(places, key=lambda lines: abs(lines[0] - anchor["lines"][0]))
+        return f":{nearest[0]}-{nearest[-1]}"
+    return f"::{anchor['symbol']}" if "symbol" in anchor else ""

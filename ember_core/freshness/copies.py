@@ -1,0 +1,47 @@
+"""Copies of anchored files, so that a change can be shown even if the old version was never committed."""
+
+from __future__ import annotations
+
+import os
+
+from ember_core.text.digest import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ember_core.freshness.files import Files
+
+MAX_COPY_BYTES = 200_000
+_COPIED_BYTES_A_REQUEST = 500_000
+_PRIVATE_NAMES = (".env", ".npmrc", ".netrc", ".pypirc", ".pgpass", "credentials", "secrets.", "id_")
+_PRIVATE_SUFFIXES = (".env", ".pem", ".key", ".tfvars")
+
+
+def showable(path: str, content: bytes) -> str | None:
+    """A file's text with its secrets masked; None if it is binary, or by its name holds little else."""
+    from ember_core.text.secrets import redact
+
+    name = os.path.basename(path).lower()
+    if b"\0" in content or name.startswith(_PRIVATE_NAMES) or name.endswith(_PRIVATE_SUFFIXES):
+        return None
+    return redact(content.decode(errors="replace"))
+
+
+def keep_copies(files: Files, paths: Iterable[str]) -> None:
+    """Note the text of files that still are as they were anchored."""
+    room = _COPIED_BYTES_A_REQUEST
+    for path in paths:
+        hashed = files.hash(path)
+        if room < 0 or hashed is None or files.notes.get("copied", hashed):
+            continue
+        files.notes.put("copied", hashed, value=True)
+        content = files.read(path)
+        if content and len(content) <= MAX_COPY_BYTES:
+            files.notes.put("copy", digest(content), value=showable(path, content))
+            room -= len(content)
+
+
+def copy_of(files: Files, hashed: str) -> str | None:
+    copy: str | None = files.notes.get("copy", hashed)
+    return copy
