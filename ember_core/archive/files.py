@@ -21,7 +21,7 @@ def import_path(archive: Archive, path: Path) -> Tally:
                 f"{path} is a subagent's transcript. Import that of the session that started it."
             )
         if transcript:
-            return ingest(archive, transcript, archive.project.workspace.id, from_start=True)
+            return ingest(archive, transcript, archive.project.workspace.id)
         with path.open("rb") as file:
             return import_rows(archive, file, one_line(clean(path.stem), MAX_NAME) or "imported")
     except OSError as error:

@@ -10,7 +10,7 @@ from ember_core.search.corpus import Corpus
 TURNS = Corpus(
     "turns",
     embedded="iif(role = 'command', substr(text, 1, 160), substr(text, 1, 1200))",
-    weights={"text": 1.0, "before": 0.4, "after": 0.2, "nearby": 0.1, "label": 1.0},
+    weights={"text": 1.0, "before": 0.5, "after": 0.3, "nearby": 0.2, "label": 1.0},
 )
 REACH = 2  # turns on each side
 BORROWED = 400  # characters of each neighbour

@@ -46,7 +46,6 @@ def ingest(
     *,
     agent: str | None = None,
     deadline: float | None = None,
-    from_start: bool = False,
 ) -> Tally:
     """Store a transcript's new turns, without vectors. Stopping at any point loses nothing."""
     tally, session = Tally(), transcript.origin.session
@@ -55,8 +54,7 @@ def ingest(
     with open(transcript.path, "rb") as file:
         signature = _signature(os.fstat(file.fileno()))
         position, seal, _ = _bookmark(archive, transcript.path)
-        intact = not from_start and _seal(file, position) == seal
-        file.seek(position if intact else 0)
+        file.seek(position if _seal(file, position) == seal else 0)
         for drafts, position, tally.finished in _batches(transcript, file):
             with archive.db:
                 kept = [d for d in drafts if not any(start < d.at < end for start, end in left_out)]

@@ -27,18 +27,14 @@ def session_mark(session_id: str) -> bytes:
 
 def delete_sessions(archive: Archive, names: Sequence[str]) -> int:
     """Destroy sessions, and return how many turns they had. What they say later is not archived either."""
-    keys = json.dumps([named_session(archive, name) for name in names])
-    with archive.db as db:
-        ids = db.execute("SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?))", (keys,))
-        db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(session_mark(id),) for (id,) in ids])
-        removed = _delete(db, ("session IN (SELECT value FROM json_each(?))", [keys]))
-    return _scrub(db, removed)
+    keys = [named_session(archive, name) for name in names]
+    return _destroy(archive, ("session IN (SELECT value FROM json_each(?))", [json.dumps(keys)]), whole=True)
 
 
 def delete_turns(archive: Archive, name: str, first: int, last: int | None) -> int:
     """Destroy a range of one session's turns, and return how many there were."""
     bindings = [named_session(archive, name), *turn_range(first, last)]
-    return _scrub(archive.db, _delete(archive.db, ("session = ? AND turn BETWEEN ? AND ?", bindings)))
+    return _destroy(archive, ("session = ? AND turn BETWEEN ? AND ?", bindings))
 
 
 def count_old(archive: Archive, before: float, within: Filter) -> int:
@@ -49,7 +45,7 @@ def count_old(archive: Archive, before: float, within: Filter) -> int:
 
 def prune(archive: Archive, before: float, within: Filter) -> int:
     """Destroy the turns older than a time: of conversations and logs, unless the filter names a type."""
-    return _scrub(archive.db, _delete(archive.db, _old(archive, before, within)))
+    return _destroy(archive, _old(archive, before, within))
 
 
 def retention_cutoff(archive: Archive) -> float:
@@ -74,7 +70,9 @@ def remove_text(archive: Archive, *texts: str) -> int:
         db.executemany("INSERT OR IGNORE INTO purged VALUES (?, ?, ?, ?)", passages)
         changed = _cut_from_turns(db, purged, {key for words in wanted for key in _holding(db, words)})
         changed += _cut_from_labels(db, purged)
-    return _scrub(db, changed)
+    if changed:
+        _scrub(db)
+    return changed
 
 
 def _old(archive: Archive, before: float, within: Filter) -> Clause:
@@ -85,16 +83,35 @@ def _old(archive: Archive, before: float, within: Filter) -> Clause:
     return f"at < ? AND ({either})", [before, *(value for _, bindings in clauses for value in bindings)]
 
 
-def _delete(db: apsw.Connection, clause: Clause) -> int:
+def _destroy(archive: Archive, clause: Clause, *, whole: bool = False) -> int:
     where, bindings = clause
-    with db:
-        rows = db.execute(f"DELETE FROM turns WHERE {where} RETURNING key, mark, session, turn", bindings)
-        gone = rows.fetchall()
+    with archive.db as db:
+        gone = db.execute(
+            f"DELETE FROM turns WHERE {where}"
+            " RETURNING key, mark, (SELECT id FROM sessions WHERE sessions.key = session), session, turn",
+            bindings,
+        ).fetchall()
+        ids = {row[2] for row in gone}
+        marks = [row[1] for row in gone] + [session_mark(each) for each in ids if whole]
+        db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(mark,) for mark in marks])
         TURNS.unindex(db, [row[0] for row in gone])
-        db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(row[1],) for row in gone])
-        _reindex(db, (row[2:] for row in gone))
+        _reindex(db, (row[3:] for row in gone))
         db.execute("DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM turns WHERE session = sessions.key)")
+    if gone:
+        _forget_events(archive.project.db, ids)
+        _scrub(db)
     return len(gone)
+
+
+def _forget_events(store: apsw.Connection, sessions: Iterable[str]) -> None:
+    """The hooks noted these sessions' prompts and answers too."""
+    store.execute(
+        "DELETE FROM events WHERE session IN (SELECT value FROM json_each(?))"
+        " AND kind IN ('prompt', 'served', 'stop', 'compact')",
+        (json.dumps(list(sessions)),),
+    )
+    if store.changes():
+        _rewrite(store)
 
 
 def _holding(db: apsw.Connection, words: list[str]) -> list[int]:
@@ -137,13 +154,16 @@ def _reindex(db: apsw.Connection, places: Iterable[tuple[int, ...]]) -> None:
         index_numbers(db, session, turns)
 
 
-def _scrub(db: apsw.Connection, removed: int) -> int:
-    """Rewrite the index and the file without the removed bytes."""
-    if removed:
-        db.execute("INSERT INTO turns_fts (turns_fts) VALUES ('optimize'); VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
-            raise StoreError(
-                "It is deleted, but another process is still reading the archive. "
-                "The old bytes leave the file when that process ends."
-            )
-    return removed
+def _scrub(db: apsw.Connection) -> None:
+    db.execute("INSERT INTO turns_fts (turns_fts) VALUES ('optimize')")  # drops the deleted words
+    _rewrite(db)
+
+
+def _rewrite(db: apsw.Connection) -> None:
+    """Leave no deleted byte in a file or its log."""
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
+        raise StoreError(
+            f"It is deleted, but another process is still reading {db.filename}. "
+            "The old bytes leave the file when that process ends."
+        )

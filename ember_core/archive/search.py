@@ -14,7 +14,7 @@ from ember_core.text.limits import searchable
 from ember_core.text.terms import MAX_QUERY_TERMS, query_terms, words
 
 DEPTH = 200  # candidates from each of the two searches
-KEYWORD_WEIGHT = 0.65
+KEYWORD_WEIGHT = 0.55
 
 
 def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int = 10) -> list[Found]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,8 +45,8 @@ def import_command(archive: Archive, files: tuple[Path, ...], as_json: bool) -> 
             warn(f"{path} has too many bad lines, and was read only up to line {tally.refused[-1][0]}.")
         counts = {**vars(tally), "refused": len(tally.refused)}
         totals = {name: total + counts[name] for name, total in totals.items()}
-    if not (totals["added"] or totals["known"] or totals["withheld"]):
-        raise EmberError("No turns were found. For plain text or Markdown, use `ember archive add --file`.")
+    if 0 < totals["refused"] == sum(totals.values()):
+        raise EmberError("Nothing was archived. For plain text or Markdown, use `ember archive add --file`.")
     embed_archive(archive)
     if as_json:
         print_json(totals)
@@ -56,7 +57,7 @@ def import_command(archive: Archive, files: tuple[Path, ...], as_json: bool) -> 
         "refused": "refused",
     }
     notes = "".join(f"; {totals[name]:,} {words}" for name, words in others.items() if totals[name])
-    say(f"Archived {counted(totals['added'], 'turn')}{notes}.")
+    say(f"Archived {counted(totals['added'], 'new turn')}{notes}.")
 
 
 @archive_command("add", embeds=True)
@@ -84,7 +85,7 @@ def add_command(
     if sum(map(bool, (words, content, file))) != 1:
         raise click.UsageError("Give either TEXT or --file.")
     text = content or " ".join(words)
-    if source := click.get_binary_stream("stdin") if text == "-" else file:
+    if source := sys.stdin.buffer if text == "-" else file:
         text = read_note(source)
     note = add_note(archive, text, type=kind, title=title, tags=tags, agent=person().agent)
     if as_json:

@@ -14,9 +14,8 @@ from ember_core.text.times import now, parse_time
 
 MAX_COMMAND = 2000  # bytes
 MAX_ERROR = 4000
-_ECHO = re.compile(
-    r"^[ \t>]*- \[[0-9a-f]{8} · [^\]\n]{1,200}\].*$", re.MULTILINE
-)  # a memory as Ember shows it
+# A memory as Ember shows it, with its further lines.
+_ECHO = re.compile(r"^[ \t>]{0,8}(?:- )?\[[0-9a-f]{8} · [^\]\n]{1,500}\].*(?:\n  .*)*", re.MULTILINE)
 
 Record = dict[str, Any]
 
