@@ -1,35 +1,39 @@
 """Whether the store, the archive and the code index are sound, and how to recover one that is not."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 import apsw
 
 from ember_core.archive.store import ARCHIVE_FILE
+from ember_core.code.index import FOLDER as INDEX_FOLDER
+from ember_core.doctor import recovery
 from ember_core.doctor.finding import Finding
 from ember_core.errors import StoreError
 from ember_core.store.connection import STORE_FILE, open_store, store_error, write_meta
 from ember_core.text.clean import counted, one_line
-from ember_core.text.times import age, now
+from ember_core.text.times import now
 
 LOCK_WAIT_MS = 5000
+_OTHERS = (
+    ("Archive", ARCHIVE_FILE, recovery.for_archive),
+    ("Code index", f"{INDEX_FOLDER}/*.db", recovery.for_code_index),
+)
 
 
 def check(home: str) -> Iterator[Finding]:
     """Check every page of every database, and commit one write to the store."""
     store = Path(home, STORE_FILE)
     if store.exists():
-        yield _unsound("Store", store, _restore(store)) or _write_to_store(home)
+        yield _unsound("Store", store, recovery.for_store) or _write_to_store(home)
     else:
         yield _no_store(store)
-    if (archive := Path(home, ARCHIVE_FILE)).exists():
-        fix = f"{_set_aside(archive)}, then run `ember import-history` to read your transcripts again."
-        yield _unsound("Archive", archive, fix) or _sound("Archive", archive)
-    for index in sorted(Path(home).glob("code*.db")):
-        fix = f"{_set_aside(index)}, then run `ember code index`. It holds nothing that cannot be rebuilt."
-        yield _unsound("Code index", index, fix) or _sound("Code index", index)
+    for area, pattern, fix in _OTHERS:
+        paths = sorted(Path(home).glob(pattern))
+        faults = [fault for path in paths if (fault := _unsound(area, path, fix))]
+        yield from faults or ([_sound(area, paths)] if paths else [])
     if os.name == "posix" and store.exists() and Path(home).stat().st_mode & store.stat().st_mode & 0o077:
         yield Finding("Store", "note", "Other users can read your memories.", f"Run `chmod 700 {home}`.")
 
@@ -42,7 +46,7 @@ def open_untouched(path: Path) -> apsw.Connection:
     return db
 
 
-def _unsound(area: str, path: Path, fix: str) -> Finding | None:
+def _unsound(area: str, path: Path, fix: Callable[[Path], str]) -> Finding | None:
     try:
         with closing(open_untouched(path)) as db:
             verdict = db.execute("PRAGMA integrity_check(1)").get
@@ -52,7 +56,8 @@ def _unsound(area: str, path: Path, fix: str) -> Finding | None:
         return Finding(area, "fault", str(store_error(error, str(path))))
     if verdict == "ok":
         return None
-    return Finding(area, "fault", f"{path} is damaged ({one_line(verdict, 120)}). It is left untouched.", fix)
+    message = f"{path} is damaged ({one_line(verdict, 120)}). It is left untouched."
+    return Finding(area, "fault", message, fix(path))
 
 
 def _write_to_store(home: str) -> Finding:
@@ -74,29 +79,10 @@ def _no_store(store: Path) -> Finding:
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         message = f"{store} cannot be created, since {nearest} is not a writable folder."
         return Finding("Store", "fault", message, "Set EMBER_HOME to a writable folder.")
-    if _newest_backup(store):
-        return Finding("Store", "note", f"{store} is gone, but it has backups.", _restore(store))
+    if recovery.newest_backup(store):
+        return Finding("Store", "note", f"{store} is gone, but it has backups.", recovery.for_store(store))
     return Finding("Store", "note", "There is no store yet.", "`ember install-hooks` creates it.")
 
 
-def _sound(area: str, path: Path) -> Finding:
-    return Finding(area, "ok", f"Sound; {path.stat().st_size / 1e6:,.1f} MB.")
-
-
-def _restore(store: Path) -> str:
-    if backup := _newest_backup(store):
-        return f"Run `ember restore {backup}`. That backup was made {age(backup.stat().st_mtime)}."
-    return (
-        f"No sound backup is in {store.parent / 'backups'}; for one kept elsewhere, run `ember restore FILE`."
-        f" {_set_aside(store)} to start afresh; SQLite's `.recover` command may still read it."
-    )
-
-
-def _newest_backup(store: Path) -> Path | None:
-    """The newest copy of the store that is itself sound."""
-    copies = sorted(store.parent.glob(f"backups/{store.stem}-*.db"), key=os.path.getmtime, reverse=True)
-    return next((copy for copy in copies if not _unsound("", copy, "")), None)
-
-
-def _set_aside(path: Path) -> str:
-    return f"Move {path.name} and any {path.name}-wal and -shm out of {path.parent}"
+def _sound(area: str, paths: list[Path]) -> Finding:
+    return Finding(area, "ok", f"Sound; {sum(path.stat().st_size for path in paths) / 1e6:,.1f} MB.")

@@ -1,6 +1,8 @@
 import json
+import shlex
 import shutil
 import sys
+import zipfile
 from contextlib import closing
 
 import apsw
@@ -136,7 +138,8 @@ def test_broken_settings_are_named_and_the_other_checks_still_run(ember, keyword
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "one page"])
 def test_the_fix_for_a_damaged_store_brings_the_memories_back(ember, keyword_only, doctor, data, damage):
     ember("remember", "Deploys go out on Tuesdays")
-    ember("backup")
+    ember("backup", data.parent / "my backup.zip")
+    (data / "backups" / "newer-but-cut-short.zip").write_bytes(b"PK")
     store = data / "ember.db"
     whole = store.read_bytes()
     broken = {
@@ -149,7 +152,7 @@ def test_the_fix_for_a_damaged_store_brings_the_memories_back(ember, keyword_onl
     found = doctor()
 
     assert "is damaged" in found and store.read_bytes() == broken[damage]
-    ember(*found.split("`")[1].split()[1:], "--yes")
+    ember(*shlex.split(found.split("`")[1])[1:], "--yes")
     assert ember.contents("list") == ["Deploys go out on Tuesdays"]
     assert doctor(code=0) == ""
 
@@ -158,11 +161,23 @@ def test_a_damaged_archive_and_code_index_each_get_their_own_fix(ember, keyword_
     repo.write("cart.py", "def total():\n    return 1\n")
     ember("archive", "add", "A note")
     ember("code", "index")
+    backup = ember.json("backup")["path"]
+    ember("remember", "Saved after the backup")
     for path in data.rglob("*.db"):
         if path.name != "ember.db":
             path.write_bytes(b"x" * 9000)
     archive, index = doctor().splitlines()
-    assert "ember import-history" in archive and "ember code index" in index
+    assert f"Unzip archive.db from {backup}, run `ember restore archive.db`" in archive
+    assert "ember code index" in index
+
+    with zipfile.ZipFile(backup) as bundle:
+        bundle.extract("archive.db")
+    ember("restore", "archive.db", "--yes")
+    shutil.rmtree(data / "code")
+    ember("code", "index")
+
+    assert doctor(code=0) == ""
+    assert ember.json("archive", "list") and ember.contents("list") == ["Saved after the backup"]
 
 
 def test_a_store_that_cannot_be_written_is_a_fault(project, doctor, monkeypatch):
