@@ -1,5 +1,6 @@
 """`ember mcp`."""
 
+import os
 import signal
 import sys
 
@@ -7,6 +8,7 @@ import click
 
 from ember_core.cli.common import Options, home
 from ember_core.cli.output import warn
+from ember_core.mcp.pipes import claim_pipes
 
 
 @click.command("mcp")
@@ -24,6 +26,8 @@ def mcp(options: Options, client: str | None, workspace: str | None) -> None:
     signal.signal(
         signal.SIGINT, signal.SIG_DFL
     )  # Python's handler would wait for the thread that reads stdin
+    pipes = claim_pipes()
+    from ember_core.mcp.server import Service
     from ember_core.mcp.stdio import serve_stdio
 
-    serve_stdio(home(), client, workspace or options.workspace)
+    serve_stdio(Service(home(), os.getcwd(), client, workspace or options.workspace), *pipes)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ember_core.dream.prompt import by_hand
 from ember_core.memory.project import Project
 
 # Codex shows its model only this until it looks for a tool, and Claude Code cuts it at 2,048 characters.
@@ -57,4 +58,5 @@ class Prompt:
 PROMPTS = {
     "start": Prompt("Catch up on this project from memory", START),
     "end": Prompt("Save what this session learned, and leave a handoff", END),
+    "dream": Prompt("Go through recent sessions and propose memories for review", by_hand),
 }

@@ -53,7 +53,7 @@ def memory_recall(
     note = f"{counted(len(found), 'memory', 'memories')} in {project.workspace.name}"
     note += f", and {counted(len(turns), 'archived turn')}." if deep else "."
     if found:
-        note += " memory_read gives one in full."
+        note += " These are the nearest, relevant or not; memory_read gives one in full."
     elif not deep:
         note += " Try other words, or `deep` for past conversations."
     if turns:

@@ -2,10 +2,9 @@
 
 import io
 import json
-import os
 import re
-import sys
 from collections.abc import AsyncIterable
+from typing import BinaryIO
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
@@ -46,20 +45,22 @@ def _without_half_characters(line: str) -> str:
         return line
 
 
-def serve_stdio(home: str, client: str | None = None, workspace: str | None = None) -> None:
-    """Serve one client. Meanwhile the SDK sends whatever else is printed to stderr."""
-    requests = Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb"), encoding="utf-8-sig", errors="replace")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), sys.stdin.fileno())  # or a child process could take the client's requests
-    anyio.run(_serve, Service(home, os.getcwd(), client, workspace), requests)
+def serve_stdio(service: Service, stdin: BinaryIO, stdout: BinaryIO) -> None:
+    """Serve one client, on the streams of `pipes.claim_pipes`."""
+    requests = Requests(stdin, encoding="utf-8-sig", errors="replace")
+    answers = io.TextIOWrapper(stdout, encoding="utf-8", newline="\n")
+    try:
+        anyio.run(_serve, service, anyio.wrap_file(requests), anyio.wrap_file(answers))
+    except* BrokenPipeError:
+        pass  # the client has gone
 
 
-async def _serve(service: Service, requests: Requests) -> None:
+async def _serve(service: Service, stdin: anyio.AsyncFile[str], stdout: anyio.AsyncFile[str]) -> None:
     server, unanswered = service.server(), set[types.RequestId]()
     to_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_server = anyio.create_memory_object_stream[SessionMessage]()
 
-    async with stdio_server(anyio.wrap_file(requests)) as (read, write), anyio.create_task_group() as tasks:
+    async with stdio_server(stdin, stdout) as (read, write), anyio.create_task_group() as tasks:
 
         async def answer(messages: MemoryObjectReceiveStream[SessionMessage]) -> None:
             async with write:

@@ -1,6 +1,6 @@
 """Every tool. Approving, pinning and purging are a person's, so no tool does them."""
 
-from ember_core.mcp import archive_tools, reading, workspace_tools, writing
+from ember_core.mcp import archive_tools, code_tools, reading, workspace_tools, writing
 from ember_core.mcp.tool import Tool
 
 TOOLS = {
@@ -17,5 +17,9 @@ TOOLS = {
         Tool(archive_tools.archive_search, "reads"),
         Tool(archive_tools.archive_read, "reads"),
         Tool(archive_tools.archive_store, "adds"),
+        Tool(code_tools.code_search, "reads", needs="checkout", always_loaded=True),
+        Tool(code_tools.code_ask, "reads", needs="checkout"),
+        Tool(code_tools.code_map, "reads", needs="checkout"),
+        Tool(code_tools.code_describe, "adds", needs="checkout"),
     )
 }

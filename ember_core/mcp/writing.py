@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ember_core.capture.handoff import save_handoff
+from ember_core.dream.prompt import propose_by_hand
 from ember_core.freshness.anchors import spec_of
 from ember_core.mcp.reading import Id, why_withheld
 from ember_core.mcp.tool import Call, Reply, about
@@ -23,7 +24,7 @@ SAVED_KINDS = tuple(kind for kind in KINDS if kind != "handoff")
 Kind = Literal[SAVED_KINDS]  # type: ignore[valid-type]
 Scope = Literal[SCOPES]  # type: ignore[valid-type]
 Share = Annotated[float, Field(ge=0, le=1)]
-Files = Annotated[list[str] | None, about("Code it rests on: path or path:symbol, from the repository root")]
+Files = Annotated[list[str] | None, about("Code it rests on: path or path::symbol, from the repository root")]
 
 
 def memory_remember(
@@ -38,11 +39,15 @@ def memory_remember(
     scope: Scope = "workspace",
     pin: Annotated[bool, about("Give it to every session")] = False,
     expires: Annotated[str | None, about("A date, or a span such as 30d")] = None,
+    evidence: Annotated[str, about("For the dream prompt: a quote. Only content and kind are proposed")] = "",
 ) -> Reply:
     """Save something that a later session will need and cannot read in the code: a decision and why,
     the user's preference or correction, a trap and its fix. No secrets or progress notes.
     Name `files`, so that it is withheld once that code changes. Reports possible conflicts.
     Pinned and global memories wait for the user's review."""
+    if evidence.strip():
+        proposal = propose_by_hand(call.project, call.author, content, evidence, kind=kind)
+        return Reply(f"Proposed {_outcome(call.project, proposal)}")
     saved = remember(
         call.project, call.author, content, files=files or (), kind=kind, title=title, tags=tags or (),
         importance=importance, confidence=confidence, scope=scope, pinned=pin, expires_at=expires,
