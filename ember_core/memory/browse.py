@@ -21,6 +21,7 @@ from ember_core.text.times import DAY, HOUR, now
 
 PAGE_SECONDS = 0.1  # of judging freshness, after which a page ends early
 MAX_MATCHES = 200
+MAX_COUNTED = 999
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
 
 _Filter = tuple[str, list[Any]]
@@ -36,7 +37,7 @@ class Selection:
     freshness: tuple[str, ...] = ()
     tag: str = ""
     pinned: bool = False
-    unreviewed: bool = False
+    unreviewed: bool = False  # saved by an agent, and not looked at since
     handoffs: bool = True
 
 
@@ -69,7 +70,19 @@ def page(project: Project, selection: Selection, query: str = "", *, after: str 
     return Page(found, None)
 
 
-def count(project: Project, selection: Selection) -> int:
+def waiting(project: Project) -> dict[str, int]:
+    """The sizes of the inbox's queues. With `more`, there was no time to count all whose code has changed."""
+    changed = page(project, Selection(freshness=("stale", "drifted"), handoffs=False), limit=MAX_COUNTED)
+    in_both = sum(memory.unreviewed and memory.source == "agent" for memory in changed.memories)
+    return {
+        "pending": queries.count(project, "pending"),
+        "changed": len(changed.memories),
+        "more": changed.next is not None,
+        "unreviewed": _count(project, Selection(unreviewed=True, handoffs=False)) - in_both,
+    }
+
+
+def _count(project: Project, selection: Selection) -> int:
     """How many memories a selection holds, whatever their freshness."""
     return sum(
         project.db.execute(f"SELECT count(*) FROM memories WHERE {where}", bindings).get
@@ -95,7 +108,7 @@ def _conditions(selection: Selection) -> _Filter:
     }
     plain = {
         "pinned = 1": selection.pinned,
-        "reviewed_at IS NULL": selection.unreviewed,
+        "reviewed_at IS NULL AND source = 'agent'": selection.unreviewed,
         "kind != 'handoff'": not selection.handoffs,
         "anchors != '[]'": selection.freshness and "unanchored" not in selection.freshness,
         "anchors = '[]'": selection.freshness == ("unanchored",),

@@ -10,9 +10,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ember_core.web import archive, memories
+from ember_core.web import activity, archive, code, memories
 from ember_core.web.endpoints import Site, route
 from ember_core.web.guard import MCP_PATH, Guard
+from ember_core.web.indexing import Indexing
 from ember_core.web.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
@@ -26,7 +27,8 @@ def create_app(
     mcp_lifespan: Callable[[], AbstractAsyncContextManager[None]],
 ) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry often says text/plain
-    endpoints = memories.ENDPOINTS | archive.ENDPOINTS
+    endpoints = memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
+    endpoints |= Indexing(site).endpoints
     routes = [
         Route(MCP_PATH, mcp),
         *(route(site, name, handler) for name, handler in endpoints.items()),

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from ember_core import __version__
+from ember_core.dream.flags import count_flags
 from ember_core.memory import browse, overview, queries, review, revise, save, undo, verdicts
 from ember_core.memory.links import links_of
 from ember_core.memory.pause import paused_everywhere
@@ -46,8 +47,7 @@ def summary(project: Project) -> Json:
         "paused": project.workspace.paused or paused_everywhere(project.home),
         "workspaces": overview.list_workspaces(project),
         "active": queries.count(project, "active"),
-        "pending": queries.count(project, "pending"),
-        "unreviewed": browse.count(project, browse.Selection(unreviewed=True)),
+        "waiting": {**browse.waiting(project), "conflicts": sum(count_flags(project).values())},
     }
 
 
@@ -146,6 +146,7 @@ def _outcome(project: Project, mark: int, memories: Sequence[Memory]) -> Json:
     return {
         "memories": [memory.report() for memory in memories],
         "changes": browse.changes_by_person(project, memories, after=mark),
+        "remarks": project.remarks,
     }
 
 

@@ -1,0 +1,27 @@
+import { current, queryString } from "./router.js";
+
+export class ApiError extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function get(path, params = {}) {
+  return request(path, params, {});
+}
+
+export function post(path, body = {}, workspace = current().params.w) {
+  const headers = { "Content-Type": "application/json" };
+  return request(path, { workspace }, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+async function request(path, params, options) {
+  const address = `/api/${path}${queryString({ workspace: current().params.w, ...params })}`;
+  const response = await fetch(address, options).catch(() => {
+    throw new ApiError("Ember is not answering. Start it again with `ember serve`.", 0);
+  });
+  const body = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new ApiError(body.error, response.status);
+  return body;
+}

@@ -1,0 +1,50 @@
+// How a memory is shown, in every view.
+
+import { h } from "../lib/dom.js";
+import { ago, prose, short } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { href } from "../lib/router.js";
+import { badge, definitions, facts } from "../lib/ui.js";
+
+export const KINDS = ["fact", "decision", "preference", "learning", "context", "question", "handoff"];
+const ORIGINS = { user: "you", dream: "dream cycle", import: "an import", team: "a teammate" };
+const MEANINGS = {
+  fresh: "Its code is unchanged",
+  drifted: "Its code has changed, but all that it mentions is still there",
+  stale: "Its code no longer matches, so agents are not given it",
+};
+const LABELLED_LINE = /^([A-Z][a-z ]{2,14}): (.+)$/;
+
+export const hasChanged = (memory) => ["stale", "drifted"].includes(memory.freshness);
+export const origin = (memory) => ORIGINS[memory.source] ?? memory.agent ?? memory.source;
+export const kindLabel = (kind) => h(`span.kind.${kind}`, kind);
+export const fileChip = (path) => h("span.chip", icon("file"), h("span", path));
+
+export function memoryLink(id, ...content) {
+  return h("a", { href: href(`memories/${id}`) }, content.length ? content : h("span.mono", short(id)));
+}
+
+/** Whatever sets this memory apart from a plain one with the `usual` status. */
+export function badges(memory, usual = "active") {
+  const { freshness, status, scope, expires_at: expires } = memory;
+  return [
+    memory.pinned && h("span.badge.pinned", icon("pin"), "pinned"),
+    status !== usual && badge(status),
+    freshness in MEANINGS && h(`span.badge.${freshness}`, { title: MEANINGS[freshness] }, freshness),
+    scope !== "workspace" && badge(scope === "global" ? "every workspace" : `only on ${memory.branch}`, ""),
+    expires && h("span.badge", new Date(expires) > Date.now() ? "expires " : "expired ", ago(expires)),
+  ];
+}
+
+export function provenance(memory) {
+  return facts(origin(memory), ago(memory.created_at), memoryLink(memory.id));
+}
+
+/** The whole text. A handoff's "Goal: …" lines are set as a list. */
+export function memoryText({ title, content, kind }) {
+  const lines = kind === "handoff" ? content.split("\n").map((line) => line.match(LABELLED_LINE)) : [null];
+  const body = lines.every(Boolean)
+    ? definitions(lines.map(([, label, text]) => [label, prose(text)]))
+    : h("p", prose(content));
+  return h(".text", title && h("strong", title), body);
+}

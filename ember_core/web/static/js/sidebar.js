@@ -1,0 +1,81 @@
+import { dialog } from "./lib/dialog.js";
+import { fill, h } from "./lib/dom.js";
+import { capital, number, short } from "./lib/format.js";
+import { icon } from "./lib/icons.js";
+import { current, go, href } from "./lib/router.js";
+import { onSummary } from "./lib/summary.js";
+import { badge, button, definitions, select } from "./lib/ui.js";
+
+const SHORTCUTS = [
+  ["j k", "Next and previous card in the inbox"],
+  ["a", "Approve, or confirm that it still holds"],
+  ["r", "Reject, or retire"],
+  ["e", "Edit"],
+  ["o", "Open"],
+  ["x X", "Select this card, or all that are shown"],
+  ["u", "Undo"],
+  ["n", "New memory"],
+  ["/", "Search"],
+  ["1 2 3 4 5", "Inbox, Memories, Activity, Archive, Code"],
+];
+
+const workspace = h(".workspace");
+const counts = { inbox: h("span.count.waiting"), memories: h("span.count") };
+const root = document.documentElement;
+let shown = "";
+
+root.dataset.theme = localStorage.theme ?? "";
+
+export function drawSidebar(names, active) {
+  const entry = (name) =>
+    h(
+      "a",
+      { href: href(name), "aria-current": name === active && "page" },
+      icon(name),
+      h("span.name", capital(name)),
+      counts[name],
+    );
+  fill(
+    document.getElementById("sidebar"),
+    h("a.brand", { href: href("inbox") }, h("img", { src: "/icon.svg", alt: "" }), "Ember"),
+    workspace,
+    h("nav", { "aria-label": "Views" }, names.map(entry)),
+    h(
+      "footer",
+      button("Theme", switchTheme, { style: "quiet", icon: "theme" }),
+      button("Keys", showShortcuts, { style: "quiet.keys", icon: "keyboard" }),
+    ),
+  );
+}
+
+onSummary((summary) => {
+  if (!summary || shown === (shown = JSON.stringify(summary))) return;
+  const { pending, changed, unreviewed, conflicts, more } = summary.waiting;
+  const waiting = pending + changed + unreviewed + conflicts;
+  fill(counts.inbox, waiting > 0 && number(waiting) + (more ? "+" : ""));
+  fill(counts.memories, summary.active > 0 && number(summary.active));
+  const choose = (w) => go(current().path[0] ?? "inbox", { w });
+  fill(
+    workspace,
+    select("Workspace", summary.workspaces.map(labelled), summary.workspace, choose),
+    summary.branch && h(".branch", icon("branch"), h("span", summary.branch)),
+    summary.paused && badge("paused", "warn"),
+  );
+});
+
+function labelled({ id, name, pending, current: isCurrent }, _, all) {
+  const namesake = all.some((other) => other.name === name && other.id !== id);
+  return [id, name + (namesake ? ` ${short(id)}` : "") + (pending && !isCurrent ? ` (${pending})` : "")];
+}
+
+/** Going back to the system's own theme follows the system again. */
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const wanted = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  root.dataset.theme = localStorage.theme = wanted === system ? "" : wanted;
+}
+
+export function showShortcuts() {
+  const keys = (names) => names.split(" ").map((name) => h("kbd", name));
+  dialog("Keys", definitions(SHORTCUTS.map(([names, meaning]) => [keys(names), meaning])));
+}

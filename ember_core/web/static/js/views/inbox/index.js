@@ -1,0 +1,30 @@
+import { fill, h } from "../../lib/dom.js";
+import { number } from "../../lib/format.js";
+import { href } from "../../lib/router.js";
+import { onSummary } from "../../lib/summary.js";
+import { header, tabs } from "../../lib/ui.js";
+import { QUEUES } from "./card.js";
+import { conflicts, CONFLICTS } from "./conflicts.js";
+import { Review } from "./review.js";
+
+const TABS = [...QUEUES, CONFLICTS];
+
+export function inbox(route) {
+  const only = TABS.find((tab) => tab.name === route.path[0]);
+  const counts = Object.fromEntries(TABS.map((tab) => [tab.name, h("span.count")]));
+  onSummary((summary) => summary && showCounts(counts, summary.waiting), route.signal);
+  const entries = TABS.map(({ name, title }) => [name, href(`inbox/${name}`), title, counts[name]]);
+  return [
+    header("Inbox", "Decide what your agents remember. Drafts and proposals wait here until you do."),
+    tabs([["all", href("inbox"), "All"], ...entries], only?.name ?? "all"),
+    only !== CONFLICTS && new Review(only ? [only] : QUEUES, route).element,
+    (!only || only === CONFLICTS) && conflicts({ alone: Boolean(only) }),
+  ];
+}
+
+function showCounts(places, waiting) {
+  for (const [name, place] of Object.entries(places)) {
+    const more = name === "changed" && waiting.more ? "+" : "";
+    fill(place, waiting[name] > 0 && number(waiting[name]) + more);
+  }
+}

@@ -1,0 +1,53 @@
+// One archived session, opened at a turn and grown in both directions.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ago, counted, marked, short } from "../lib/format.js";
+import { href } from "../lib/router.js";
+import { backLink, badge, button, facts, header, slot } from "../lib/ui.js";
+
+const BEFORE = 4;
+const STEP = 40;
+
+export function sessionPage({ session, turn, q, role, since }) {
+  return [backLink("Archive", href("archive", { q, role, since })), slot(() => reader(session, Number(turn ?? -1), q))];
+}
+
+async function reader(session, target, query) {
+  const read = (first, last) => get("archive/turns", { session, first, last, limit: STEP });
+  const draw = (items) => items.map((each) => turnBlock(each, each.turn === target, query));
+  let first = Math.max(target - BEFORE, 0);
+  const opened = await read(first);
+  let last = opened.items.at(-1)?.turn ?? first;
+  const turns = h(".turns", draw(opened.items));
+  const showEarlier = async () => {
+    const from = Math.max(first - STEP, 0);
+    turns.prepend(...draw((await read(from, first - 1)).items));
+    first = from;
+    earlier.hidden = first === 0 || turns.childElementCount >= opened.turns;
+  };
+  const showLater = async () => {
+    const { items } = await read(last + 1);
+    turns.append(...draw(items));
+    last = items.at(-1)?.turn ?? last;
+    later.hidden = items.length < STEP;
+  };
+  const earlier = button("Show earlier turns", showEarlier, { style: "more" });
+  const later = button("Show later turns", showLater, { style: "more" });
+  earlier.hidden = first === 0 || opened.items.length >= opened.turns;
+  later.hidden = opened.items.length < STEP;
+  setTimeout(() => turns.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));
+  const about = facts(opened.agent, counted(opened.turns, "turn"), ago(opened.started), h("span.mono", short(opened.session)));
+  return [header(opened.title || "Session", about), earlier, turns, later];
+}
+
+function turnBlock({ turn, role, text, time, exit_code: exitCode }, isTarget, query) {
+  const literal = role === "command" || role === "error";
+  return h(
+    `article.turn.${role}`,
+    { "aria-current": isTarget && "true" },
+    h("header", { title: `Turn ${turn}, ${new Date(time).toLocaleString()}` }, h(`span.kind.${role}`, role)),
+    h(".text", literal ? h("pre", text) : h("p", marked(text, isTarget ? query : ""))),
+    role === "command" && exitCode > 0 && badge(`exit ${exitCode}`, "stale"),
+  );
+}
