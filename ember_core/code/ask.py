@@ -90,6 +90,7 @@ def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> 
     true = {c.source for c in reply.citations if _is_quoted(_squeezed(c.quote), texts.get(c.source, ""))}
     answer, removed = _without_false_citations(clean(reply.answer).strip(), true, sources)
     removal = f" Removed {counted(removed, 'citation')} that the sources do not bear out." if removed else ""
+    true &= {number for match in _CODE_OR_MARK.finditer(answer) for number in _numbers(match)}
     if not true:
         return {"notice": f"The model found no answer that these sources support.{removal} {RETRIEVAL_ONLY}"}
     return {
@@ -107,6 +108,10 @@ def _prompt(question: str, sources: list[dict[str, Any]], room: int) -> str:
     return "\n\n".join([head, *blocks])
 
 
+def _numbers(mark: re.Match[str]) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", mark[2] or "")]
+
+
 def _squeezed(text: str) -> str:
     return "".join(text.split())
 
@@ -120,7 +125,7 @@ def _without_false_citations(answer: str, true: set[int], sources: list[dict[str
     removed: set[object] = set()
 
     def marks(match: re.Match[str]) -> str:
-        numbers = [int(number) for number in re.findall(r"\d+", match[2] or "")]
+        numbers = _numbers(match)
         removed.update(set(numbers) - true)
         kept = "".join(f"[{number}]" for number in numbers if number in true)
         return (kept and match[1] + kept) if numbers else match[0]

@@ -26,7 +26,7 @@ _HAS_CONTENT = re.compile(r"\b(?!end\b|private\b|public\b|protected\b)\w")
 _HEADING = re.compile(r"#{1,6} +(\S.*)")
 _UNDERLINE = re.compile(r"([=~^*-])\1{2,}\s*")
 _DECLARED = re.compile(
-    r"^[ \t]*(?:\w+ ){0,4}?(?:class|interface|trait|object|struct|enum|protocol|extension|module|defmodule"
+    r"^[ \t]*(?:\w+ ){0,4}(?:class|interface|trait|object|struct|enum|protocol|extension|module|defmodule"
     r"|type|data|message|table|function|func|fun|fn|defp?|defn|sub|proc) +&?([A-Za-z_][\w.:]{0,99})",
     re.MULTILINE | re.IGNORECASE,
 )

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FOLDER = "code"
 CHUNKS = Corpus("chunks", embedded="gist", weights={"names": 3.0, "path": 1.0, "body": 1.0})
+_DAMAGED = "The code index is damaged. `ember code index --full` rebuilds it."
 _MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 
 
@@ -58,9 +59,7 @@ class CodeIndex:
             )
         except StoreError as error:
             if isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
-                raise StoreError(
-                    "The code index is damaged. `ember code index --full` rebuilds it."
-                ) from error
+                raise StoreError(_DAMAGED) from error
             raise
         db.execute("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
         return db
@@ -102,8 +101,13 @@ class CodeIndex:
     def __enter__(self) -> CodeIndex:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.close()
+        if (
+            isinstance(error, apsw.CorruptError)
+            and self.project.db.execute("PRAGMA quick_check(1)").get == "ok"
+        ):
+            raise StoreError(_DAMAGED) from error
 
 
 def open_index(project: Project, repo: str | None = None, *, builds: bool = False) -> CodeIndex:

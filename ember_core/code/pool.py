@@ -129,5 +129,10 @@ def _summarised_nodes(index: CodeIndex) -> Iterator[tuple[int, int, str, Chunk, 
             " FROM nodes n JOIN versions ON id = version WHERE n.hash = ? AND qualified = ?",
             (content, name),
         ).fetchall():
-            chunk = Chunk(start, min(end, start + WINDOW_LINES - 1), kind, name if number else "")
-            yield version, number, path, chunk, text
+            own = index.db.execute(
+                "SELECT start_line, end_line FROM chunks WHERE version = ? AND symbol = ?"
+                " AND ? BETWEEN start_line AND end_line AND summarises IS NULL",
+                (version, name, start),
+            ).fetchall()
+            first, last = own[0] if own else (start, min(end, start + WINDOW_LINES - 1))
+            yield version, number, path, Chunk(first, last, kind, name if number else ""), text

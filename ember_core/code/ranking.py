@@ -18,12 +18,12 @@ from ember_core.text.terms import parts, query_terms, words
 DEPTH = 150  # candidates from each of keywords and vectors
 KEYWORD_BUDGET = 20_000  # rows that BM25 may score; past it the commonest terms are dropped
 
-VECTOR_WEIGHT = 0.5
+VECTOR_WEIGHT = 0.6
 PATH_WEIGHT = 0.3  # the query names the file
 NAME_WEIGHT = 0.1  # the query has the words of the definition's name
-DEFINITION_WEIGHT = 1.0  # the query is the definition's name
-MENTION_WEIGHT = 0.2  # a sentence spells the definition's name
-FILE_WEIGHT = 0.2  # the rest of the file matches too
+DEFINITION_WEIGHT = 1.5  # the query is the definition's name
+MENTION_WEIGHT = 0.3  # a sentence spells the definition's name
+FILE_WEIGHT = 0.8  # the rest of the file matches too
 REPEAT_FACTOR = 0.9  # for each better hit in the same file
 ROLE_FACTORS = {"source": 1.0, "doc": 0.75, "config": 0.75, "example": 0.7, "test": 0.6}
 _ROLE_WORDS = {"test": {"test", "spec"}, "doc": {"doc", "documentation", "readme"}, "example": {"example"}}
@@ -134,7 +134,7 @@ def _overlap(asked: frozenset[str], name: str) -> float:
     """1 when the query and the name have the same words. Covering the name counts for more."""
     named = stems(name)
     shared = len(asked & named)
-    return shared and float(shared / len(named) * (shared / len(asked)) ** 0.5)
+    return shared and float(shared / len(named) * (shared / len(asked)) ** 0.75)
 
 
 def _file_name(path: str) -> str:

@@ -58,9 +58,11 @@ def apply_changes(
     while waiting and time.monotonic() < deadline:
         step_ends = time.monotonic() + _STEP_SECONDS
         with db:
-            while waiting and time.monotonic() < step_ends:
+            while waiting:
                 path = waiting.popleft()
                 changed += _index_file(index, path, changes.touched[path], full)
+                if time.monotonic() >= step_ends:
+                    break
         if progress:
             progress(len(changes.touched) - len(waiting), len(changes.touched))
     if not waiting:
