@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from ember_core.archive.ingest import ingest
-from ember_core.archive.rows import import_rows
 from ember_core.archive.store import Archive
 from ember_core.archive.transcript import recognise
 from ember_core.archive.write import Tally
@@ -22,6 +21,8 @@ def import_path(archive: Archive, path: Path) -> Tally:
             )
         if transcript:
             return ingest(archive, transcript, archive.project.workspace.id)
+        from ember_core.archive.rows import import_rows  # pydantic is slow to load
+
         with path.open("rb") as file:
             return import_rows(archive, file, one_line(clean(path.stem), MAX_NAME) or "imported")
     except OSError as error:

@@ -71,11 +71,13 @@ def named_session(archive: Archive, name: str, *, everywhere: bool = False) -> i
     """The key of the session with this id, or with an id that starts so. This workspace comes first."""
     check_limit("The session's id", len(name), MAX_NAME)
     name = clean(name).strip()
-    rows = archive.db.execute(
-        f"SELECT id != ?1, NOT {_HERE.replace('?', '?2')}, key, id FROM sessions"
-        " WHERE ?1 != '' AND instr(lower(id), lower(?1)) = 1 ORDER BY 1, 2, key",
-        (name, _ids_here(archive)),
-    ).fetchall()
+    rows = list(
+        archive.db.execute(
+            f"SELECT id != ?1, NOT {_HERE.replace('?', '?2')}, key, id FROM sessions"
+            " WHERE ?1 != '' AND instr(lower(id), lower(?1)) = 1 ORDER BY 1, 2, key",
+            (name, _ids_here(archive)),
+        )
+    )
     visible = [row for row in rows if everywhere or not row[1]]
     if not visible:
         hint = "It is in another workspace." if rows else "`ember archive list` shows what there is."

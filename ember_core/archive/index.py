@@ -12,6 +12,9 @@ TURNS = Corpus(
     embedded="iif(role = 'command', substr(text, 1, 160), substr(text, 1, 1200))",
     weights={"text": 1.0, "before": 0.5, "after": 0.3, "nearby": 0.2, "label": 1.0},
 )
+OWN_WORDS = Corpus(
+    TURNS.table, embedded=TURNS.embedded, weights={**TURNS.weights, "before": 0, "after": 0, "nearby": 0}
+)
 REACH = 2  # turns on each side
 BORROWED = 400  # characters of each neighbour
 _MONTHS = "January February March April May June July August September October November December"
@@ -19,10 +22,12 @@ _MONTHS = "January February March April May June July August September October N
 
 def index_turns(db: apsw.Connection, session: int, first: int, last: int) -> None:
     """Index a range of a session's turns afresh, and the turns that borrow from them."""
-    rows = db.execute(
-        "SELECT turn, key, at, text FROM turns WHERE session = ? AND turn BETWEEN ? AND ?",
-        (session, first - 2 * REACH, last + 2 * REACH),
-    ).fetchall()
+    rows = list(
+        db.execute(
+            "SELECT turn, key, at, text FROM turns WHERE session = ? AND turn BETWEEN ? AND ?",
+            (session, first - 2 * REACH, last + 2 * REACH),
+        )
+    )
     title, tags = db.execute("SELECT title, tags FROM sessions WHERE key = ?", (session,)).get
     label = " ".join([title or "", *json.loads(tags)])
     lent = {turn: text[:BORROWED] for turn, _, _, text in rows}

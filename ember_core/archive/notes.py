@@ -46,7 +46,7 @@ def add_note(
         add_turns(archive, heading, drafts, Tally())
     session = find_session(archive, name)
     rows = archive.db.execute("SELECT key FROM turns WHERE session = ? ORDER BY turn", (session.key,))
-    embed_turns(archive, [key for (key,) in rows.fetchall()[:EMBEDDED_AT_ONCE]])
+    embed_turns(archive, [key for (key,) in rows][:EMBEDDED_AT_ONCE])
     return session
 
 

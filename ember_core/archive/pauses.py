@@ -26,8 +26,10 @@ def note_pause(archive: Archive, paused: bool, *, everywhere: bool = False) -> N
 
 def paused_spans(archive: Archive, workspace: str) -> list[tuple[float, float]]:
     """The start and end of each pause that covered a workspace."""
-    return archive.db.execute(
-        "SELECT started_at, coalesce(ended_at, ?) FROM pauses"
-        " WHERE workspace IN (SELECT value FROM json_each(?))",
-        (LATEST, json.dumps([_ALL, *workspace_ids(archive.project.db, workspace)])),
-    ).fetchall()
+    return list(
+        archive.db.execute(
+            "SELECT started_at, coalesce(ended_at, ?) FROM pauses"
+            " WHERE workspace IN (SELECT value FROM json_each(?))",
+            (LATEST, json.dumps([_ALL, *workspace_ids(archive.project.db, workspace)])),
+        )
+    )

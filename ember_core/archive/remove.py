@@ -86,11 +86,13 @@ def _old(archive: Archive, before: float, within: Filter) -> Clause:
 def _destroy(archive: Archive, clause: Clause, *, whole: bool = False) -> int:
     where, bindings = clause
     with archive.db as db:
-        gone = db.execute(
-            f"DELETE FROM turns WHERE {where}"
-            " RETURNING key, mark, (SELECT id FROM sessions WHERE sessions.key = session), session, turn",
-            bindings,
-        ).fetchall()
+        gone = list(
+            db.execute(
+                f"DELETE FROM turns WHERE {where}"
+                " RETURNING key, mark, (SELECT id FROM sessions WHERE sessions.key = session), session, turn",
+                bindings,
+            )
+        )
         ids = {row[2] for row in gone}
         marks = [row[1] for row in gone] + [session_mark(each) for each in ids if whole]
         db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(mark,) for mark in marks])
@@ -137,7 +139,7 @@ def _cut_from_turns(db: apsw.Connection, purged: Purged, keys: Iterable[int]) ->
 
 def _cut_from_labels(db: apsw.Connection, purged: Purged) -> int:
     changed = 0
-    for key, title, stored in db.execute("SELECT key, title, tags FROM sessions").fetchall():
+    for key, title, stored in list(db.execute("SELECT key, title, tags FROM sessions")):
         tags = json.loads(stored)
         if any(purged.cut(label) != label for label in [title or "", *tags]):
             label_session(db, key, title, tags)

@@ -2,19 +2,21 @@
 
 from ember_core.archive.excerpts import excerpt_for
 from ember_core.archive.filters import WORKSPACE, Filter, turns_clause
-from ember_core.archive.index import TURNS
+from ember_core.archive.index import OWN_WORDS, TURNS
 from ember_core.archive.read import checked_count, turns_by_key
 from ember_core.archive.record import Found
 from ember_core.archive.store import Archive
 from ember_core.embedding.models import EmbeddingError
 from ember_core.errors import EmberError
-from ember_core.search.hybrid import Search, fuse
+from ember_core.search.hybrid import Hit, Search, fuse
+from ember_core.search.keywords import bm25
 from ember_core.text.clean import clean
 from ember_core.text.limits import searchable
 from ember_core.text.terms import MAX_QUERY_TERMS, query_terms, words
 
 DEPTH = 200  # candidates from each of the two searches
 KEYWORD_WEIGHT = 0.55
+BORROWERS_SHARE = 0.8
 
 
 def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int = 10) -> list[Found]:
@@ -31,6 +33,17 @@ def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int 
     except EmbeddingError as error:
         archive.project.embedding_failed(error)
         vectors = []
-    hits = fuse(candidates.hits(embedder.tag if embedder else "", vectors, depth), KEYWORD_WEIGHT)[:limit]
+    hits = candidates.hits(embedder.tag if embedder else "", vectors, depth)
+    _hold_back_borrowers(archive, terms, hits)
+    hits = fuse(hits, KEYWORD_WEIGHT)[:limit]
     turns = turns_by_key(archive, (hit.key for hit in hits))
     return [Found(t, excerpt_for(t.text, terms), hit.score) for hit in hits if (t := turns.get(hit.key))]
+
+
+def _hold_back_borrowers(archive: Archive, terms: list[str], hits: list[Hit]) -> None:
+    """BM25 favours short rows, so a long turn would lose to the neighbours that only borrow its words."""
+    own = bm25(archive.db, OWN_WORDS, terms, [hit.key for hit in hits if hit.keyword])
+    if best := max((hit.keyword for hit in hits if own.get(hit.key)), default=0):
+        for hit in hits:
+            if not own.get(hit.key):
+                hit.keyword = min(hit.keyword, BORROWERS_SHARE * best)

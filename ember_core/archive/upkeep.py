@@ -40,11 +40,13 @@ def archive_sessions(archive: Archive, deadline: float | None = None) -> dict[st
 
 def _known_transcripts(archive: Archive) -> list[tuple[str, str, str]]:
     """Each with the workspace where its session began, unless it has been in one that is paused."""
-    rows = archive.project.db.execute(
-        "SELECT transcript, workspace, agent, coalesce(paused, 0) FROM sessions"
-        " LEFT JOIN workspaces ON workspaces.id = workspace WHERE transcript NOT NULL"
-        " ORDER BY max(seen_at) OVER (PARTITION BY transcript) DESC, started_at"
-    ).fetchall()
+    rows = list(
+        archive.project.db.execute(
+            "SELECT transcript, workspace, agent, coalesce(paused, 0) FROM sessions"
+            " LEFT JOIN workspaces ON workspaces.id = workspace WHERE transcript NOT NULL"
+            " ORDER BY max(seen_at) OVER (PARTITION BY transcript) DESC, started_at"
+        )
+    )
     paused = {path for path, _, _, is_paused in rows if is_paused}
     first: dict[str, tuple[str, str, str]] = {}
     for path, workspace, agent, _ in rows:

@@ -25,6 +25,7 @@ from ember_core.text.limits import MAX_TITLE
 
 SUFFIXES = (".md", ".markdown", ".mdc")
 MAX_MARKDOWN = 2 * 2**20  # bytes
+MAX_LINES = 30_000
 _KINDS = {
     "user": "preference",
     "feedback": "preference",
@@ -52,8 +53,11 @@ def import_markdown(project: Project, author: Author, file: BinaryIO, *, approve
 
 def read_markdown(file: BinaryIO) -> str:
     data = file.read(MAX_MARKDOWN + 1)
-    if len(data) > MAX_MARKDOWN:
-        raise EmberError("The notes are larger than 2 MiB. Split them, or use `ember archive add --file`.")
+    if len(data) > MAX_MARKDOWN or max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise EmberError(
+            f"The notes are longer than 2 MiB or {MAX_LINES:,} lines. "
+            "Split them, or use `ember archive add --file`."
+        )
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:

@@ -97,7 +97,9 @@ def test_notes_wait_for_review_and_a_secret_is_refused_by_its_line(project):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [("é".encode("utf-16"), "UTF-8"), (b"x" * (MAX_MARKDOWN + 1), "MiB")], ids=len
+    ("data", "cause"),
+    [("é".encode("utf-16"), "UTF-8"), (b"x" * (MAX_MARKDOWN + 1), "MiB"), (b"- a\n" * 30_001, "lines")],
+    ids=len,
 )
 def test_an_unreadable_file_names_the_cause(data, cause):
     with pytest.raises(EmberError, match=cause):
