@@ -1,13 +1,18 @@
 """The phases that bring the store up to date with sessions, transcripts and code."""
 
+from collections.abc import Iterator
+
 from ember_core.archive import upkeep as archive_upkeep
 from ember_core.archive.remove import apply_retention
 from ember_core.capture.handoff import draft_unsettled
 from ember_core.dream.run import Run
-from ember_core.errors import StoreError
+from ember_core.errors import EmberError, StoreError
+from ember_core.memory.project import Project
 from ember_core.memory.refresh import refresh
 from ember_core.memory.revise import expire
 from ember_core.memory.session import drain_spool
+from ember_core.memory.shared_folder import has_changed
+from ember_core.memory.team import sync_shared
 from ember_core.memory.vectors import embed_missing
 from ember_core.memory.workspaces import roots_of
 from ember_core.recall.upkeep import calibrate, learn
@@ -53,13 +58,27 @@ def _after_embedding(run: Run) -> None:
 
 def refresh_verdicts(run: Run) -> None:
     """Judge each workspace's anchored memories in its checkouts, which warms the caches that hooks use."""
+    stale = {memory.key for checkout in _checkouts(run) for memory in refresh(checkout).stale}
+    run.counts["stale"] = len(stale)
+
+
+def follow_team(run: Run) -> None:
+    """Take in the memories that teammates have shared through each repository."""
+    for checkout in filter(has_changed, _checkouts(run)):
+        try:
+            synced = sync_shared(checkout, embed=False)
+        except EmberError as error:  # one repository's folder must not hold up the others
+            run.note = str(error)
+        else:
+            run.counts.update(synced.counts, refused=len(synced.refused))
+
+
+def _checkouts(run: Run) -> Iterator[Project]:
     for project in run.projects():
-        stale: set[int] = set()
         for root in run.in_time(roots_of(project.db, project.workspace.id)[:MAX_CHECKOUTS]):
-            there = project.elsewhere(project.workspace, root)
-            there.deadline = run.deadline
-            stale.update(memory.key for memory in refresh(there).stale)
-        run.counts["stale"] += len(stale)
+            checkout = project.elsewhere(project.workspace, root)
+            checkout.deadline = run.deadline
+            yield checkout
     run.out_of_time()
 
 

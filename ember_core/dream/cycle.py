@@ -16,6 +16,7 @@ from ember_core.dream.run import Cycle, Run
 from ember_core.errors import EmberError
 from ember_core.llm.ask import model_enabled
 from ember_core.llm.ledger import last_call_at
+from ember_core.llm.request import CapError
 from ember_core.memory.fields import new_id
 from ember_core.memory.pause import paused_everywhere
 from ember_core.memory.project import Project
@@ -132,6 +133,8 @@ def _run(cycle: Cycle, phase: Phase, excuse: str) -> Entry:
         try:
             phase.work(run)
             state = "unfinished" if run.unfinished else "done"
+        except CapError as error:
+            run.note = str(error)
         except Exception as error:
             cause = store_error(error) if isinstance(error, apsw.Error) else error
             state, run.note = "failed", str(cause) or repr(cause)

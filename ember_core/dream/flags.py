@@ -66,13 +66,18 @@ def _flags(project: Project, clause: str, limit: int) -> list[Flag]:
     return [Flag(found[old], found[new], *rest) for old, new, *rest in rows if {old, new} <= found.keys()]
 
 
-def record_judgement(project: Project, flag: Flag, kind: str | None, cycle: str) -> None:
+def record_judgement(project: Project, flag: Flag, kind: str, cycle: str) -> None:
     """Keep a model's verdict. It can raise a flag or bear one out, but only a person takes one down."""
     project.db.execute(
         "UPDATE dream_flags SET state = 'judged', cycle = iif(kind = 'unclear', ?4, cycle),"
         " kind = coalesce(?3, kind), reason = iif(?3 NOT NULL, 'a model judged so', reason)"
         " WHERE older = ?1 AND newer = ?2 AND state = 'open'",
-        (flag.older.key, flag.newer.key, kind if flag.kind == "unclear" else None, cycle),
+        (
+            flag.older.key,
+            flag.newer.key,
+            kind if flag.kind == "unclear" and kind != "compatible" else None,
+            cycle,
+        ),
     )
 
 

@@ -9,7 +9,6 @@ from ember_core.memory.journal import Change
 from ember_core.memory.links import CONFLICTING, RELATED, add_link
 from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
-from ember_core.memory.verdicts import judged
 from ember_core.recall.upkeep import shadowed
 
 LINKS_EACH = 2
@@ -63,7 +62,9 @@ def _flag(first: Memory, second: Memory, similarity: float) -> flags.Flag:
 def archive_shadowed(run: Run) -> None:
     """Archive unused memories that a newer one almost wholly covers, where nothing is lost by it."""
     for project in run.projects():
-        safe = [(old, new) for old, new in run.in_time(shadowed(project)) if _stands_in(project, new, old)]
+        safe = [
+            (old, new) for old, new in run.in_time(shadowed(project)) if _loses_nothing(project, old, new)
+        ]
         with Change(project, run.author, "archive shadowed") as change:
             for old, new in safe:
                 if _is_as_read(project, old) and _is_as_read(project, new):
@@ -72,17 +73,12 @@ def archive_shadowed(run: Run) -> None:
                     run.counts["archived"] += 1
 
 
-def _stands_in(project: Project, new: Memory, old: Memory) -> bool:
-    """Whether `new` says the same, is as trusted, and is recalled wherever and for as long as `old` is."""
-    reaches = new.scope == "global" or (new.scope == "workspace" and old.scope != "global")
+def _loses_nothing(project: Project, old: Memory, new: Memory) -> bool:
+    """Whether `new` says what `old` does and is as trusted, and nobody has asked for `old` back."""
     trusted = old.unreviewed or not new.unreviewed
-    if old.pinned or not reaches or not trusted or new.expires_at or not set(new.files) <= set(old.files):
-        return False
-    repeats = _flag(old, new, 1.0).kind == "duplicate"
     keeps_names = statement(old.text).specific <= statement(new.text).terms
-    return (
-        repeats and keeps_names and not _was_brought_back(project, old) and judged(project, [new])[0].servable
-    )
+    repeats = _flag(old, new, 1.0).kind == "duplicate"
+    return trusted and keeps_names and repeats and not _was_brought_back(project, old)
 
 
 def _was_brought_back(project: Project, memory: Memory) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ember_core.dream import backups, catch_up, graph, tidy
+from ember_core.dream import catch_up, distil, fixes, graph, instructions, reflect, tidy, topics
 from ember_core.dream.run import Run
 from ember_core.settings.dream import PhaseName
 
@@ -26,6 +26,7 @@ class Phase:
 PHASES = (
     Phase("handoffs", catch_up.handoffs, 30, previewed=False),
     Phase("archive", catch_up.archive, 60, previewed=False, has_backlog=True),
+    Phase("team", catch_up.follow_team, 30, previewed=False),
     Phase("expire", catch_up.expire_due, 10),
     Phase("embed", catch_up.embed, 60, previewed=False, has_backlog=True),
     Phase("refresh", catch_up.refresh_verdicts, 60),
@@ -33,7 +34,14 @@ PHASES = (
     Phase("shadows", graph.archive_shadowed, 20),
     Phase("links", graph.link_isolated, 30),
     Phase("conflicts", graph.flag_conflicts, 30),
-    Phase("backup", backups.back_up_daily, 60, previewed=False),
+    Phase("instructions", instructions.propose_instructions, 20),
+    Phase("fixes", fixes.propose_fixes, 20),
+    Phase("distil", distil.distil, 120, previewed=False, uses_model=True),
+    Phase("judge", reflect.judge, 120, previewed=False, uses_model=True),
+    Phase("topics", topics.propose_topics, 20),
+    Phase("bridge", reflect.bridge, 120, previewed=False, uses_model=True),
+    Phase("questions", reflect.raise_questions, 120, previewed=False, uses_model=True),
+    Phase("backup", tidy.back_up_daily, 60, previewed=False),
     Phase("embed-archive", catch_up.embed_archive, 60, previewed=False, has_backlog=True),
     Phase("compact", tidy.compact, 30, previewed=False),
 )

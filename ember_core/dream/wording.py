@@ -7,6 +7,8 @@ from functools import lru_cache
 from ember_core.text.terms import STOP_WORDS, is_unspaced
 
 MAX_COMPARED = 2000  # characters; longer texts are never called repeats or opposites
+MAX_KNOWN, PASSAGE = 20_000, 250
+STEM_LETTERS = 6
 RESTATED, REWORDED = 0.8, 0.9  # the similarity of a repeat: in the same words, or in others
 MIN_SHARED = 0.6  # of the longer statement's terms, for the two to be about the same thing
 
@@ -64,9 +66,10 @@ def statement(text: str) -> Statement:
         if word in _NEGATIONS or word in ("不", "别", "禁"):
             denying = True
         elif word not in _FILLER:
-            term = stem(word)
-            sides[denying != (term in _OPPOSITES)].add(_OPPOSITES.get(term, term))
-            if not token.isalpha() or not token[first:].islower():
+            root = stem(word)
+            term = _OPPOSITES.get(root, root)[: STEM_LETTERS if word.isalpha() else None]
+            sides[denying != (root in _OPPOSITES)].add(term)
+            if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
     return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific))
@@ -119,11 +122,31 @@ def _shared(first: Statement, second: Statement) -> float:
 
 
 def says(known: str, text: str, similarity: float = 0.0) -> bool:
-    """Whether `known` already holds what `text` says, in its words or, given a high similarity, in others."""
-    have, want = statement(known[: 10 * MAX_COMPARED]), statement(text)
-    missing = want.terms - have.terms
-    if _opposed(have, want) and not (want.denied <= have.denied and want.affirmed <= have.terms):
+    """Whether `known` holds what `text` says: in its words or, given a high similarity, in others."""
+    want = statement(text)
+    step = max(PASSAGE, len(text))  # a long text has nearly any words somewhere, so it is read in passages
+    starts = range(0, max(min(len(known), MAX_KNOWN) - step, 1), step)
+    return any(_holds(statement(known[at : at + 2 * step]), want, similarity) for at in starts)
+
+
+def _holds(have: Statement, want: Statement, similarity: float) -> bool:
+    missing, extra = want.terms - have.terms, have.terms - want.terms
+    if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
-    if _numbers(missing) or (missing & want.specific and have.specific - want.terms):
+    if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
         return False
-    return len(missing) <= len(want.terms) // 5 or (similarity >= RESTATED and len(missing) != 1)
+    return len(missing) <= len(want.terms) // 5 or similarity >= RESTATED
+
+
+def supports(quote: str, source: str, claim: str) -> bool:
+    """Whether a claim could have been drawn from a quotation of `source`."""
+    quoted, claimed = statement(quote), statement(claim)
+    grounded = len(claimed.terms & quoted.terms) >= min(len(claimed.terms), len(quoted.terms)) / 3 > 0
+    is_reversed = _opposed(quoted, claimed) and not (quoted.denied and claimed.denied)
+    return grounded and not is_reversed and not adds_names(source, claim)
+
+
+def adds_names(source: str, claim: str) -> bool:
+    """Whether a claim has a name, an identifier or a number that `source` lacks."""
+    new = statement(claim).specific - statement(source).terms
+    return bool(_numbers(new)) or any(term not in source.lower() for term in new)

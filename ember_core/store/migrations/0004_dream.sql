@@ -20,7 +20,7 @@ CREATE TABLE dream_marks (
     workspace TEXT NOT NULL,
     phase TEXT NOT NULL,
     subject TEXT NOT NULL,
-    value REAL NOT NULL,
+    value INTEGER NOT NULL,
     PRIMARY KEY (workspace, phase, subject)
 ) WITHOUT ROWID;
 

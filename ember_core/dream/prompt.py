@@ -1,0 +1,85 @@
+"""The model phases, done by hand: a prompt for any agent with Ember's MCP tools, and where its work lands."""
+
+from ember_core.archive.filters import Filter
+from ember_core.archive.read import list_sessions
+from ember_core.archive.search import search
+from ember_core.archive.store import open_archive
+from ember_core.dream.consult import BRIDGING, LASTING, QUESTIONING
+from ember_core.dream.flags import open_flags, unjudged_flags
+from ember_core.dream.known import is_echo, like
+from ember_core.dream.proposals import MAX_PROPOSAL, Proposal, inbox_room, save
+from ember_core.dream.quotes import from_memory, from_turn, is_quoted
+from ember_core.errors import EmberError
+from ember_core.memory.project import Project
+from ember_core.memory.record import Author, Memory
+from ember_core.memory.verdicts import is_recallable, judged
+from ember_core.text.clean import one_line
+from ember_core.text.fence import fence
+from ember_core.text.limits import check_limit
+from ember_core.text.times import age
+
+SESSIONS, PAIRS, TEXT_BYTES = 5, 5, 300
+CANDIDATES = 30
+
+_STEPS = """\
+Tend this project's memory with Ember's tools. Change no file, and forget or supersede nothing.
+
+1. Read the sessions listed below with archive_read. {lasting}
+2. Check each candidate with memory_recall, and drop what is stored already.
+3. Read each pair listed below with memory_read, and check it against the code. Tell the user which pairs \
+contradict or repeat each other, and which of the two you would keep.
+4. Among the memories that you have read: {bridging}
+5. {questioning} Its kind is "question".
+
+{saving}
+"""
+_SAVING = (
+    "Propose at most {most} notes in all, each with memory_remember and with `evidence` set to the passage "
+    "that it rests on, copied word for word from one archived message or one memory. Proposing none is a "
+    "good outcome. End by telling the user that `ember review` shows your proposals."
+)
+_FULL = "No more proposals fit until the user has run `ember review`. Save nothing; report what you found."
+
+
+def by_hand(project: Project) -> str:
+    """The instructions, and the sessions and pairs of memories to look at."""
+    most = min(project.settings.dream.proposals_per_cycle, inbox_room(project))
+    saving = _SAVING.format(most=most) if most else _FULL
+    with open_archive(project) as archive:
+        sessions = list_sessions(archive, Filter(type="conversation"), SESSIONS)
+    flags = [*open_flags(project, PAIRS), *unjudged_flags(project, PAIRS)]
+    flags = [f for f in flags if all(is_recallable(project, m) for m in judged(project, [f.older, f.newer]))]
+    pairs = list({(flag.older.id, flag.newer.id): flag for flag in flags}.values())[:PAIRS]
+    lines = ["Recent sessions:" if sessions else "No session is archived yet."]
+    lines += [f"- {each.id} ({each.turns} turns, {age(each.ended_at)}): {each.title}" for each in sessions]
+    lines += ["Similar pairs:" if pairs else "No memories are flagged as similar."]
+    lines += [f"- {_mention(flag.older)}\n  {_mention(flag.newer)}" for flag in pairs]
+    steps = _STEPS.format(lasting=LASTING, bridging=BRIDGING, questioning=QUESTIONING, saving=saving)
+    return f"{steps}\n{fence(chr(10).join(lines))}"
+
+
+def _mention(memory: Memory) -> str:
+    return f"[{memory.short_id}] {one_line(memory.text, TEXT_BYTES)}"
+
+
+def propose_by_hand(
+    project: Project, author: Author, content: str, evidence: str, kind: str = "fact"
+) -> Memory:
+    """Save an agent's note as a proposal, provided that `evidence` is a real quotation."""
+    check_limit("The evidence", len(evidence), 2 * MAX_PROPOSAL)
+    if not inbox_room(project):
+        raise EmberError(_FULL)
+    why = "An agent proposed this while tending the memory."
+    for memory, _ in like(project, evidence, "status = 'active'", by_meaning=False):
+        if memory.kind != "handoff" and is_quoted(evidence, memory.text):
+            return save(
+                project, author, Proposal(content, kind, why, [from_memory(memory, evidence)], (), [memory])
+            )
+    with open_archive(project) as archive:
+        hits = search(archive, evidence, limit=CANDIDATES) if evidence.strip() else []
+    for turn in (hit.turn for hit in hits):
+        if is_quoted(evidence, turn.text) and not is_echo(project, turn, evidence):
+            return save(
+                project, author, Proposal(content, kind, why, [from_turn(turn, evidence)], [evidence])
+            )
+    raise EmberError("The evidence is in no archived message and no memory. Copy a whole sentence exactly.")
