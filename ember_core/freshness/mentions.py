@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ember_core.freshness.facts import MAX_QUOTE
-from ember_core.freshness.quantities import STATES, VAGUE_NUMBERS, values_of
+from ember_core.freshness.quantities import STATES, is_vague, values_of
 from ember_core.text.terms import STOP_WORDS, parts, words
 
 MAX_TERMS = 2000
@@ -51,6 +51,7 @@ _PIECE = re.compile(
 )
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _SEPARATOR = re.compile(r"::|->|[.#]")
+_COMMAND = re.compile(r"[a-z][\w-]*(?: [\w./:@-]+)+")
 _SHAPED = re.compile(r"_|[^\W\d_]\d|\w[A-Z]")
 _FILE_NAME = re.compile(r".*\.(?:py|[jt]sx?|go|rs|java|cpp|cs|rb|md|ya?ml|toml)(?::[\d-]+)?")
 
@@ -87,25 +88,26 @@ class Mentions:
                 is_code = marked or bool(piece["sign"]) or text[piece.start() - 1 : piece.start()] == "="
                 yield from self._chunk(piece["chunk"], is_code, clause, around[at : at + 4])
             elif content := " ".join((piece["code"] or piece["quote"] or "").split()):
-                inside = tuple(
-                    self._read(content, marked=bool(piece["code"]) or " " not in content, clause=clause)
-                )
-                if len(inside) == 1 and inside[0].text == content.removesuffix("()").strip("\"'"):
-                    yield self._with_unit(inside[0], around[at + 3])
-                else:
-                    yield Term(content, PHRASE, clause, parts=inside)
-                clause += around[at + 3] == "which"
+                yield self._quotation(content, bool(piece["code"]), clause, around[at + 3])
 
-    def _with_unit(self, term: Term, following: str) -> Term:
-        if term.form == NUMBER:
-            return term._replace(values=values_of(term.text, following))
-        return term._replace(is_subject=following == "which")
+    def _quotation(self, content: str, is_code: bool, clause: int, following: str) -> Term:
+        inside = list(self._read(content, marked=is_code or " " not in content, clause=clause))
+        if len(inside) == 1 and inside[0].text == content.removesuffix("()").strip("\"'"):
+            if inside[0].form == NUMBER:
+                return inside[0]._replace(values=values_of(inside[0].text, following))
+            return inside[0]._replace(is_subject=following == "which")
+        if _COMMAND.fullmatch(content):  # `npm run build` does not name a function called run
+            inside = [
+                t._replace(form=CUED) if t.form == CODE and t.text.isalpha() and t.text.islower() else t
+                for t in inside
+            ]
+        return Term(content, PHRASE, clause, parts=tuple(inside))
 
     def _chunk(self, text: str, is_code: bool, clause: int, around: list[str]) -> Iterator[Term]:
         if len(text) > MAX_QUOTE:
             return
         if values := values_of(text, around[3]):
-            yield Term(text, PLAIN if around[2] in VAGUE_NUMBERS else NUMBER, clause, values=values)
+            yield Term(text, PLAIN if is_vague(*around[1:]) else NUMBER, clause, values=values)
         elif (name := text.lstrip("@$")).isidentifier():
             if term := _word(name, is_code, clause, around):
                 yield term
@@ -135,6 +137,7 @@ def _word(text: str, is_code: bool, clause: int, around: list[str]) -> Term | No
         return Term(text, CUED, clause, False, values)
     leads = starts or (before == "the" and earlier in _CLAUSE_ENDS)
     is_subject = (leads and (after.endswith("s") or after in _AUXILIARIES)) or before in _DEFINITION_NOUNS
+    is_subject |= before in ("in", "inside", "within") and earlier in _CLAUSE_ENDS
     return Term(text, PRODUCT if before in _PREPOSITIONS else PLAIN, clause, is_subject, values)
 
 

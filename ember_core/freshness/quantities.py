@@ -11,8 +11,9 @@ _SPELLED = {word: str(number) for number, word in enumerate(_WORDS.split())} | {
     "once": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40",
     "fifty": "50", "sixty": "60", "ninety": "90", "hundred": "100", "thousand": "1000",
 }  # fmt: skip
-# These are seldom meant as numbers, so they count only next to the name that holds them.
-VAGUE_NUMBERS = frozenset({"one", "once", "zero"})
+_LABELS = """issue pr ticket bug line lines step phase part section chapter sprint rfc adr
+    january february march april june july august september october november december"""
+_NOT_A_COUNT_AFTER = frozenset(_LABELS.split())
 
 _FACTORS = {
     unit: factors
@@ -39,6 +40,14 @@ STATES = {
     **dict.fromkeys(("false", "disabled", "off"), _FALSE),
     **dict.fromkeys(("none", "null", "nil"), _NOTHING),
 }
+
+
+def is_vague(before: str, word: str, after: str) -> bool:
+    """Whether a number may well be no quantity, as in "step 2" or "keep the two in line"."""
+    if word not in _SPELLED or word == "twice":
+        return before in _NOT_A_COUNT_AFTER
+    counts = (after.endswith("s") and len(after) > 3) or after in _FACTORS
+    return before in ("the", "these", "those") or not (counts or before in ("to", "is", "at"))
 
 
 def values_of(word: str, next_word: str = "") -> tuple[str, ...]:

@@ -42,6 +42,10 @@ class Subject:
     def name(self) -> str:
         return self.symbol.rpartition(".")[2]
 
+    def members(self, others: Iterable[Subject]) -> set[str]:
+        """The names of those of `others` that lie inside it."""
+        return {other.name for other in others if other.symbol.startswith(f"{self.symbol}.")}
+
 
 class Subjects:
     """Chooses for one text and one file."""
@@ -125,9 +129,10 @@ class Subjects:
 
     def _without_mere_evidence(self, named: list[Subject]) -> list[Subject]:
         chosen = list(named)
-        for subject in sorted(reversed(named), key=lambda each: len(each.found)):
+        for subject in sorted(named, key=self._standing, reverse=True)[::-1]:
             others = [other for other in chosen if other is not subject]
-            if any(other.symbol.startswith(f"{subject.symbol}.") for other in others):
+            is_type = not self._code.scopes[subject.symbol].is_callable
+            if is_type and subject.members(others):
                 chosen.remove(subject)  # a class, named to say whose method is meant
             elif user := next((other for other in others if self._uses(other, subject)), None):
                 if self._is_spoken_of(subject, user):
@@ -136,9 +141,16 @@ class Subjects:
                     chosen.remove(subject)
         return chosen
 
+    def _standing(self, subject: Subject) -> tuple[bool, int]:
+        """Of two that use each other, the one with the higher standing is kept, or else the first."""
+        return self._code.scopes[subject.symbol].is_callable, len(subject.found)
+
     def _uses(self, user: Subject, used: Subject) -> bool:
-        is_inside = used.symbol.startswith(f"{user.symbol}.")
-        return used.term is not user.term and used.name in user.found and not is_inside
+        is_member = (
+            used.symbol.startswith(f"{user.symbol}.") and not self._code.scopes[user.symbol].is_callable
+        )
+        is_owner = user.symbol.startswith(f"{used.symbol}.")
+        return used.term is not user.term and (is_owner or (used.name in user.found and not is_member))
 
     def _is_spoken_of(self, subject: Subject, user: Subject) -> bool:
         """Whether the text says something of `subject` itself, in a clause of its own."""
@@ -154,11 +166,11 @@ class Subjects:
         """Add the candidates that hold most of the evidence that is still unexplained."""
         while candidates:
             explained = self._explained(chosen, evidence_only=True)
-            gains = [len(self._proofs(each.found) - explained) for each in candidates]
+            gains = [len(self._proofs(each.found) - explained - each.members(chosen)) for each in candidates]
             best = [each for each, gain in zip(candidates, gains, strict=True) if gain == max(gains) > 0]
             if not best:
                 return
-            inner = [a for a in best if not any(b.symbol.startswith(f"{a.symbol}.") for b in best)]
+            inner = [a for a in best if not a.members(best)]
             most = max(len(each.found) for each in inner)
             joining = [each for each in inner if len(each.found) == most][:_MOST_TIES]
             # "Callers of echo must handle UsageError" turns out to be about echo.

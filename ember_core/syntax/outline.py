@@ -15,6 +15,7 @@ from ember_core.text.digest import digest
 
 MAX_SOURCE_BYTES = 2_000_000
 _MAX_NESTING = 40
+_MOST_PREFIXES = 100  # attributes, and comments between them
 
 # Nodes that belong to the one definition inside them: its decorators, modifiers, type or `export`.
 _WRAPPERS = frozenset(
@@ -155,10 +156,13 @@ def _extent(node: Node) -> list[Node]:
         if sum(sibling.type == node.type for sibling in parent.named_children[:8]) > 1:
             break
         node = parent
-    nodes = [node]
-    while (before := nodes[0].prev_named_sibling) is not None and before.type in _PREFIXES:
-        nodes.insert(0, before)
-    return nodes
+    nodes, before = [node], node.prev_named_sibling
+    for _ in range(_MOST_PREFIXES):
+        if before is None or not (before.is_extra or before.type in _PREFIXES):
+            break
+        nodes += [before] if before.type in _PREFIXES else []
+        before = before.prev_named_sibling
+    return nodes[::-1]
 
 
 def _fingerprint(nodes: Sequence[Node], children: Sequence[Definition], source: bytes) -> str:

@@ -31,7 +31,7 @@ _STRING_PARTS = frozenset(
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
 _SPECIAL = _STRINGS | _STRING_PARTS | {"preproc_arg", "jsx_text", "simple_symbol"}
 _QUOTED = re.compile(r"""([\w@$]*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
-_MACRO_TOKEN = re.compile(r"""//.*|/\*.*?\*/|("(?:\\.|[^"\\])*")|(\d[\w.]*|\w+|[^\s\\(),])""")
+_MACRO_TOKEN = re.compile(r"""//.*|/\*.*?\*/|("(?:\\.|[^"\\])*")|((?:(?:^|(?<=\())-)?\d[\w.]*|\w+|[^\s\\])""")
 
 
 def tokenize(nodes: Sequence[Node], source: bytes, skip: Container[int] = ()) -> list[Token]:
@@ -80,7 +80,7 @@ def _leaf(text: str, start: int) -> Token:
 
 def _literal(node_type: str, text: str, start: int) -> list[Token]:
     if node_type == "preproc_arg":
-        pieces = [quoted or other for quoted, other in _MACRO_TOKEN.findall(text) if quoted or other]
+        pieces = [quoted or other for quoted, other in _MACRO_TOKEN.findall(text.strip()) if quoted or other]
         return [(STRING, p[1:-1], start) if p[0] == '"' else _leaf(p, start) for p in pieces]
     if node_type == "jsx_text":
         return [(STRING, " ".join(text.split()), start)] if text.strip() else []

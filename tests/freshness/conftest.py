@@ -1,0 +1,64 @@
+import json
+import os
+
+import pytest
+
+from ember_core.freshness.anchors import Anchorer, validate
+from ember_core.freshness.explain import explain
+from ember_core.freshness.judge import Judge
+from ember_core.store.connection import open_store
+from ember_core.workspace.checkout import find_checkout
+
+
+class Claim:
+    """A memory's text, anchored now. Each question about it is a request of its own, as from a new hook."""
+
+    def __init__(self, db, root, text, files, **fields):
+        self.db, self.root, self.text, self.fields = db, root, text, fields
+        self.anchors = json.loads(json.dumps(Anchorer(find_checkout(root)).anchor(text, files)))
+        validate(self.anchors)
+
+    def verdict(self, root=None, **options):
+        judge = Judge(self.db, find_checkout(root or self.root), **options)
+        verdict = judge.verdict(self.anchors, **self.fields)
+        judge.save()
+        return verdict
+
+    @property
+    def state(self):
+        return self.verdict().state
+
+    @property
+    def symbols(self):
+        return [anchor.get("symbol") for anchor in self.anchors]
+
+    def explained(self):
+        return explain(self.db, find_checkout(self.root), self.anchors, **self.fields)
+
+    def confirm(self):
+        self.anchors = Anchorer(find_checkout(self.root)).reanchor(self.text, self.anchors)
+        validate(self.anchors)
+
+
+@pytest.fixture
+def db():
+    opened = open_store(os.environ["EMBER_HOME"], hook=True)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def claim(db, repo):
+    return lambda text, *files, root=repo.path, **fields: Claim(db, root, text, files, **fields)
+
+
+@pytest.fixture
+def edit(repo):
+    """Replaces text that stands exactly once in a file."""
+
+    def replace(path, old, new):
+        text = (repo.path / path).read_text()
+        assert text.count(old) == 1
+        repo.write(path, text.replace(old, new))
+
+    return replace
