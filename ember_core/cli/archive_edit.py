@@ -115,9 +115,8 @@ def delete_command(
         raise click.UsageError("--turns takes one session.")
     named = listed([f"{s.id} ({s.title})" for s in (find_session(archive, name) for name in sessions)], 5)
     confirm_destruction(f"Destroy {'these turns of ' if turns else ''}{named} for good?", yes)
-    _tell(
-        delete_turns(archive, sessions[0], *turns) if turns else delete_sessions(archive, sessions), as_json
-    )
+    destroyed = delete_turns(archive, sessions[0], *turns) if turns else delete_sessions(archive, sessions)
+    _tell(archive, destroyed, as_json)
 
 
 @archive_command("prune")
@@ -150,12 +149,17 @@ def prune_command(
     if old and not dry_run:
         confirm_destruction(f"Destroy {counted(old, 'turn')} from before {iso(before)[:10]} for good?", yes)
         old = prune(archive, before, within)
-    _tell(old, as_json, dry_run=dry_run)
+    _tell(archive, old, as_json, dry_run=dry_run)
 
 
-def _tell(turns: int, as_json: bool, *, dry_run: bool = False) -> None:
+def _tell(archive: Archive, turns: int, as_json: bool, *, dry_run: bool = False) -> None:
+    from ember_core.memory.backup import backups
+
+    kept = [str(path) for path in backups(archive.project.home)] if turns else []
+    if kept:
+        warn(f"Earlier backups may still hold some of it: {listed(kept, 3)}.")
     if as_json:
-        print_json({"turns": turns, "dry_run": dry_run})
+        print_json({"turns": turns, "dry_run": dry_run, "backups": kept})
     else:
         say(f"{'Would destroy' if dry_run else 'Destroyed'} {counted(turns, 'turn')}.")
 

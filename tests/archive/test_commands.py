@@ -68,6 +68,11 @@ def test_wrong_usage_exits_2(ember, chat, arguments):
     assert "Error" in ember("archive", *arguments, code=2).stderr
 
 
+def test_deleting_names_the_backups_that_remain(ember, chat, tmp_path):
+    ember("backup", tmp_path / "kept.zip")
+    assert "kept.zip" in ember("archive", "delete", "chat", "--yes").stderr
+
+
 def test_a_grep_that_runs_out_of_time_says_so(ember, chat):
     ember("archive", "add", "a" * 60 + "!")
     assert "--timeout" in ember("archive", "grep", "(a+)+$", "--timeout", 0.3, code=1).stderr

@@ -37,7 +37,7 @@ def test_an_answer_is_found_by_the_words_of_its_question(archive):
 
 
 def test_a_long_turn_comes_before_the_neighbours_that_borrow_its_words(archive):
-    long = "The marigold queue is stuck. " + "Here is the log. " * 2000
+    long = "The marigold queue is stuck. " + "Here is the log." * 2000
     load_rows(archive, *(f"Chat {number}" for number in range(40)), long, "Thanks", "Bye")
     assert found(archive, "marigold")[0] == long
 
