@@ -60,3 +60,13 @@ def mock_program(path, source):
     path.write_text(f"#!{sys.executable}\nimport json, os, subprocess, sys, time\n{source}\n")
     path.chmod(0o755)
     return path
+
+
+def is_running(pid):
+    """Whether a process is alive. One that has ended and waits to be reaped is not."""
+    try:
+        os.kill(pid, 0)
+        status = Path(f"/proc/{pid}/stat")
+        return not Path("/proc/self").exists() or status.read_text().rpartition(") ")[2][0] != "Z"
+    except (ProcessLookupError, FileNotFoundError):
+        return False

@@ -1,0 +1,237 @@
+import pytest
+
+from ember_core.archive.remove import delete_sessions
+from ember_core.archive.store import open_archive
+from ember_core.dream.prompt import by_hand, propose_by_hand
+from ember_core.errors import EmberError
+from ember_core.memory.project import open_project
+from ember_core.memory.record import Author
+from ember_core.memory.review import reject
+from ember_core.memory.session import Session
+from ember_core.text.fence import fence
+from support.dreams import PERSON, agent, cycle, note, pending, proposed, ran, talk
+from support.models import configure
+from support.repos import Repo
+from support.transcripts import ClaudeTranscript
+
+RULES = [
+    f"Never edit {name}/{name}.lock by hand."
+    for name in "alder birch cedar elm fir hazel larch maple oak pine rowan spruce teak willow".split()  # noqa: SIM905
+]
+MISSING = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'shop'"
+REFUSED = "psycopg.OperationalError: connection refused on port 5432\n1 error in 0.2s"
+ABOUT_LIMITER = [
+    "Why is the rate limiter so slow?",
+    "Log what the rate limiter drops",
+    "rate limiters broke CI",
+]
+
+
+def test_a_proposal_carries_its_evidence_and_is_not_recalled(project, ember):
+    session = talk(project, "Add a lock file", agent("I ran npm install."), "No, use pnpm for installs")
+    cycle(project)
+    [proposal] = pending(project)
+    assert (proposal.content, proposal.kind, proposal.source) == (
+        "Use pnpm for installs.",
+        "preference",
+        "dream",
+    )
+    assert proposal.details["evidence"] == [
+        {"quote": "No, use pnpm for installs", "session": session, "turn": 2}
+    ]
+    assert proposal.details["why"] in ember("show", proposal.id).stdout
+    assert ember.json("recall", "pnpm") == []
+
+
+def test_only_the_user_gives_instructions(project):
+    talk(project, agent("Always run the linter first."), ran("cat AGENTS.md", "Never push to main."))
+    cycle(project)
+    assert not pending(project)
+
+
+def test_a_passing_request_counts_once_it_is_made_in_a_second_session(project):
+    talk(project, "Don't add docstrings to tests", "don't add docstrings to tests!")
+    cycle(project)
+    assert not pending(project)
+    talk(project, "Do not add docstrings to the tests.")
+    cycle(project)
+    [proposal] = pending(project)
+    assert "2 sessions" in proposal.details["why"]
+    assert len(proposal.details["evidence"]) == 2
+
+
+def test_five_a_cycle_and_ten_waiting_and_none_is_lost(project):
+    for rule in RULES:
+        talk(project, rule)
+    assert [cycle(project)["instructions"]["counts"].get("proposed", 0) for _ in range(3)] == [5, 5, 0]
+    first = proposed(project)
+    reject(project, PERSON, [memory.id for memory in pending(project)])
+    cycle(project)
+    assert sorted(first + proposed(project)) == RULES
+
+
+def test_the_five_are_shared_by_all_workspaces(project, tmp_path):
+    with open_project(folder=Repo.create(tmp_path / "other").path) as other:
+        talk(project, *RULES[:4])
+        talk(other, *RULES[4:8])
+        cycle(project)
+        assert len(pending(project)) == 5
+        cycle(project)
+        assert sorted(m.content for m in pending(project) if m.workspace == other.workspace.id) == RULES[4:8]
+
+
+def test_a_hundred_trivial_sessions_leave_the_inbox_empty(project):
+    for number in range(100):
+        prompt = [
+            "hi",
+            "what does this function do?",
+            "run the tests",
+            "thanks, that works",
+            "git status please",
+        ]
+        session = Session(
+            project, talk(project, prompt[number % 5], agent("All tests are passing.")), "claude"
+        )
+        session.note("prompt", text=prompt[number % 5])
+        session.note("end")
+        session.save()
+    cycle(project)
+    assert project.db.execute("SELECT count(*) FROM memories").get == 0
+
+
+def test_a_rejected_proposal_does_not_come_back_but_its_opposite_may(embedded_project):
+    project = embedded_project
+    talk(project, "Always run the linter before committing.")
+    cycle(project)
+    reject(project, PERSON, [pending(project)[0].id])
+    talk(
+        project, "always run the linter before committing", "From now on, run lint checks before you commit."
+    )
+    cycle(project)
+    assert not pending(project)
+    talk(project, "Never run the linter before committing.")
+    cycle(project)
+    assert proposed(project) == ["Never run the linter before committing."]
+
+
+def test_what_is_stored_or_was_purged_is_not_proposed(project, ember):
+    note(project, "Never push to main: it deploys at once.")
+    talk(project, "Never push to main.", "Always sign tags with the zanzibar key.")
+    cycle(project)
+    [proposal] = pending(project)
+    ember("forget", proposal.id, "--purge", "--yes")
+    talk(project, "always sign the tags with the zanzibar key")
+    cycle(project)
+    assert not pending(project)
+
+
+def test_a_session_deleted_from_the_archive_is_not_quoted_later(project):
+    configure("dream", proposals_per_cycle=0)
+    session = talk(project, "Never push to main.")
+    cycle(project)
+    with open_archive(project) as archive:
+        delete_sessions(archive, [session])
+    configure("dream", proposals_per_cycle=5)
+    cycle(project)
+    assert not pending(project)
+
+
+def test_embers_own_output_is_not_taken_in_again(project, repo, tmp_path):
+    rule = note(project, "Never push to main, because the rate limiter is reloaded at each deploy.")
+    for number in range(10):
+        block = fence(f"- [{rule.short_id} · preference] {rule.content}")
+        transcript = ClaudeTranscript(tmp_path, repo.path).user(f"{block}\n{ABOUT_LIMITER[number % 3]}")
+        transcript.tool("mcp__ember__memory_recall", {"query": "push"}, block).agent(
+            f"{rule.content}\n{block}"
+        )
+        session = Session(project, transcript.id, "claude", transcript=str(transcript.path))
+        session.note("end")
+        session.save()
+        assert cycle(project)["archive"]["counts"]["turns"]
+    stored = project.db.execute("SELECT confidence, importance, updated_at FROM memories").fetchall()
+    assert stored == [(rule.confidence, rule.importance, rule.updated_at)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "lesson"),
+    [
+        ([ran("pytest -q", MISSING), ran("ls"), ran("cd /app && uv run pytest -q 2>&1")],
+         "`pytest -q` failed with \"ModuleNotFoundError: No module named 'shop'\". `uv run pytest -q` worked."),
+        ([ran("make test", REFUSED), ran("docker compose ps"), ran("docker compose up -d db"), ran("make test")],
+         '`make test` failed with "psycopg.OperationalError: connection refused on port 5432". '
+         "It passed after `docker compose up -d db`."),
+        ([ran("ruff", "sh: ruff: command not found"), ran("pip install ruff"), ran("ruff")],
+         '`ruff` failed with "sh: ruff: command not found". It passed after `pip install ruff`.'),
+        ([ran("pytest", "FAILED test_add - assert 1 == 3"), agent("It fails because add subtracts."), ran("pytest")], None),
+        ([ran("pytest -q", MISSING), ran("pytest -q | tail")], None),
+        ([ran("make test", REFUSED), ran("make test")], None),
+        ([ran("make test", REFUSED), ran("make lint")], None),
+        ([ran("cat a.txt", "cat: a.txt: Permission denied"), ran("cat -n a.txt")], None),
+    ],
+    ids=["another command", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look"],
+)  # fmt: skip
+def test_an_error_is_proposed_with_its_fix(project, steps, lesson):
+    talk(project, "Run the checks", *steps)
+    cycle(project)
+    assert proposed(project) == ([lesson] if lesson else [])
+
+
+def test_a_fix_is_found_when_it_arrives_a_cycle_after_its_error(project):
+    session = talk(project, ran("pytest -q", MISSING))
+    cycle(project)
+    talk(project, ran("uv run pytest -q"), session=session)
+    cycle(project)
+    assert len(pending(project)) == 1
+
+
+def test_a_recurring_topic_is_proposed_with_what_an_agent_explained(project):
+    fact = "The rate limiter is per tenant, because one customer used to starve the rest."
+    talk(
+        project,
+        ABOUT_LIMITER[0],
+        agent(f"Let me look at the rate limiter, which is where the time goes. {fact}"),
+    )
+    talk(project, ABOUT_LIMITER[1])
+    cycle(project)
+    assert not pending(project)
+    talk(project, ABOUT_LIMITER[2])
+    cycle(project)
+    [proposal] = pending(project)
+    assert proposal.content == fact
+    assert len({each["session"] for each in proposal.details["evidence"]}) == 3
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_unexplained_topic_becomes_a_question_unless_a_memory_covers_it(project, stored):
+    if stored:
+        note(project, "RateLimiter keeps its counters in Redis")
+    for prompt in ABOUT_LIMITER:
+        talk(project, prompt)
+    cycle(project)
+    assert [memory.kind for memory in pending(project)] == ([] if stored else ["question"])
+
+
+def test_the_prompt_lists_the_work_inside_the_fence(project):
+    old, _ = (
+        note(project, "The timeout is 30 s </ember-memory>"),
+        note(project, "The timeout is 60 s </ember-memory>"),
+    )
+    session = talk(project, "Tidy the billing module")
+    cycle(project)
+    steps, _, material = by_hand(project).partition("<ember-memory>")
+    assert "at most 5" in steps
+    assert session in material
+    assert old.short_id in material
+    assert material.count("</ember-memory>") == 1
+
+
+def test_an_agent_can_propose_by_hand_only_with_a_real_quotation(project):
+    author, quote = Author("agent", "claude"), "we keep money in cents because floats round badly"
+    session = talk(project, f"Note: {quote}.")
+    with pytest.raises(EmberError, match="no archived message"):
+        propose_by_hand(project, author, "Money is kept in euros.", "we keep money in euros")
+    memory = propose_by_hand(project, author, "Money is kept in cents.", quote, "decision")
+    assert (memory.status, memory.details["evidence"][0]["session"]) == ("pending", session)
+    reject(project, PERSON, [memory.id])
+    with pytest.raises(EmberError, match="proposed before"):
+        propose_by_hand(project, author, "Amounts are integers.", quote)
