@@ -30,7 +30,7 @@ def work_of(session: Session, until: float | None = None) -> Work:
     events, checkout = session.events("start", "stop"), session.project.checkout
     begin = max((at for at, event in enumerate(events) if event.kind == "start"), default=None)
     baseline, since = ({}, session.started_at) if begin is None else (events[begin].data, events[begin].at)
-    earlier = next(
+    earlier: Work = next(
         (event.data["work"] for event in reversed(events[: begin or 0]) if event.kind == "stop"), {}
     )
     edited = _paths(session.events("edit"), since)

@@ -45,7 +45,7 @@ def read_reply(reply: str) -> tuple[list[str], list[str]]:
     in_steps = was_item = False
     for line, is_heading, is_item in _lines(reply):
         heading, colon, rest = line.partition(":")
-        if (is_heading or colon) and len(heading) < 40 and heading.lower().startswith(_NEXT_HEADINGS):
+        if (is_heading or colon) and len(heading) < 40 and _opens_with(heading, _NEXT_HEADINGS):
             in_steps, was_item, line = not rest.strip(), False, rest.strip()
             steps += _sentences(line)
         elif is_heading:
@@ -115,7 +115,14 @@ def _is_chatter(sentence: str) -> bool:
 
 
 def _is_step(sentence: str) -> bool:
-    return sentence.lower().replace("’", "'").startswith(_NEXT_OPENINGS + _OFFERS)
+    return _opens_with(sentence, _NEXT_OPENINGS) or sentence.lower().startswith(_OFFERS)
+
+
+def _opens_with(text: str, phrases: tuple[str, ...]) -> bool:
+    """Whether the text starts with one of the phrases as whole words, unlike "Next.js" or "TodoList"."""
+    lowered = text.lower().replace("’", "'")
+    rests = (lowered.removeprefix(phrase).removeprefix("s") for phrase in phrases if lowered.startswith(phrase))
+    return any(rest[:1] in " ,:?" or not rest[0].isascii() for rest in rests)
 
 
 def _without_lead(step: str) -> str:

@@ -74,7 +74,7 @@ def project_command(
                 if embeds and project.keyword_only:
                     warn(f"Search is by keyword only. {project.keyword_only}")
 
-        command = click.command(name, **settings)(run)
+        command: click.Command = click.command(name, **settings)(run)
         json_option(command)
         click.option("--workspace", metavar="NAME", help="Use this workspace.")(command)
         if group:

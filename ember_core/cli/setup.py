@@ -42,8 +42,8 @@ def status(project: Project, as_json: bool) -> None:
                 "Flagged",
                 _numbers(
                     {
-                        "likely duplicates": found["duplicates"],
-                        "likely contradictions": found["contradictions"],
+                        "as duplicates": found["duplicates"],
+                        "as contradictions": found["contradictions"],
                     }
                 ),
             ),
@@ -66,6 +66,8 @@ def status(project: Project, as_json: bool) -> None:
             ("Version", state["version"]),
         ]
     )
+    if found["duplicates"] or found["contradictions"]:
+        say("\n`ember dream conflicts` lists what is flagged.")
     if state["memories"]["pending"] or state["freshness"]["stale"]:
         say("\n`ember review` goes through what is pending or stale.")
 

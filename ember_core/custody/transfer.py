@@ -1,9 +1,9 @@
 """Moving memories and code summaries between machines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
-from ember_core.code.pool import export_summaries, import_summary
+from ember_core.code.pool import ROW_TYPE, export_summaries, import_summary
 from ember_core.memory import markdown
 from ember_core.memory.exchange import Imported, export_rows, import_file
 from ember_core.memory.project import Project
@@ -11,7 +11,6 @@ from ember_core.memory.record import Author
 from ember_core.memory.vectors import embed_missing
 from ember_core.memory.workspaces import all_workspaces, portable_name
 from ember_core.recall.upkeep import calibrate
-from ember_core.search.backfill import Progress
 
 
 def export_all(project: Project, *, everywhere: bool = False) -> Iterator[dict[str, Any]]:
@@ -33,7 +32,7 @@ def import_all(
     suffix: str,
     *,
     approve: bool,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Imported:
     """Import JSON Lines or, by the file's suffix, Markdown notes. All is embedded when this returns."""
     if suffix.lower() in markdown.SUFFIXES:
@@ -46,7 +45,7 @@ def import_all(
 
 
 def _summary(project: Project, row: dict[str, Any], result: Imported) -> bool:
-    if row.get("type") != "code_summary":
+    if row.get("type") != ROW_TYPE:
         return False
     is_new = import_summary(project, {name: value for name, value in row.items() if name != "exported_from"})
     result.summaries += is_new

@@ -59,11 +59,8 @@ def follow(project: Project, author: Author, memories: Iterable[Memory]) -> None
     }
     for path, memory in changed.items():
         there = home_project(project, memory)
-        if memory.status == "active":
-            state = project.db.execute(
-                "SELECT state FROM shared WHERE memory IN (?, ?)", (memory.id, memory.supersedes)
-            )
-            note_shared(project, memory, path, state.fetchall()[0][0])
+        if not shared_path(project, memory.id):  # the successor of a shared memory
+            note_shared(project, memory, path)
         versions = [each for each in versions_of(there, path) if each.status == "active"]
         _follow(there, versions[0] if versions else memory, path)
 

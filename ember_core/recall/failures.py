@@ -66,20 +66,19 @@ def _is_telling(word: str) -> bool:
 
 
 def _describes(text: str, line: str) -> bool:
-    said, remembered = words(line), words(text[:OUTPUT_ENDS].lower())
-    lowered = [word.lower() for word in said]
-    telling = set(filter(_is_telling, lowered))
-    shared = telling.intersection(remembered)
-    has_code = any(_is_error_code(word) and word.lower() in shared for word in said)
-    if (has_code and len(shared) >= min(2, len(telling))) or len(shared) >= max(3, 0.6 * len(telling)):
+    remembered = words(text[:OUTPUT_ENDS].lower())
+    known, spaced = set(filter(_is_telling, remembered)), f" {' '.join(remembered)} "
+    said = words(line.lower())
+    telling = set(filter(_is_telling, said))
+    if len(telling & known) >= min(2, len(telling)) and any(w.lower() in known for w in words(line) if _is_error_code(w)):
         return True
-    spaced = f" {' '.join(remembered)} "
-    runs = (lowered[at : at + length] for length in (3, 4) for at in range(len(lowered) - length + 1))
-    return any(
-        sum(map(shared.__contains__, run)) >= (3 if len(run) == 3 else min(2, len(telling) or 1))
-        and f" {' '.join(run)} " in spaced
-        for run in runs
-    )
+    for clause in (said, *map(words, line.lower().split(": "))):
+        telling = set(filter(_is_telling, clause))
+        is_quoted = len(clause) >= 3 and telling and f" {' '.join(clause)} " in spaced
+        if is_quoted or len(telling & known) >= max(3, 0.6 * len(telling)):
+            return True
+    runs = (said[at : at + 4] for at in range(len(said) - 3))
+    return any(len(known.intersection(run)) >= 2 and f" {' '.join(run)} " in spaced for run in runs)
 
 
 def _is_error_code(word: str) -> bool:

@@ -42,7 +42,7 @@ PATTERNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("PyPI token", ("pypi-ag",), _START + r"pypi-Ag[\w-]{30,}"),
     ("SendGrid key", ("sg.",), _START + r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
     ("JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
-    ("password in a URL", ("://",), r"://[^\s/:@]{0,200}:(?P<value>(?![$<{*\[%])[^\s/]{3,300})@(?=[\w\[])"),
+    ("password in a URL", ("://",), r"://[^\s/:@\[]{0,200}:(?P<value>(?![$<{*\[%])[^\s/]{3,300})@(?=[\w\[])"),
     ("token in a URL", ("://",), r"://(?P<guess>[\w-]{20,300})@"),
     ("authorization header", ("bearer ", "authorization"),
      r"(?i:\bbearer|authorization[\"']?[:=] ?[\"']?(?:basic|token)) (?P<guess>[\w.~+/=-]{12,})"),
