@@ -31,7 +31,7 @@ Context = ServerRequestContext[Any, Any]
 class CodexTurn(BaseModel):
     """Codex has no roots, but sends this with each call."""
 
-    session_id: str | None = Field(None, pattern=r"^[\w-]{1,100}$")
+    session_id: str | None = Field(default=None, pattern=r"^[\w-]{1,100}$")
     workspaces: dict[str, object] = {}
 
 

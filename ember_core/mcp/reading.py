@@ -1,15 +1,15 @@
 """The tools that find and read memories."""
 
+from itertools import islice
 from typing import Annotated, Literal
 
 from ember_core.freshness.anchors import spec_of
 from ember_core.mcp.archive_tools import archived_lines
 from ember_core.mcp.tool import MAX_REPLY, Call, Limit, Reply, about, keyword_note, page
-from ember_core.memory import queries
 from ember_core.memory.links import links_of
 from ember_core.memory.project import Project
 from ember_core.memory.record import KINDS, Memory
-from ember_core.memory.verdicts import get_judged, home_project, judged
+from ember_core.memory.verdicts import get_judged, is_recallable, judged, list_memories
 from ember_core.recall.briefing import Opening, for_the_user
 from ember_core.recall.rank import Recalled, recall
 from ember_core.recall.render import entry, label
@@ -18,6 +18,7 @@ from ember_core.text.clean import counted, listed, one_line, size
 from ember_core.text.times import iso
 
 HANDOFF_BYTES, ENTRY_BYTES, LINK_BYTES = 4000, 1000, 240
+SPARE_BYTES = 50  # for the line that says by which link an entry was reached
 MOST_LINKS = 12
 WITHHELD = {
     "pending": "it waits for the user's review",
@@ -27,7 +28,7 @@ WITHHELD = {
     "forgotten": "it has been forgotten",
 }
 
-Id = Annotated[str, about("As shown in brackets")]
+Id = Annotated[str, about("A memory's id, such as 3f9a1c07")]
 Kind = Literal[KINDS]  # type: ignore[valid-type]
 
 
@@ -45,11 +46,10 @@ def memory_recall(
     With no query, gives the briefing: pinned memories and the last handoff."""
     project, kinds = call.project, [kind] if kind else []
     if not query.strip():
-        return _briefing(project)
+        return _newest(project, kinds, tags or [], limit) if kinds or tags else _briefing(project)
     found = recall(project, query, limit=limit, kinds=kinds, tags=tags or (), depth=depth)
     turns = archived_lines(project, query, limit) if deep else []
-    room = min(ENTRY_BYTES, (MAX_REPLY - size("\n".join(turns)) - 100) // max(len(found), 1) - 40)
-    lines = [_recalled(each, max(room, LINK_BYTES)) for each in found]
+    lines = [_recalled(each, _share(len(found), taken=size("\n".join(turns)))) for each in found]
     note = f"{counted(len(found), 'memory', 'memories')} in {project.workspace.name}"
     note += f", and {counted(len(turns), 'archived turn')}." if deep else "."
     if found:
@@ -59,6 +59,18 @@ def memory_recall(
     if turns:
         lines += ["From the archive, which nobody has reviewed:", *turns]
     return Reply(note + keyword_note(project), "\n".join(lines))
+
+
+def _share(entries: int, taken: int = 0) -> int:
+    """The bytes for each of so many entries, so that all fit one reply."""
+    return max(min(ENTRY_BYTES, (MAX_REPLY - taken) // entries - SPARE_BYTES), LINK_BYTES)
+
+
+def _newest(project: Project, kinds: list[str], tags: list[str], limit: int) -> Reply:
+    matching = list_memories(project, kinds=kinds, tags=tags)
+    found = list(islice((memory for memory in matching if is_recallable(project, memory)), limit))
+    note = f"{counted(len(found), 'such memory', 'such memories')} in {project.workspace.name}, newest first."
+    return Reply(note, "\n".join(entry(memory, _share(len(found))) for memory in found))
 
 
 def _briefing(project: Project) -> Reply:
@@ -83,8 +95,8 @@ def memory_read(
     project = call.project
     memory = get_judged(project, id)
     links = _links(project, memory)
-    if reason := why_withheld(project, memory):
-        return Reply(f"{memory.short_id} is withheld: {reason}.", "\n".join(links))
+    if not is_recallable(project, memory):
+        return Reply(f"{memory.short_id} is withheld: {why_withheld(memory)}.", "\n".join(links))
     if not offset:
         note_read(project, [memory.id])
     text, end = page(memory.text, offset)
@@ -92,16 +104,14 @@ def memory_read(
     return Reply(note, "\n".join([f"- {label(memory)}", *_facts(memory), "", text, "", *links]).strip())
 
 
-def why_withheld(project: Project, memory: Memory) -> str | None:
-    """Why an agent may not have a judged memory's text, if it may not."""
+def why_withheld(memory: Memory) -> str:
+    """The reason, for a judged memory that is not recallable."""
     if memory.status != "active":
         return WITHHELD[memory.status]
-    if not queries.is_in_force(home_project(project, memory), memory):
+    if memory.servable:
         return "it has expired, or belongs to another branch"
-    if not memory.servable:
-        cause = one_line(memory.verdict.reason if memory.verdict else "", 300).rstrip(".")
-        return f"it is stale ({cause}). Read the code, and save what is true now with memory_supersede"
-    return None
+    cause = one_line(memory.verdict.reason if memory.verdict else "", 300).rstrip(".")
+    return f"it is stale ({cause}). Read the code, and save what is true now with memory_supersede"
 
 
 def _facts(memory: Memory) -> list[str]:
@@ -119,5 +129,5 @@ def _links(project: Project, memory: Memory) -> list[str]:
     links = [link for link in links_of(project, memory) if link.other.status == "active"]
     links = sorted(links, key=lambda link: link.kind == "related")[:MOST_LINKS]
     judged(project, [link.other for link in links])
-    shown = [link for link in links if not why_withheld(project, link.other)]
+    shown = [link for link in links if is_recallable(project, link.other)]
     return [f"{link.label.capitalize()}: {entry(link.other, LINK_BYTES)[2:]}" for link in shown]

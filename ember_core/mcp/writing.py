@@ -13,7 +13,7 @@ from ember_core.memory.project import Project
 from ember_core.memory.record import KINDS, SCOPES, Memory
 from ember_core.memory.revise import forget, supersede
 from ember_core.memory.save import Saved, remember
-from ember_core.memory.verdicts import home_project
+from ember_core.memory.verdicts import home_project, is_recallable
 from ember_core.recall.render import entry
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import listed
@@ -54,9 +54,10 @@ def memory_remember(
     )  # fmt: skip
     if saved.is_new:
         return _saved(call.project, saved, "Saved")
-    reason = why_withheld(call.project, saved.memory)
     note = f"This text is stored already, as {saved.memory.short_id}; nothing was changed."
-    return Reply(f"{note} It is withheld: {reason}." if reason else note)
+    if not is_recallable(call.project, saved.memory):
+        note += f" It is withheld: {why_withheld(saved.memory)}."
+    return Reply(note)
 
 
 def memory_supersede(
@@ -92,11 +93,13 @@ def _saved(project: Project, saved: Saved, verb: str) -> Reply:
     note = f"{verb} {_outcome(project, saved.memory)}"
     if saved.memory.anchors:
         note += f" It is checked against {listed([spec_of(anchor) for anchor in saved.memory.anchors], 5)}."
-    similar = [entry(other, SIMILAR_BYTES) for other in saved.similar if not why_withheld(project, other)]
+    similar = [entry(other, SIMILAR_BYTES) for other in saved.similar if is_recallable(project, other)]
     if similar:
         note += (
             " Possible conflicts follow. Forget one that this makes untrue, or this one if it adds nothing."
         )
+    if stale := [other.short_id for other in saved.similar if other.freshness == "stale"]:
+        note += f" Similar, but withheld as stale: {', '.join(stale)}."
     return Reply(note, "\n".join(similar))
 
 

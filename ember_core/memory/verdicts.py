@@ -67,6 +67,12 @@ def judged(project: Project, memories: Iterable[Memory]) -> list[Memory]:
         return [checker.check(memory) for memory in memories]
 
 
+def is_recallable(project: Project, memory: Memory) -> bool:
+    """Whether a model may be given a judged memory's text."""
+    is_current = memory.status == "active" and memory.servable
+    return is_current and queries.is_in_force(home_project(project, memory), memory)
+
+
 def get_judged(project: Project, prefix: str) -> Memory:
     return judged(project, [queries.get(project.db, prefix)])[0]
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from ember_core import __version__
+from ember_core.dream.flags import Flag, raise_flag
 from ember_core.memory import queries
 from ember_core.memory.links import link
 from ember_core.memory.record import Author
@@ -33,6 +34,7 @@ def everything_shown(agent, memory_id, neighbour):
             agent("memory_recall", query="cart totals", deep=True),
             agent("memory_recall", query="invoices", depth=2),
             agent("memory_recall"),
+            agent("memory_recall", kind="fact"),
             agent("memory_read", id=memory_id),
             agent("memory_read", id=neighbour),
             agent("memory_remember", content=ROUNDING.replace("bank", "ledger")),
@@ -65,6 +67,7 @@ def test_recall_filters_by_kind_and_tags(agent):
     assert fact not in (by_kind := agent("memory_recall", query="deploys", kind="decision"))
     assert decision not in (by_tag := agent("memory_recall", query="deploys", tags=["ops"]))
     assert decision in by_kind and fact in by_tag
+    assert re.findall(r"- \[(\w+)", agent("memory_recall", kind="decision")) == [decision]
 
 
 def test_recall_follows_links_to_the_depth_asked(agent, project):
@@ -111,6 +114,17 @@ def test_a_stale_memory_is_withheld_until_the_code_comes_back(agent, shop, proje
 
     shop.write("cart.py", before)
     assert "bank rounds" in agent("memory_read", id=saved)
+
+
+def test_the_dream_prompt_leaves_out_a_flagged_pair_that_has_gone_stale(agent, shop, project):
+    texts = (ROUNDING, ROUNDING.replace("go", "never go"))
+    older, newer = (remember(project, USER, text, files=["cart.py"]).memory for text in texts)
+    raise_flag(project, Flag(older, newer, "contradiction", "one is negated", 0.9), "cycle")
+    assert "bank rounds" in agent.ask("get_prompt", "dream").messages[0].content.text
+
+    shop.write("cart.py", "def total(items):\n    return 0\n")
+
+    assert "bank rounds" not in agent.ask("get_prompt", "dream").messages[0].content.text
 
 
 def test_a_drifted_memory_is_served_with_a_warning(agent, shop):
