@@ -53,7 +53,9 @@ def _settings(home: str) -> tuple[Settings, Finding]:
         settings, problem = last_good_settings(home)
     except OSError as error:
         cause = f"{error.filename} cannot be read: {error.strerror}."
-        return Settings(), Finding("Settings", "fault", cause, "Make it a file that you can read.")
+        return Settings.model_validate({}), Finding(
+            "Settings", "fault", cause, "Make it a file that you can read."
+        )
     if problem:
         fix = "Correct config.toml, or delete it for the defaults. Meanwhile hooks use the last valid one."
         return settings, Finding("Settings", "fault", problem, fix)

@@ -70,7 +70,7 @@ def hooks_switch(setup: Setup, client: Client) -> str | None:
 def codex_trust(setup: Setup, hook: InstalledHook) -> Trust:
     """Whether the user has let Codex run this hook. Ember only reads that decision; it never makes it."""
     states = _codex_config(setup).get("hooks", {}).get("state", {})
-    state = next((states[key] for key in codex_keys(hook) if key in states), {})
+    state: dict[str, Any] = next((states[key] for key in codex_keys(hook) if key in states), {})
     if state.get("enabled") is False:
         return "disabled"
     if "trusted_hash" not in state:

@@ -180,10 +180,16 @@ def test_a_damaged_archive_and_code_index_each_get_their_own_fix(ember, keyword_
     assert ember.json("archive", "list") and ember.contents("list") == ["Saved after the backup"]
 
 
-def test_a_store_that_cannot_be_written_is_a_fault(project, doctor, monkeypatch):
+def test_writes_that_keep_failing_are_told_in_each_session_and_are_a_fault(
+    project, fire, doctor, monkeypatch
+):
     monkeypatch.setattr(databases, "LOCK_WAIT_MS", 50)
+    project.db.execute("INSERT INTO meta VALUES ('dreamed_at', unixepoch())")  # so that no worker starts
     with project.db:
+        for session in ("one", "two", "three"):
+            assert "ember doctor" in fire.start(session=session).message
         assert "locked" in doctor()
+        assert "3 hook calls wait" in doctor("note", code=1)
 
 
 def test_a_store_from_a_newer_ember_is_a_fault(project, doctor):
