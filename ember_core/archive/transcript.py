@@ -1,5 +1,6 @@
 """Recognising a client's transcript, and streaming its records."""
 
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -63,8 +64,10 @@ def _lines(file: BinaryIO) -> Iterator[tuple[Record, bool]]:
 
 
 def _document(file: BinaryIO) -> Record:
+    if os.fstat(file.fileno()).st_size > MAX_DOCUMENT:
+        raise OSError(errno.EFBIG, f"it is one JSON document of over {MAX_DOCUMENT // 2**20} MiB")
     file.seek(0)
-    return _parse(file.read()) if os.fstat(file.fileno()).st_size <= MAX_DOCUMENT else {}
+    return _parse(file.read())
 
 
 def _parse(data: bytes) -> Record:

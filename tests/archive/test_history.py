@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ember_core.archive import history
+from ember_core.archive import history, transcript
 from ember_core.memory.pause import pause_workspace
 from support.repos import Repo
 from support.transcripts import SAMPLES, ClaudeTranscript
@@ -143,3 +143,9 @@ def test_paused_workspaces_and_machine_run_sessions_stay_out(ember, project, hom
     pause_workspace(project, True)
     assert "shop is paused" in ember("import-history").stderr
     assert ember.json("archive", "list", "--all") == []
+
+
+def test_a_document_too_large_to_read_is_named(ember, past, monkeypatch):
+    monkeypatch.setattr(transcript, "MAX_DOCUMENT", 1000)
+    [skipped] = ember.json("import-history", "gemini")["skipped"]
+    assert skipped["path"].endswith("session-2.json") and "MiB" in skipped["reason"]
