@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -59,7 +60,7 @@ def _build(index: CodeIndex, full: bool) -> dict[str, Any]:
     from ember_core.code.build import build
 
     labels = {"files": "Reading files", "vectors": "Embedding (search works already)"}
-    bars = {}
+    bars: dict[str, Callable[[int, int], None]] = {}
     with ExitStack() as shown:
 
         def report(stage: str, done: int, total: int) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ember_core.code.build import build
 from ember_core.code.index import IndexBusyError, open_index
 from ember_core.memory.project import open_project
+from ember_core.store.log import log_error
 
 
 def main(home: str, root: str) -> None:
@@ -26,4 +27,7 @@ def main(home: str, root: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except Exception as error:  # nobody is watching; `ember doctor` reads the log
+        log_error(sys.argv[1], "code index", error)

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import apsw
-
-from ember_core.code.index import FOLDER, CodeIndex, IndexBusyError, MissingIndexError, open_index
+from ember_core.code.cleanup import (
+    delete_index,
+    discard_if_damaged,
+    drop_abandoned_indexes,
+    drop_vanished_checkouts,
+)
+from ember_core.code.index import CodeIndex, IndexBusyError, MissingIndexError, open_index
 from ember_core.code.pool import index_summaries
 from ember_core.code.scan import apply_changes, find_changes
 from ember_core.code.vectors import backlog, embed_backlog
-from ember_core.code.versions import release_versions
-from ember_core.errors import EmberError, StoreError
+from ember_core.errors import EmberError
 from ember_core.memory.project import Project
 from ember_core.process import start_detached
 from ember_core.text.clean import counted
@@ -41,12 +42,14 @@ def build(
     with _as_builder(index, wait, report):
         with index.lock("scan"):
             if full:
-                _discard_if_damaged(index)
+                discard_if_damaged(index)
             changes = find_changes(index, full=full)
-            _drop_vanished_checkouts(index)
+            drop_vanished_checkouts(index)
+            backlog(index)  # records the model now, so that a search need not write while this does
             changed, _ = apply_changes(index, changes, full=full, progress=partial(report, "files"))
             index_summaries(index, files_changed=True)
         _require_source(index)
+        drop_abandoned_indexes(index)
         embedded = embed_backlog(index, partial(report, "vectors"))
     counts = {"changed": changed, "removed": len(changes.removed), "embedded": embedded}
     return {**totals(index), **counts, "seconds": round(time.monotonic() - started, 1)}
@@ -56,6 +59,7 @@ def catch_up(index: CodeIndex) -> None:
     """Make the index match the working tree as far as a waiting user allows, and note what is left."""
     if not index.builds and not index.exists:
         raise MissingIndexError(f"{index.checkout.root} has no code index yet. `ember code index` builds it.")
+    backlog(index)
     is_complete = _catch_up_files(index)
     if is_complete:
         _require_source(index)
@@ -105,19 +109,12 @@ def totals(index: CodeIndex) -> dict[str, Any]:
 def unload(project: Project, repo: str) -> None:
     """Delete a loaded GitHub repository's copy and its index. Summaries are kept."""
     with open_index(project, repo) as index, _as_builder(index, False, _ignore):
-        _delete_index(index)
+        delete_index(index)
         shutil.rmtree(index.checkout.root)
 
 
 def _ignore(stage: str, done: int, total: int) -> None:
     pass
-
-
-def _delete_index(index: CodeIndex) -> None:
-    index.close()
-    for file in Path(index.project.home, FOLDER).glob(os.path.basename(index.path) + "*"):
-        if file.suffix != ".lock":
-            file.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -144,20 +141,3 @@ def _require_source(index: CodeIndex) -> None:
             f"{index.checkout.root} has no source files to index. "
             "Ignored, binary, generated and secret-bearing files do not count."
         )
-
-
-def _discard_if_damaged(index: CodeIndex) -> None:
-    with suppress(StoreError, apsw.CorruptError):
-        if index.db.execute("PRAGMA quick_check(1)").get == "ok":
-            return
-    _delete_index(index)
-
-
-def _drop_vanished_checkouts(index: CodeIndex) -> None:
-    db = index.db
-    for checkout, root in db.execute("SELECT id, root FROM checkouts").fetchall():
-        if not os.path.isdir(root):
-            with db:
-                held = db.execute("SELECT version FROM files WHERE checkout = ?", (checkout,)).fetchall()
-                db.execute("DELETE FROM checkouts WHERE id = ?", (checkout,))
-                release_versions(db, [version for (version,) in held])

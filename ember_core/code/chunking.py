@@ -62,33 +62,32 @@ def split(source: Source) -> tuple[list[Node], list[Chunk]]:
     if role_of(path) == "doc":
         return nodes, list(_sections(source))
     definitions = _definitions(source)
-    _add_nodes(source, definitions, 0, nodes)
+    _add_nodes(source.data, definitions, 0, nodes)
     chunks = list(_cover(source, definitions, Chunk(1, last, "code" if is_program(path) else "text", "")))
-    if definitions:
-        starts = [chunk.start_line for chunk in chunks]
-        for node in nodes[1:] if chunks else ():
-            chunks[max(bisect_right(starts, node.start_line) - 1, 0)].names.append(node.name)
-    elif is_program(path):
-        for chunk in chunks:
+    for chunk in chunks:
+        if chunk.kind == "code":  # no grammar read it, or it is inside a macro
             chunk.names = _DECLARED.findall(source.between(chunk.start_line, chunk.end_line))
+    starts = [chunk.start_line for chunk in chunks]
+    for node in nodes[1:] if chunks else ():
+        chunks[max(bisect_right(starts, node.start_line) - 1, 0)].names.append(node.name)
     return nodes, chunks
 
 
 def _definitions(source: Source) -> list[Definition]:
     from ember_core.syntax.outline import parse
 
-    outline = parse(source.path, source.text.encode())
+    outline = parse(source.path, source.data)
     if outline is None or (outline.has_errors and outline.language not in _PREPROCESSED):
         return []
     return outline.definitions
 
 
-def _add_nodes(source: Source, definitions: Sequence[Definition], parent: int, nodes: list[Node]) -> None:
+def _add_nodes(data: bytes, definitions: Sequence[Definition], parent: int, nodes: list[Node]) -> None:
     for each in definitions:
         start, end = each.start_line, each.end_line
-        content = digest(source.between(start, end))
+        content = digest(data[each.start_byte : each.end_byte])
         nodes.append(Node(parent, each.name, each.qualified_name, each.kind, start, end, content))
-        _add_nodes(source, each.children, len(nodes) - 1, nodes)
+        _add_nodes(data, each.children, len(nodes) - 1, nodes)
 
 
 def _cover(source: Source, definitions: Sequence[Definition], whole: Chunk) -> Iterator[Chunk]:

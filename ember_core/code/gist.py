@@ -4,6 +4,7 @@ Embedding costs by the token, and a sentence model spends most of raw code's tok
 """
 
 import re
+from functools import lru_cache
 from itertools import chain
 
 from ember_core.text.terms import STOP_WORDS, parts, words
@@ -37,6 +38,7 @@ def _plain(text: str) -> list[str]:
     return [part for word in words(text) for part in _meaningful(word)]
 
 
+@lru_cache(maxsize=50_000)
 def _meaningful(word: str) -> list[str]:
     return [
         part[:24]

@@ -49,6 +49,7 @@ def load_repository(home: str, url: str) -> str:
     repository, branch = _parse(match[1] if match else "")
     name = _name(repository, branch)
     target = Path(repository_folder(home, name))
+    _remove_abandoned_clones(target.parent)
     scratch = Path(tempfile.mkdtemp(prefix=".clone-", dir=private_folder(home, "code", "github")))
     try:
         _clone(repository, branch, scratch)
@@ -79,6 +80,13 @@ def list_repositories(home: str) -> list[dict[str, str | None]]:
         for folder in folders
         if (name := unquote(folder.name))
     ]
+
+
+def _remove_abandoned_clones(folder: Path) -> None:
+    for scratch in folder.glob(".clone-*"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > 2 * CLONE_SECONDS:
+                shutil.rmtree(scratch)
 
 
 def _parse(name: str) -> tuple[str, str | None]:

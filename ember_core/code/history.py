@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ember_core.code.index import CodeIndex
-from ember_core.code.listing import stamps
+from ember_core.code.listing import list_files
 from ember_core.code.ranking import stem, stems
 from ember_core.code.roles import role_of
 from ember_core.code.source import Source, read_file
@@ -18,7 +18,7 @@ from ember_core.text.limits import check_limit, searchable
 from ember_core.text.secrets import redact
 from ember_core.text.terms import query_terms
 from ember_core.text.times import iso
-from ember_core.workspace.git import run_git
+from ember_core.workspace.changes import dirty_paths
 from ember_core.workspace.history import Commit, History
 
 MAX_ITEMS = 500
@@ -63,15 +63,13 @@ def decisions(index: CodeIndex, query: str = "", *, limit: int = 10) -> list[dic
 def changes(index: CodeIndex, *, limit: int = 10, path: str | None = None) -> dict[str, Any]:
     """Uncommitted files, the latest commits, and the files that changed most often of late."""
     check_limit("The request", limit, MAX_ITEMS, "commits")
-    paths = [folder] if (folder := inside(index, path)) else []
-    log = History(index.checkout).log(paths, limit=max(limit, _BUSY_COMMITS))
+    folder = inside(index, path)
+    log = History(index.checkout).log([folder] if folder else [], limit=max(limit, _BUSY_COMMITS))
     counts = Counter(file for commit in log for file in commit.files)
-    listing = run_git(
-        index.checkout.root, "status", "--porcelain", "-z", "--no-renames", "--", *paths, timeout=30
-    )
+    dirty = dirty_paths(index.checkout) or []
     return {
         "branch": index.checkout.branch,
-        "uncommitted": [entry[3:] for entry in (listing or "").split("\0") if entry],
+        "uncommitted": [file for file in dirty if not folder or f"{file}/".startswith(f"{folder}/")],
         "commits": [_commit(commit) for commit in log[: max(limit, 0)]],
         "busiest": [{"path": file, "commits": count} for file, count in counts.most_common(5) if count > 1],
     }
@@ -84,6 +82,7 @@ def _commit(commit: Commit) -> dict[str, Any]:
         "author": clean(commit.author),
         "title": one_line(redact(clean(commit.subject)), 200),
         "files": list(commit.files[:_LISTED_FILES]),
+        "file_count": len(commit.files),
     }
 
 
@@ -97,7 +96,7 @@ def _explained_commits(index: CodeIndex) -> Iterator[Found]:
 
 def _records(index: CodeIndex) -> Iterator[Found]:
     """Numbered records come newest first."""
-    paths = [path for path in stamps(index.checkout) if _RECORD.search(path) and role_of(path) == "doc"]
+    paths = [path for path in list_files(index.checkout) if _RECORD.search(path) and role_of(path) == "doc"]
     for path in sorted(paths, reverse=True):
         source = None if "template" in path.lower() else read_file(index.checkout, path)
         if source and source.is_worth_indexing:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from ember_core.code.roles import SKIPPED_FOLDERS, is_skipped
 from ember_core.code.source import read_bytes
@@ -22,11 +23,11 @@ _SETTLING_NS = 2 * 10**9
 Ignores = Callable[[str], bool | None]  # None where no pattern speaks of the path
 
 
-def stamps(checkout: Checkout) -> dict[str, int]:
-    """A stamp for each regular file that is neither ignored nor skipped by name."""
+def stamps(checkout: Checkout, paths: Iterable[str]) -> dict[str, int]:
+    """A stamp for each of the paths that is a regular file."""
     found, now = {}, time.time_ns()
     root = os.path.join(checkout.root, "")
-    for path in _paths(checkout):
+    for path in paths:
         try:
             status = os.lstat(root + path)
         except OSError:
@@ -38,7 +39,8 @@ def stamps(checkout: Checkout) -> dict[str, int]:
     return found
 
 
-def _paths(checkout: Checkout) -> tuple[str, ...]:
+def list_files(checkout: Checkout) -> frozenset[str]:
+    """The paths that are neither ignored nor skipped by name."""
     root = checkout.root
     if checkout.is_git:
         listing = run_git(root, "ls-files", "-z", "-co", "--exclude-standard", timeout=LISTING_SECONDS)
@@ -47,14 +49,17 @@ def _paths(checkout: Checkout) -> tuple[str, ...]:
         return _kept(listing, _patterns(checkout, ".emberignore"))
     if root in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(root)):
         raise EmberError(f"{root} is not a project's folder. Change to the project that you want indexed.")
-    walked = [path for path, _ in zip(_walk(checkout, "", []), range(2 * MAX_FILES), strict=False)]
-    return _kept("\0".join(walked), _patterns(checkout, ".emberignore"))
+    emberignore = _patterns(checkout, ".emberignore")
+    walked = (path for path in _walk(checkout, "", [_ignores(emberignore, "")]) if not is_skipped(path))
+    return _kept("\0".join(islice(walked, MAX_FILES + 1)), emberignore)
 
 
 @lru_cache(maxsize=4)  # a server lists the same files before every search
-def _kept(listing: str, emberignore: str) -> tuple[str, ...]:
+def _kept(listing: str, emberignore: str) -> frozenset[str]:
     ignores = _ignores(emberignore, "")
-    paths = tuple(path for path in listing.split("\0") if path and not is_skipped(path) and not ignores(path))
+    paths = frozenset(
+        path for path in listing.split("\0") if path and not is_skipped(path) and not ignores(path)
+    )
     if len(paths) > MAX_FILES:
         raise EmberError(f"There are more than {MAX_FILES:,} files here. Leave some out in .emberignore.")
     return paths

@@ -99,7 +99,8 @@ def _directories(index: CodeIndex, top: Node) -> Iterator[dict[str, Any]]:
 
 def _key_files(index: CodeIndex, files: list[Node]) -> Iterator[dict[str, Any]]:
     used = usage(index)
-    sources = [file for file in files if role_of(file.path) == "source"]
+    programs = [file for file in files if is_program(file.path)]
+    sources = [file for file in programs if role_of(file.path) == "source"] or programs
     counts = {path: each.referenced_by for path, each in used.items()}
     for file in sorted(sources, key=lambda file: (-counts.get(file.path, 0), -(file.end_line or 0))):
         symbols = used[file.path].symbols[:SYMBOLS_PER_FILE] if file.path in used else []

@@ -122,17 +122,15 @@ def _match_pool(index: CodeIndex, state: str | None) -> None:
 
 
 def _summarised_nodes(index: CodeIndex) -> Iterator[tuple[int, int, str, Chunk, str]]:
+    """Each with its summary, at the place of its own chunk so that the two count as one hit."""
     pool = index.project.db.execute("SELECT hash, name, summary || ' ' || description FROM code_summaries")
     for content, name, text in pool:
-        for version, number, path, kind, start, end in index.db.execute(
-            "SELECT version, number, path, kind, start_line, end_line"
-            " FROM nodes n JOIN versions ON id = version WHERE n.hash = ? AND qualified = ?",
-            (content, name),
-        ).fetchall():
-            own = index.db.execute(
-                "SELECT start_line, end_line FROM chunks WHERE version = ? AND symbol = ?"
-                " AND ? BETWEEN start_line AND end_line AND summarises IS NULL",
-                (version, name, start),
-            ).fetchall()
-            first, last = own[0] if own else (start, min(end, start + WINDOW_LINES - 1))
-            yield version, number, path, Chunk(first, last, kind, name if number else ""), text
+        nodes = index.db.execute(
+            "SELECT n.version, number, path, coalesce(c.start_line, n.start_line),"
+            " coalesce(c.end_line, min(n.end_line, n.start_line + ? - 1)), n.kind, iif(number, qualified, '')"
+            " FROM nodes n JOIN versions ON id = n.version LEFT JOIN chunks c ON c.version = n.version"
+            "  AND symbol = qualified AND n.start_line BETWEEN c.start_line AND c.end_line AND summarises IS NULL"
+            " WHERE n.hash = ? AND qualified = ?",
+            (WINDOW_LINES, content, name),
+        )
+        yield from [(version, number, path, Chunk(*place), text) for version, number, path, *place in nodes]

@@ -25,7 +25,7 @@ DEFINITION_WEIGHT = 1.5  # the query is the definition's name
 MENTION_WEIGHT = 0.3  # a sentence spells the definition's name
 FILE_WEIGHT = 0.8  # the rest of the file matches too
 REPEAT_FACTOR = 0.9  # for each better hit in the same file
-ROLE_FACTORS = {"source": 1.0, "doc": 0.75, "config": 0.75, "example": 0.7, "test": 0.6}
+ROLE_FACTORS = {"source": 1.0, "doc": 0.6, "config": 0.65, "example": 0.6, "test": 0.5}
 _ROLE_WORDS = {"test": {"test", "spec"}, "doc": {"doc", "documentation", "readme"}, "example": {"example"}}
 
 _IDENTIFIER = re.compile(r"[\w$]+(?:(?:\.|::|#|->)[\w$]+)*")
@@ -47,8 +47,8 @@ class Candidate:
     end_line: int
     kind: str
     symbol: str
-    keyword: float
-    cosine: float | None
+    keyword: float = 0.0
+    cosine: float | None = None
     definition: float = 0.0
     defined_at: int | None = None
     score: float = 0.0
@@ -80,12 +80,11 @@ def gather(index: CodeIndex, query: str, where: str, bindings: Sequence[str], de
         " FROM chunks JOIN versions ON id = version WHERE key IN (SELECT value FROM json_each(?))",
         (json.dumps(list(hits)),),
     )
-    return [
-        Candidate(
-            *row, hits[row[0]].keyword, next(iter(hits[row[0]].cosines), None), *defined.get(row[0], ())
-        )
-        for row in rows
-    ]
+    candidates = [Candidate(*row) for row in rows]
+    for each in candidates:
+        each.keyword, each.cosine = hits[each.key].keyword, next(iter(hits[each.key].cosines), None)
+        each.definition, each.defined_at = defined.get(each.key, (0.0, None))
+    return candidates
 
 
 def order(query: str, candidates: list[Candidate]) -> list[Candidate]:

@@ -9,7 +9,6 @@ from typing import Any
 from ember_core.text.clean import counted, listed
 
 Report = dict[str, Any]
-BUILD_HINT = "`ember code index` builds it."
 
 
 def hits(found: list[Report]) -> str:
@@ -82,14 +81,17 @@ def _commit(commit: Report) -> str:
     return f"{commit['commit'][:8]}  {commit['date'][:10]}  {commit['author']}  {commit['title']}"
 
 
+def _files(commit: Report) -> str:
+    more = commit["file_count"] - 5
+    return ", ".join(commit["files"][:5]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def changes(report: Report) -> str:
     if not report["commits"] and not report["uncommitted"]:
         return "There is no git history here."
     lines = [f"Branch: {report['branch'] or 'none'}"]
     lines += [f"Uncommitted: {listed(report['uncommitted'], 15)}"] if report["uncommitted"] else []
-    lines += _section(
-        "Commits", [f"{_commit(c)}\n    {listed(c['files'], 5)}".rstrip() for c in report["commits"]]
-    )
+    lines += _section("Commits", [f"{_commit(c)}\n    {_files(c)}".rstrip() for c in report["commits"]])
     lines += _section(
         "Changed most often", [f"{each['path']} ({each['commits']})" for each in report["busiest"]]
     )
@@ -98,7 +100,7 @@ def changes(report: Report) -> str:
 
 def status(report: Report) -> str:
     if report["state"] == "missing":
-        return f"{report['root']} has no code index yet. {BUILD_HINT}"
+        return f"{report['root']} has no code index yet. `ember code index` builds it."
     changed = f"{counted(report['changed_files'], 'file')} changed since; the next search catches up"
     states = {
         "indexing": "being built",

@@ -4,6 +4,7 @@ import re
 
 from ember_core.syntax.languages import language_of
 
+MAX_DEPTH = 100  # folders
 ROLES = ("source", "doc", "config", "example", "test")  # in the order of indexing
 
 
@@ -49,7 +50,7 @@ _TEST = re.compile(
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests\.\w+)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
 _EXAMPLE = re.compile(
-    r"(?:^|/)(?i:_?examples?|samples?|demos?|bench(?:es|marks?)?|docs?(?:_src)?|vendor|third[_-]?party)/"
+    r"(?:^|/)(?i:_?examples?|samples?|demos?|bench(?:es|marks?)?|docs?(?:_src)?|vendor|dist|third[_-]?party)/"
 )
 _JVM_PACKAGE = re.compile(r"(?<=src/main/).*/")  # com/example/demo is a package, not an example
 
@@ -64,6 +65,7 @@ def is_skipped(path: str) -> bool:
     name, suffix = _name_and_suffix(path)
     return (
         suffix in _SKIPPED_SUFFIXES
+        or path.count("/") > MAX_DEPTH
         or not SKIPPED_FOLDERS.isdisjoint(path.split("/"))
         or (bool(_SKIPPED_NAME.fullmatch(name)) and not (name.startswith("id_") and language_of(name)))
     )

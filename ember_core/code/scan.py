@@ -6,16 +6,18 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from ember_core.code.index import CodeIndex
-from ember_core.code.listing import UNSETTLED, stamps
+from ember_core.code.listing import UNSETTLED, list_files, stamps
 from ember_core.code.roles import ROLES, role_of
 from ember_core.code.source import read_file
 from ember_core.code.versions import release_versions, store_version
 from ember_core.text.times import now
 
 _STEP_SECONDS = 0.5  # of work in one transaction
+_PAUSE_SECONDS = 0.01  # in which another writer can get its turn
 
 
 class Changes(NamedTuple):
@@ -30,8 +32,13 @@ class Changes(NamedTuple):
 
 def find_changes(index: CodeIndex, *, full: bool = False) -> Changes:
     """What differs, by the files' times and sizes. With `full`, every file counts as touched."""
-    current = stamps(index.checkout)
-    known = dict(index.db.execute("SELECT path, stamp FROM files WHERE checkout = ?", (index.id,)))
+    with ThreadPoolExecutor(1) as pool:  # git takes about as long to list the files as they take to stat
+        listing = pool.submit(list_files, index.checkout)
+        known = dict(index.db.execute("SELECT path, stamp FROM files WHERE checkout = ?", (index.id,)))
+        current = stamps(index.checkout, known)
+    for path in known.keys() - listing.result():
+        current.pop(path, None)
+    current |= stamps(index.checkout, listing.result() - known.keys())
     touched = {
         path: stamp
         for path, stamp in current.items()
@@ -63,6 +70,7 @@ def apply_changes(
                 changed += _index_file(index, path, changes.touched[path], full)
                 if time.monotonic() >= step_ends:
                     break
+        time.sleep(_PAUSE_SECONDS if waiting else 0)
         if progress:
             progress(len(changes.touched) - len(waiting), len(changes.touched))
     if not waiting:

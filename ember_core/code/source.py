@@ -30,7 +30,8 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-        self.hash = digest(self.text)
+        self.data = self.text.encode()
+        self.hash = digest(self.data)
 
     @cached_property
     def lines(self) -> list[str]:

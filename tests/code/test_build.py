@@ -16,6 +16,7 @@ from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.errors import EmberError
 from ember_core.memory.project import open_project
+from support.repos import Repo
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -249,3 +250,15 @@ def test_a_view_that_builds_answers_by_keyword_while_the_background_embeds(
 def test_indexing_writes_nothing_into_the_repository(index, shop):
     assert shop.git("status", "--porcelain", "--ignored") == ""
     assert os.stat(index.path).st_mode & 0o777 == 0o600
+
+
+def test_the_index_of_a_repository_long_gone_is_deleted(index, tmp_path):
+    files = {}
+    for name in ("gone", "kept"):
+        with open_project(folder=Repo.create(tmp_path / name).path) as project, open_index(project) as other:
+            build(other)
+        files[name] = Path(other.path)
+        os.utime(other.path, (1e9, 1e9))
+    shutil.rmtree(tmp_path / "gone")
+    build(index)
+    assert {name for name, file in files.items() if file.exists()} == {"kept"}
