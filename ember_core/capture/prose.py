@@ -121,7 +121,9 @@ def _is_step(sentence: str) -> bool:
 def _opens_with(text: str, phrases: tuple[str, ...]) -> bool:
     """Whether the text starts with one of the phrases as whole words, unlike "Next.js" or "TodoList"."""
     lowered = text.lower().replace("’", "'")
-    rests = (lowered.removeprefix(phrase).removeprefix("s") for phrase in phrases if lowered.startswith(phrase))
+    rests = (
+        lowered.removeprefix(phrase).removeprefix("s") for phrase in phrases if lowered.startswith(phrase)
+    )
     return any(rest[:1] in " ,:?" or not rest[0].isascii() for rest in rests)
 
 

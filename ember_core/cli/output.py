@@ -11,7 +11,7 @@ import click
 
 from ember_core.text.clean import clean
 
-_CONTROLS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), *range(0x202A, 0x202F))}
+_CONTROLS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), *range(0x2028, 0x202F))}
 _COLOURS = {"fresh": "green", "drifted": "yellow", "stale": "red", "pending": "yellow", "unanchored": "dim"}
 
 

@@ -70,8 +70,12 @@ def _delete(project: Project, memory: Memory) -> None:
     db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", marks)
     db.execute("DELETE FROM journal WHERE memory = ?1 OR after -> 'link' ->> 0 = ?1", (memory.id,))
     db.execute("DELETE FROM links WHERE ? IN (source, target)", (memory.id,))
-    for key, details in db.execute("SELECT key, details FROM memories WHERE instr(details, ?)", (memory.id,)).fetchall():
-        db.execute("UPDATE memories SET details = ? WHERE key = ?", (_without_quotes(details, memory.id), key))
+    for key, details in db.execute(
+        "SELECT key, details FROM memories WHERE instr(details, ?)", (memory.id,)
+    ).fetchall():
+        db.execute(
+            "UPDATE memories SET details = ? WHERE key = ?", (_without_quotes(details, memory.id), key)
+        )
     db.execute("DELETE FROM meta WHERE name = ?", (f"shown:{memory.id}",))
     db.execute("DELETE FROM memories WHERE key = ?", (memory.key,))
     if memory.kind == "handoff":  # it was written from these, and would be again
@@ -87,7 +91,9 @@ def _delete(project: Project, memory: Memory) -> None:
 
 def _without_quotes(details: str, memory_id: str) -> str:
     """A proposal's details without the evidence that it took from a memory."""
-    kept = json.loads(details, object_hook=lambda item: {"quote": PURGED} if item.get("memory") == memory_id else item)
+    kept = json.loads(
+        details, object_hook=lambda item: {"quote": PURGED} if item.get("memory") == memory_id else item
+    )
     return json.dumps(kept)
 
 

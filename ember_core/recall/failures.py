@@ -70,7 +70,9 @@ def _describes(text: str, line: str) -> bool:
     known, spaced = set(filter(_is_telling, remembered)), f" {' '.join(remembered)} "
     said = words(line.lower())
     telling = set(filter(_is_telling, said))
-    if len(telling & known) >= min(2, len(telling)) and any(w.lower() in known for w in words(line) if _is_error_code(w)):
+    if len(telling & known) >= min(2, len(telling)) and any(
+        w.lower() in known for w in words(line) if _is_error_code(w)
+    ):
         return True
     for clause in (said, *map(words, line.lower().split(": "))):
         telling = set(filter(_is_telling, clause))

@@ -1,0 +1,112 @@
+import pytest
+
+from ember_core.recall.failures import describing, error_lines
+
+FACT = "retry_upload gives up after 3 tries."
+CURE = "If the tests fail with 'port 5433 is already allocated', stop the old postgres container."
+ERROR = "Starting db\nError response from daemon: Bind for 0.0.0.0:5433 failed: port is already allocated\n"
+PATCH = "*** Begin Patch\n*** Update File: src/upload.py\n@@\n+# note\n*** End Patch\n"
+
+
+@pytest.fixture(autouse=True)
+def _memories(ember, repo, _by_keyword):
+    repo.write("src/upload.py", "def retry_upload(tries=3):\n    return tries\n")
+    ember("remember", FACT, "--file", "src/upload.py")
+    ember("remember", CURE)
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "tool", "given"),
+    [
+        ("claude", "PostToolUse", "Read", {"file_path": "src/upload.py"}),
+        ("claude", "PostToolUse", "Edit", {"file_path": "src/upload.py"}),
+        ("codex", "PostToolUse", "Bash", {"command": "sed -n '1,80p' 'src/upload.py' | head"}),
+        ("codex", "PostToolUse", "apply_patch", {"command": PATCH}),
+        ("gemini", "AfterTool", "read_file", {"file_path": "./src/upload.py"}),
+    ],
+)
+def test_a_files_memory_is_injected_once(fire, client, event, tool, given):
+    contexts = [
+        fire(event, client=client, tool_name=tool, tool_input=given, call=n).context for n in range(2)
+    ]
+    assert FACT in contexts[0]
+    assert contexts[1] == ""
+
+
+def test_a_subagent_has_a_context_of_its_own(fire):
+    read = ("Read", {"file_path": "src/upload.py"})
+    assert FACT in fire.tool(*read).context
+    assert FACT in fire.tool(*read, agent_id="a1").context
+    assert fire.tool(*read, agent_id="a1", call=2).context == ""
+
+
+def test_other_files_and_stale_memories_print_nothing(fire, repo):
+    assert fire.tool("Read", {"file_path": "README.md"}).stdout == ""
+    assert fire.tool("Read", {"file_path": "../src/upload.py"}).stdout == ""
+    repo.write("src/upload.py", "def retry_upload(tries=5):\n    return tries\n")
+    assert fire.tool("Edit", {"file_path": "src/upload.py"}).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "tool", "fields"),
+    [
+        ("claude", "PostToolUseFailure", "Bash", {"error": f"Exit code 1\n{ERROR}"}),
+        ("codex", "PostToolUse", "Bash", {"tool_response": ERROR}),
+        (
+            "gemini",
+            "AfterTool",
+            "run_shell_command",
+            {"tool_response": {"llmContent": f"Output: {ERROR}Exit Code: 1"}},
+        ),
+    ],
+)
+def test_a_failed_commands_memory_is_injected(fire, client, event, tool, fields):
+    assert (
+        CURE
+        in fire(event, client=client, tool_name=tool, tool_input={"command": "make test"}, **fields).context
+    )
+
+
+def test_a_command_that_only_prints_an_error_text_gets_nothing(fire):
+    assert fire.tool("Bash", {"command": "make test"}, tool_response={"stdout": ERROR}).stdout == ""
+    assert fire.tool("Bash", {"command": "cat old.log"}, tool_response=ERROR, client="codex").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("memory", "output", "matches"),
+    [
+        (
+            "ERR_OSSL_EVP_UNSUPPORTED means Node is too new for webpack; use nvm.",
+            "  code: 'ERR_OSSL_EVP_UNSUPPORTED'",
+            True,
+        ),
+        (
+            "\"No module named 'psycopg2'\": run uv sync --extra pg.",
+            "ModuleNotFoundError: No module named 'psycopg2'",
+            True,
+        ),
+        (
+            "\"No module named 'psycopg2'\": run uv sync --extra pg.",
+            "ModuleNotFoundError: No module named 'yaml'",
+            False,
+        ),
+        (
+            "'database is locked' in tests comes from the dev server.",
+            "sqlite3.OperationalError: database is locked",
+            True,
+        ),
+        ("The test database is created by conftest.", "sqlite3.OperationalError: database is locked", False),
+        ("A failed test is retried once; errors go to the log file.", "FAILED test_add: expected 3", False),
+    ],
+)
+def test_only_the_same_error_matches(ember, project, memory, output, matches):
+    ember("remember", memory)
+    assert bool(describing(project, error_lines(output, failed=True))) == matches
+
+
+def test_what_embers_own_tool_has_shown_is_not_injected_again(fire):
+    shown = fire.tool("Read", {"file_path": "src/upload.py"}, session="other").context
+    fire.tool(
+        "mcp__ember__memory_recall", {"query": "uploads"}, tool_response=[{"type": "text", "text": shown}]
+    )
+    assert fire.tool("Read", {"file_path": "src/upload.py"}).stdout == ""

@@ -1,0 +1,136 @@
+import json
+
+import pytest
+
+from support.machines import Machine
+from support.repos import Repo
+
+pytestmark = pytest.mark.usefixtures("keyword_only")
+
+
+@pytest.fixture
+def laptop(ember, repo, tmp_path):
+    repo.write("upload.py", "def retry_upload(tries=3):\n    return tries\n")
+    repo.commit()
+    return Machine(tmp_path / "laptop", repo)
+
+
+def carry(source, target, *options):
+    return target.json("import", "-", *options, input=source("export").stdout)
+
+
+def exported(machine):
+    return [{**json.loads(line), "workspace": None} for line in machine("export").stdout.splitlines()]
+
+
+def test_everything_arrives_and_a_second_import_adds_nothing(ember, laptop):
+    first = ember.json(
+        "remember", "retry_upload gives up after 3 tries.", "--file", "upload.py", "--tag", "net"
+    )["id"]
+    ember(
+        "link",
+        first,
+        ember.json("remember", "数据\u2028库 🎉", "--global", "--pin")["id"],
+        "--kind",
+        "contradicts",
+    )
+    ember("supersede", ember.json("remember", "Old.", "--branch", "--expires", "30d")["id"], "New.")
+    ember("forget", ember.json("remember", "Gone.")["id"])
+    assert carry(ember, laptop, "--approve")["added"] == 5
+    assert laptop("export").stdout.count("\n") == 5
+    assert exported(laptop) == exported(ember)
+    assert carry(ember, laptop, "--approve")["skipped"] == carry(laptop, ember, "--approve")["skipped"] == 5
+    laptop.repo.write("upload.py", "def retry_upload(tries=5):\n    return tries\n")
+    assert laptop.json("show", first)["freshness"] == "stale"
+
+
+def test_imports_wait_for_review(ember, laptop):
+    ember("remember", "A fact.")
+    carry(ember, laptop)
+    assert (laptop.contents("list"), laptop.contents("proposals")) == ([], ["A fact."])
+    carry(ember, laptop, "--approve")
+    assert laptop.contents("list") == ["A fact."]
+
+
+def test_a_one_sided_change_follows_and_never_goes_back(ember, laptop):
+    edited, forgotten = (ember.json("remember", text)["id"] for text in ("First.", "Other."))
+    old = ember("export").stdout
+    carry(ember, laptop, "--approve")
+    laptop("edit", edited, "Second.")
+    laptop("forget", forgotten)
+    assert carry(laptop, ember, "--approve")["updated"] == 2
+    ember("import", "-", "--approve", input=old)
+    assert (ember.contents("list"), ember.contents("proposals")) == (["Second."], [])
+
+
+def test_a_conflicting_edit_goes_to_the_inbox_once(ember, laptop):
+    memory = ember.json("remember", "First.")["id"]
+    carry(ember, laptop, "--approve")
+    ember("edit", memory, "Mine.")
+    laptop("edit", memory, "Theirs.")
+    assert [carry(laptop, ember, "--approve")["conflicts"] for _ in range(2)] == [1, 0]
+    assert (ember.contents("list"), ember.contents("proposals")) == (["Mine."], ["Theirs."])
+    ember("approve", "--all")
+    assert ember.contents("list") == ["Theirs."]
+
+
+def test_a_purged_memory_does_not_come_back(ember, laptop):
+    memory = ember.json("remember", "Something private.")["id"]
+    carry(ember, laptop, "--approve")
+    ember("forget", memory, "--purge", "--yes")
+    laptop("edit", memory, "Something private, reworded.")
+    carry(laptop, ember, "--approve")
+    ember("import", "-", "--approve", input='{"content": "Something private."}')
+    assert ember.json("list", "--status", "all") == []
+
+
+def test_all_workspaces_travel_and_find_their_clones(ember, repo, laptop, tmp_path):
+    repo.git("remote", "add", "origin", "git@example.com:team/shop.git")
+    ember("remember", "Of the shop.")
+    ember("remember", "Of notes.", "--workspace", "notes")
+    laptop("import", "-", "--approve", input=ember("export", "--all").stdout)
+    assert laptop.contents("list") == []
+    laptop.repo = Repo.create(tmp_path / "later")
+    laptop.repo.git("remote", "add", "origin", "https://example.com/team/shop")
+    assert laptop.contents("list") == ["Of the shop."]
+    assert laptop.contents("list", "--workspace", "notes") == ["Of notes."]
+
+
+def test_a_file_as_people_save_it_reads_the_same(ember):
+    rows = '\ufeff{"Content": "One.", "Kind": "DECISION", "tags": "a, b", "expires": "31 March 2099"}\r\n\r\n  \r\n'
+    ember("import", "-", "--approve", input=rows.encode())
+    [memory] = ember.json("list")
+    assert (memory["kind"], memory["tags"], memory["expires_at"][:10]) == (
+        "decision",
+        ["a", "b"],
+        "2099-03-31",
+    )
+
+
+def test_refused_rows_are_listed_and_the_rest_go_in(ember):
+    bad = {
+        "{": "not JSON",
+        "[1]": "one JSON object",
+        '{"title": "x"}': "content: Field required",
+        '{"content": "x", "kind": "rumour"}': "Unknown kind",
+        '{"content": "x", "importance": 7}': "between 0 and 1",
+        '{"content": "x", "files": ["../outside"]}': "outside",
+        '{"content": "x", "anchors": [{"path": 3}]}': "nchor",
+        '{"content": "x", "details": ' + "[" * 5000: "recursion limit",
+        json.dumps({"content": "ghp_" + "a1B2" * 9}): "GitHub token",
+        " " * (4 * 2**20 + 1): "longer than",
+    }
+    errors = ember("import", "-", input="\n".join([*bad, '{"content": "Good."}'])).stderr.splitlines()
+    for number, message in enumerate(bad.values(), 1):
+        assert errors[number - 1].startswith(f"-:{number}: ")
+        assert message in errors[number - 1]
+    assert ember.contents("proposals") == ["Good."]
+    assert "not UTF-8" in ember("import", "-", input='{"content": "x"}'.encode("utf-16"), code=1).stderr
+
+
+def test_an_import_is_undone_as_a_whole(ember):
+    ember(
+        "import", "-", "--approve", input="\n".join(json.dumps({"content": f"Row {n}."}) for n in range(450))
+    )
+    assert len(ember.json("undo")) == 450
+    assert ember.json("list") == []

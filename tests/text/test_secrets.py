@@ -1,0 +1,59 @@
+import pytest
+
+from ember_core.text.prompts import captured
+from ember_core.text.secrets import PATTERNS, find_secret, redact
+
+BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"  # samples are put together here, so that no scanner takes them for leaks
+SAMPLES = {
+    "private key": f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{BODY}\n-----END RSA PRIVATE KEY-----",
+    "Anthropic API key": f"sk-ant-api03-{BODY}",
+    "OpenAI API key": f"sk-proj-{BODY}",
+    "AWS access key id": f"AKIA{BODY[:16].upper()}",
+    "GitHub token": f"github_pat_{BODY}",
+    "GitLab token": f"glpat-{BODY}",
+    "Google API key": f"AIza{BODY}",
+    "Google OAuth token": f"ya29.{BODY}",
+    "Hugging Face token": f"hf_{BODY}",
+    "Slack token": f"xoxb-{BODY}",
+    "Slack webhook": f"https://hooks.slack.com/services/{BODY}",
+    "Stripe key": f"sk_live_{BODY}",
+    "npm token": f"npm_{BODY}",
+    "PyPI token": f"pypi-Ag{BODY}",
+    "SendGrid key": f"SG.{BODY[:22]}.{BODY}",
+    "JSON web token": f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    "password in a URL": f"postgres://app:{BODY}@db/shop",
+    "token in a URL": f"https://{BODY}@example.com/shop.git",
+    "authorization header": f"Authorization: Bearer {BODY}",
+    "password": f"DB_PASSWORD={BODY[:12]}",
+    "secret or token": f'client_secret: "{BODY}"',
+}
+
+
+@pytest.mark.parametrize("name", [name for name, *_ in PATTERNS])
+def test_each_pattern_finds_and_removes_its_sample(name):
+    text = f"Use {SAMPLES[name]} for staging."
+    assert find_secret(text) == name
+    assert BODY[:12].lower() not in redact(text).lower()
+    assert redact(text).endswith(" for staging.")
+    assert find_secret(redact(text)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'commit "751bff37182d3f1213fa05d7196b954e230abad9" broke it',
+        "id = 26e1b36a-7c1d-4f0e-9b1a-5d2c8e7f6a10",
+        "password = os.environ['DB_PASSWORD']",
+        "The password is stored in the vault.",
+        "api_key: ${STRIPE_KEY}",
+        "token = request.headers.authorization",
+        "postgres://app:$PASSWORD@db/shop",
+        "Passwords are hashed with bcrypt; the task-runner-configuration-loader reads them.",
+    ],
+)
+def test_hashes_code_and_talk_about_secrets_pass(text):
+    assert redact(text) == text
+
+
+def test_a_cut_leaves_no_half_of_a_secret():
+    assert BODY[:6] not in captured(f"{'x' * 80} ghp_{BODY}", 100)
