@@ -8,9 +8,9 @@ from ember_core.memory.project import Project
 from ember_core.web.endpoints import Endpoints, Json, Limit, Offset, Query, offset_page
 
 
-def sessions(project: Project, after: Offset = 0, limit: Limit = 50) -> Json:
+def sessions(project: Project, since: str = "", after: Offset = 0, limit: Limit = 50) -> Json:
     with open_archive(project) as archive:
-        found = read.list_sessions(archive, Filter(), limit + 1, after)
+        found = read.list_sessions(archive, Filter(since=since or None), limit + 1, after)
     return offset_page([session.report() for session in found], after, limit)
 
 

@@ -1,7 +1,5 @@
 """What every request passes first: Host, Origin and token checks. Every response gains security headers."""
 
-from urllib.parse import urlencode
-
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
@@ -28,22 +26,30 @@ NO_AGENT_TOKEN = (
 
 
 class Guard:
+    """The page's link is traded for a cookie, which reads. A write also needs the link's token as a header.
+
+    That is because a browser hands its cookies to every port of a host, an agent's test server included.
+    """
+
     def __init__(self, app: ASGIApp, tokens: Tokens, port: int) -> None:
         self._app, self._tokens = app, tokens
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in LOCAL_NAMES}
-        self._cookie = f"ember-{port}"  # browsers share cookies between ports
+        self._cookie = f"ember-{port}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
+        request, added = HTTPConnection(scope), dict(SECURITY_HEADERS)
+        answer = self._intercept(request)
+        if not answer and _link_token(request) is not None:
+            added["Set-Cookie"] = f"{self._cookie}={self._tokens.cookie}; Path=/; HttpOnly; SameSite=Lax"
 
         async def send_secured(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(SECURITY_HEADERS)
+                MutableHeaders(scope=message).update(added)
             await send(message)
 
-        app = self._intercept(HTTPConnection(scope)) or self._app
-        return await app(scope, receive, send_secured)
+        return await (answer or self._app)(scope, receive, send_secured)
 
     def _intercept(self, request: HTTPConnection) -> Response | None:
         """The answer to a request that goes no further."""
@@ -52,20 +58,23 @@ class Guard:
             return _refuse(path, 421, "Ember answers only at 127.0.0.1 and localhost.")
         if _from_another_site(request, host):
             return _refuse(path, 403, "Ember does not answer requests from other sites.")
-        in_link = request.query_params.get("token")
         if path == MCP_PATH:
-            allowed = matches(_bearer(request) or in_link, self._tokens.agent)
+            allowed = matches(_bearer(request) or request.query_params.get("token"), self._tokens.agent)
             return None if allowed else _refuse(path, 401, NO_AGENT_TOKEN)
-        if path == "/" and self._tokens.redeem(in_link):
-            return self._trade_for_cookie(request)
-        allowed = matches(_bearer(request) or request.cookies.get(self._cookie), self._tokens.page)
-        return None if allowed else _refuse(path, 401, LOCKED)
+        if self._tokens.redeem_ticket(_link_token(request)):
+            return RedirectResponse(f"/?token={self._tokens.page}", 303)
+        return None if self._is_person(request) else _refuse(path, 401, LOCKED)
 
-    def _trade_for_cookie(self, request: HTTPConnection) -> Response:
-        rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
-        response = RedirectResponse(f"/?{rest}" if rest else "/", 303)
-        response.set_cookie(self._cookie, self._tokens.page, httponly=True, samesite="lax")
-        return response
+    def _is_person(self, request: HTTPConnection) -> bool:
+        if (in_link := _link_token(request)) is not None:
+            return matches(in_link, self._tokens.page)
+        reads = request.scope["method"] in ("GET", "HEAD")
+        has_cookie = matches(request.cookies.get(self._cookie), self._tokens.cookie)
+        return (reads and has_cookie) or matches(_bearer(request), self._tokens.page)
+
+
+def _link_token(request: HTTPConnection) -> str | None:
+    return request.query_params.get("token") if request.scope["path"] == "/" else None
 
 
 def _from_another_site(request: HTTPConnection, host: str) -> bool:

@@ -28,8 +28,8 @@ def listen(port: int) -> socket.socket:
         raise EmberError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
 
 
-def run(app: ASGIApp, listener: socket.socket) -> None:
-    """Serve until interrupted. There is no access log, since addresses can hold tokens and queries."""
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    """There is no access log, since addresses can hold tokens and queries."""
     config = uvicorn.Config(
         app,
         ws="none",
@@ -40,5 +40,10 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
+    return uvicorn.Server(config)
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    """Serve until interrupted."""
     with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has shut down
-        uvicorn.Server(config).run(sockets=[listener])
+        server_for(app).run(sockets=[listener])

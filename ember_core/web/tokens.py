@@ -22,15 +22,14 @@ class Tokens:
     agent: str
     # Never written to disk, where an agent could read it.
     page: str = field(default_factory=new_token)
+    cookie: str = field(default_factory=new_token)
     # For the browser that we start: its command line is visible to other users, so this works once.
     ticket: str | None = field(default_factory=new_token)
 
-    def redeem(self, given: str | None) -> bool:
-        """Whether a link's token opens the page."""
-        if matches(given, self.ticket):
+    def redeem_ticket(self, given: str | None) -> bool:
+        if is_valid := matches(given, self.ticket):
             self.ticket = None
-            return True
-        return matches(given, self.page)
+        return is_valid
 
 
 def agent_token(home: str, *, renew: bool = False) -> str:

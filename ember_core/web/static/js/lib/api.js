@@ -1,6 +1,13 @@
 import { current, queryString } from "./router.js";
 
-export class ApiError extends Error {
+// The link's token moves out of the address into storage, which no other port can read. Writes need it.
+const linked = new URLSearchParams(location.search).get("token");
+if (linked) {
+  localStorage.token = linked;
+  history.replaceState(null, "", `/${location.hash}`);
+}
+
+class ApiError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -12,7 +19,7 @@ export function get(path, params = {}) {
 }
 
 export function post(path, body = {}, workspace = current().params.w) {
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${localStorage.token}` };
   return request(path, { workspace }, { method: "POST", headers, body: JSON.stringify(body) });
 }
 

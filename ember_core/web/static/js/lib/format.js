@@ -11,12 +11,13 @@ export function counted(amount, singular, plural = `${singular}s`) {
   return `${number(amount)} ${amount === 1 ? singular : plural}`;
 }
 
-/** "3 days ago", with the exact time on hover. */
-export function ago(iso) {
-  const seconds = (new Date(iso) - Date.now()) / 1000;
+/** "3 days ago", with the exact time on hover. Takes ISO 8601, or seconds since the epoch. */
+export function ago(time) {
+  const moment = new Date(typeof time === "number" ? time * 1000 : time);
+  const seconds = (moment - Date.now()) / 1000;
   const [unit, length] = UNITS.find(([, each]) => Math.abs(seconds) >= each) ?? [];
   const text = unit ? RELATIVE.format(Math.trunc(seconds / length), unit) : "just now";
-  return h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, text);
+  return h("time", { title: moment.toLocaleString() }, text);
 }
 
 export function day(date) {

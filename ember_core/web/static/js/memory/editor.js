@@ -49,8 +49,11 @@ function form(memory) {
   const body = [
     field("Text", content),
     field("Files", files, "Ember withholds the memory when their code stops matching it"),
-    h(".fields", field("Kind", kind), field("Scope", scope), field("Expires", expires)),
-    h(".fields", field("Title", title), field("Tags", tags), field("Importance", importance)),
+    h(
+      ".fields",
+      [field("Kind", kind), field("Scope", scope), field("Expires", expires)],
+      [field("Title", title), field("Tags", tags), field("Importance", importance)],
+    ),
     h("label.tick", pinned, "Pin it, so that every session starts with it"),
   ];
   const read = () => ({

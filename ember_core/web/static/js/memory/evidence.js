@@ -63,5 +63,5 @@ function diffLines(diff) {
   const lines = diff.trimEnd().split("\n");
   const start = Math.max(lines.findIndex((line) => line.startsWith("@@")), 0);
   const body = lines.slice(lines[start].startsWith("@@") ? start + 1 : start);
-  return h("pre", h("", body.map((line) => h(`.${DIFF_STYLES[line[0]] ?? ""}`, line || " "))));
+  return h("pre", body.map((line) => h(`.${DIFF_STYLES[line[0]] ?? ""}`, line || " ")));
 }

@@ -17,14 +17,17 @@ export function archive({ params }) {
   const results = slot(() => list());
   const filterBy = (name) => (value) => {
     remember({ [name]: value });
+    speaker.hidden = !current().params.q;
     results.show(() => list());
   };
+  const speaker = select("Speaker", ROLES, params.role ?? "", filterBy("role"));
+  speaker.hidden = !params.q;
   return [
     header("Archive", "Past sessions, as they were said. Agents see them only when they search."),
     h(
       ".toolbar",
       searchBox("Search past sessions", params.q, filterBy("q")),
-      select("Speaker", ROLES, params.role ?? "", filterBy("role")),
+      speaker,
       select("Period", PERIODS, params.since ?? "", filterBy("since")),
     ),
     results,

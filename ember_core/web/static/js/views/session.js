@@ -6,7 +6,7 @@ import { ago, counted, marked, short } from "../lib/format.js";
 import { href } from "../lib/router.js";
 import { backLink, badge, button, facts, header, slot } from "../lib/ui.js";
 
-const BEFORE = 4;
+const BEFORE = 10;
 const STEP = 40;
 
 export function sessionPage({ session, turn, q, role, since }) {

@@ -27,7 +27,7 @@ function cycle({ id, time, seconds, phases, changes, changed, linked, undone }) 
     h(
       "header",
       h("h2", ago(time)),
-      facts(h("span.mono", short(id)), `${seconds.toFixed(1)} s`),
+      facts(h("span.mono", short(id)), `${seconds.toFixed(1)} s`, linked > 0 && `${counted(linked, "link")} made`),
       undone ? badge("undone") : changed + linked > 0 && button("Undo this cycle", undo),
     ),
     told.length ? definitions(told) : h("p.muted", "There was nothing to do."),

@@ -16,7 +16,7 @@ export async function usage() {
   const total = calls.reduce((sum, each) => sum + each.calls, 0);
   return h(
     "section.panel.usage",
-    h(".figures", figure(`${today} of ${cap}`, "calls today"), figure(number(total), "in 30 days"), figure(provider, "provider")),
+    h(".figures", figure(`${today} of ${cap}`, "calls in 24 hours"), figure(number(total), "in 30 days"), figure(provider, "provider")),
     table(HEADERS, calls.map(row)),
   );
 }

@@ -1,8 +1,9 @@
 import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { href } from "../../lib/router.js";
+import { href, redraw } from "../../lib/router.js";
 import { onSummary } from "../../lib/summary.js";
-import { header, tabs } from "../../lib/ui.js";
+import { toast } from "../../lib/toast.js";
+import { button, header, tabs } from "../../lib/ui.js";
 import { QUEUES } from "./card.js";
 import { conflicts, CONFLICTS } from "./conflicts.js";
 import { Review } from "./review.js";
@@ -13,6 +14,7 @@ export function inbox(route) {
   const only = TABS.find((tab) => tab.name === route.path[0]);
   const counts = Object.fromEntries(TABS.map((tab) => [tab.name, h("span.count")]));
   onSummary((summary) => summary && showCounts(counts, summary.waiting), route.signal);
+  watchForNews(route.signal);
   const entries = TABS.map(({ name, title }) => [name, href(`inbox/${name}`), title, counts[name]]);
   return [
     header("Inbox", "Decide what your agents remember. Drafts and proposals wait here until you do."),
@@ -20,6 +22,21 @@ export function inbox(route) {
     only !== CONFLICTS && new Review(only ? [only] : QUEUES, route).element,
     (!only || only === CONFLICTS) && conflicts({ alone: Boolean(only) }),
   ];
+}
+
+/** On coming back to the window, offer what has arrived. Cards never move under someone about to press a key. */
+function watchForNews(signal) {
+  let known;
+  let returned = false;
+  addEventListener("focus", () => (returned = true), { signal });
+  onSummary((summary) => {
+    const waiting = summary && JSON.stringify(summary.waiting);
+    const isNews = returned && known && waiting && waiting !== known;
+    [known, returned] = [waiting, false];
+    if (!isNews) return;
+    if (document.querySelector(".card")) toast("The inbox has changed.", { action: button("Refresh", () => redraw()) });
+    else redraw();
+  }, signal);
 }
 
 function showCounts(places, waiting) {
