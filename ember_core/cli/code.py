@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ def code() -> None:
 @click.argument("url", required=False)
 @click.option("--full", is_flag=True, help="Parse every file again, and replace a damaged index.")
 def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None:
-    """Index this checkout, or the public GitHub repository at URL.
+    """Index this checkout, or a public GitHub repository.
 
     Only what changed is done, so an interrupted run resumes. Search works meanwhile.
     """
@@ -39,7 +40,7 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
     from ember_core.code.index import open_index
 
     repo = None
-    if url:
+    if url and os.path.realpath(url) != project.checkout.root:
         with progress("Cloning"):
             repo = load_repository(project.home, url)
     with open_index(project, repo) as index:
@@ -99,7 +100,10 @@ def search_(index: CodeIndex, query: str, path: str | None, lines: int | None, *
 @limit_option(6, "sources")
 @click.option("--no-model", is_flag=True, help="Give only the sources, even if a model is switched on.")
 def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> object:
-    """Give numbered sources for a question and, if a model is switched on, an answer that cites them."""
+    """Give numbered sources for a question.
+
+    If a model is switched on, it also writes an answer, whose citations are checked.
+    """
     from ember_core.code.ask import ask
 
     return ask(index, question, limit=limit, use_model=not no_model)
@@ -109,7 +113,7 @@ def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> object:
 @click.argument("path", required=False)
 @click.option("--budget", default=4_000, show_default=True, metavar="BYTES", help="The most text to print.")
 def map_(index: CodeIndex, path: str | None, budget: int) -> object:
-    """Show the languages, entry points, most used files and their key symbols."""
+    """Show the languages, entry points and key files."""
     from ember_core.code.overview import code_map
 
     return code_map(index, budget=budget, path=typed_path(index, path))
@@ -147,7 +151,7 @@ def status_(index: CodeIndex) -> object:
 @project_command("repos", group=code)
 @click.option("--remove", metavar="NAME", help="Delete this one's copy and its index.")
 def repos_(project: Project, remove: str | None, as_json: bool) -> None:
-    """List the GitHub repositories that `ember code index URL` has loaded."""
+    """List or remove the loaded GitHub repositories."""
     from ember_core.code.build import unload
     from ember_core.code.github import list_repositories
 

@@ -42,7 +42,7 @@ def cat_(index: CodeIndex, address: str) -> object:
 @limit_option(10, "nodes")
 @path_option
 def next_(index: CodeIndex, limit: int, path: str | None) -> object:
-    """Hand out code that lacks a summary, children first, for an agent to describe."""
+    """Hand out code that lacks a summary, children first."""
     from ember_core.code.summaries import next_nodes
 
     return next_nodes(index, limit=limit, path=typed_path(index, path))
@@ -55,8 +55,9 @@ def _outcome(report: dict[str, Any]) -> str:
 @index_command("describe", _outcome)
 @click.option("--stdin", is_flag=True, help="Read the summaries from standard input.")
 def describe_(index: CodeIndex, stdin: bool) -> object:
-    """Save summaries: a JSON array of `id`, `summary` and optionally `description`.
+    """Save the summaries that an agent wrote.
 
+    They are a JSON array of `id`, `summary` and optionally `description`.
     An id whose code has changed is refused. If all are refused, the command fails.
     """
     import json
@@ -80,7 +81,7 @@ def describe_(index: CodeIndex, stdin: bool) -> object:
 @click.command("bootstrap")
 @json_option
 def bootstrap_(as_json: bool) -> None:
-    """Print instructions for AGENTS.md that teach an agent to search and summarise the code."""
+    """Print the instructions for AGENTS.md."""
     from ember_core.code.summaries import INSTRUCTIONS
 
     if as_json:

@@ -28,7 +28,7 @@ SYMBOLS_PER_FILE = 6
 _SHARES = {"languages": 0.3, "entry_points": 0.35, "directories": 0.5, "key_files": 1.0}
 _MOST = {"languages": 6, "entry_points": 10, "directories": 30, "key_files": 1_000}
 _MAIN_FILE = re.compile(
-    r"(?:^|/)(?:__main__|manage|wsgi|asgi|main|Program)\.\w+$|^(?:src/)?(?:index|lib|app|server)\.\w+$"
+    r"^(?:[^/]+/){0,2}(?:__main__|manage|wsgi|asgi|main|Program)\.\w+$|^(?:src/)?(?:index|lib|app|server)\.\w+$"
 )
 
 
@@ -82,7 +82,11 @@ def _languages(files: list[Node]) -> Iterator[dict[str, Any]]:
     for file in files:
         lines[language_name(file.path)] += file.end_line or 0
     counts = Counter(language_name(file.path) for file in files)
-    return ({"language": name, "files": counts[name], "lines": total} for name, total in lines.most_common())
+    return (
+        {"language": name, "files": counts[name], "lines": total}
+        for name, total in lines.most_common()
+        if total > lines.total() / 200
+    )
 
 
 def _directories(index: CodeIndex, top: Node) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,7 @@ from ember_core.syntax.languages import family_of
 from ember_core.text.terms import parts
 
 _MAX_DEFINERS = 4  # a name that more files define says nothing about any of them
+_CALLED_BY_THE_LANGUAGE = ("init", "initialize", "prototype", "toString")
 _NAMED_BY_FOLDER = ("go", "java", "c_sharp", "c", "ruby")  # where a neighbour needs no import of the file
 
 
@@ -65,7 +66,7 @@ def _top_symbols(index: CodeIndex) -> dict[str, dict[str, Symbol]]:
         " ORDER BY n.start_line - n.end_line",
         (index.id,),
     ):
-        if not name.startswith("_"):
+        if not name.startswith("_") and name not in _CALLED_BY_THE_LANGUAGE:
             symbols[path].setdefault(name, Symbol(name, kind, line))
     return symbols
 

@@ -103,7 +103,8 @@ def _parts(nodes: Tree, node: Node) -> list[Node]:
 
 
 def _urgency(node: Node) -> int:
-    return ROLES.index(role_of(f"{node.path}/any.py" if node.kind == "directory" else node.path))
+    """Source comes first, and a folder with its most urgent file."""
+    return min(map(_urgency, node.members)) if node.kind == "directory" else ROLES.index(role_of(node.path))
 
 
 def _assignment(index: CodeIndex, nodes: Tree, node: Node) -> dict[str, Any]:

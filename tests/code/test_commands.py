@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def indexed(shop, keyword_only, ember):
-    assert "Indexed 9 files" in ember("code", "index").stdout
+    assert "Indexed 9 files" in ember("code", "index", ".").stdout
 
 
 @pytest.mark.parametrize(
