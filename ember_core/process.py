@@ -4,6 +4,7 @@ import os
 import sys
 
 QUIET_VARIABLE = "EMBER_NO_HOOKS"  # set for any agent that Ember runs itself; every hook then does nothing
+MODEL_FOLDER_PREFIX = "ember-model-"  # such an agent runs in a folder named so, and is never archived
 _CREATE_NEW_PROCESS_GROUP, _CREATE_NO_WINDOW = 0x00000200, 0x08000000
 
 

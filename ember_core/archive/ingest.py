@@ -12,9 +12,9 @@ from ember_core.archive.remove import retention_cutoff, session_mark
 from ember_core.archive.store import Archive
 from ember_core.archive.transcript import Transcript
 from ember_core.archive.write import BATCH_CHARACTERS, BATCH_TURNS, Tally, add_turns, was_deleted
+from ember_core.process import MODEL_FOLDER_PREFIX
 from ember_core.text.digest import digest
 
-MODEL_FOLDER_PREFIX = "ember-model-"
 SEAL_BYTES = 4096
 BATCH_BYTES = 16 * 2**20  # of transcript between two bookmarks
 

@@ -25,7 +25,9 @@ QUESTIONING = (
     "Look for something important that the notes leave open: a decision that was put off, a rule whose "
     "reason is missing, a case that none covers. Ask it as one question that stands alone."
 )
-_ROLE = "You tend the long-term memory of a software project. You have no tools. Answer only with JSON."
+_ROLE = (
+    "You tend the long-term memory of a software project. Give only the structured answer that is asked for."
+)
 _SPARING = "Copy each quote word for word. An empty list is a good answer."
 
 

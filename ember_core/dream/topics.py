@@ -13,11 +13,11 @@ from ember_core.dream.known import is_echo, like
 from ember_core.dream.leads import archive_cursor, newest_key
 from ember_core.dream.marks import write_mark
 from ember_core.dream.proposals import Proposal, propose, room, was_offered
-from ember_core.dream.quotes import from_turn, plain, sentences
+from ember_core.dream.quotes import MAX_READ, from_turn, plain, sentences
 from ember_core.dream.run import Run
-from ember_core.dream.wording import statement, stem
+from ember_core.dream.wording import stem
 from ember_core.memory.project import Project
-from ember_core.text.terms import STOP_WORDS, parts
+from ember_core.text.terms import STOP_WORDS, index_text, parts, query_terms
 
 MIN_SESSIONS = 3
 RECENT_PROMPTS, PROMPT_CHARACTERS = 1500, 600
@@ -103,7 +103,7 @@ def _is_covered(project: Project, phrase: str) -> bool:
 
 
 def _names(text: str, phrase: str) -> bool:
-    return statement(phrase).terms <= statement(text[:20_000]).terms or plain(phrase) in plain(text)
+    return set(map(stem, query_terms(phrase))) <= set(map(stem, index_text(text[:MAX_READ]).split()))
 
 
 def _proposal(archive: Archive, phrase: str, mentions: list[Mention]) -> Proposal:

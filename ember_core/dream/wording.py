@@ -13,16 +13,19 @@ RESTATED, REWORDED = 0.8, 0.9  # the similarity of a repeat: in the same words, 
 MIN_SHARED = 0.6  # of the longer statement's terms, for the two to be about the same thing
 
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+(?:[./-]\w+)*|[,;:.!?()\n，。；]")
+_NUMBERED = "sprint step phase stage part ticket issue bug pr adr rfc migration worker shard tier option"
 _REWRITES = tuple(
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"n['’]t\b|\bcannot\b|\bno longer\b", " not"),
         (r"\b(?:instead of|rather than)\b", ", not"),
+        (rf"(?:\b(?:{'|'.join(_NUMBERED.split())}) #?|#)(?=\d)", "no_"),  # a name, not an amount
         (r"(?<=\d)[,_](?=\d{3}\b)|['’]s\b|`", ""),
     )
 )
 _NEGATIONS = frozenset(["not", "no", "never", "without", "avoid", "nobody", "nothing", "none", "dont"])
 _CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
+_SETTINGS = frozenset(["in", "for", "during", "when"])
 _OPPOSITES = {  # stems, each with the one that it denies
     "disabl": "enabl", "forbidden": "allow", "forbid": "allow", "disallow": "allow", "prohibit": "allow",
     "optional": "requir", "fals": "tru", "exclud": "includ", "unsupport": "support", "unsaf": "saf",
@@ -63,6 +66,8 @@ def statement(text: str) -> Statement:
         if word in _CLAUSE_ENDS:
             denying, first = False, word in ".!?\n:"
             continue
+        if word in _SETTINGS and sides[True]:  # "not enabled in staging" denies nothing of staging
+            denying = False
         if word in _NEGATIONS or word in ("不", "别", "禁"):
             denying = True
         elif word not in _FILLER:
@@ -142,7 +147,9 @@ def supports(quote: str, source: str, claim: str) -> bool:
     """Whether a claim could have been drawn from a quotation of `source`."""
     quoted, claimed = statement(quote), statement(claim)
     grounded = len(claimed.terms & quoted.terms) >= min(len(claimed.terms), len(quoted.terms)) / 3 > 0
-    is_reversed = _opposed(quoted, claimed) and not (quoted.denied and claimed.denied)
+    is_reversed = (
+        bool(claimed.denied) if not quoted.denied else not claimed.denied and _opposed(quoted, claimed)
+    )
     return grounded and not is_reversed and not adds_names(source, claim)
 
 

@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from ember_core.llm.child import Finished, run_child
 from ember_core.llm.request import MAX_OUTPUT_TOKENS, ModelError, Reply, Request
+from ember_core.process import MODEL_FOLDER_PREFIX
 from ember_core.settings.dream import ModelSettings
 
 CLAUDE_MODEL = "haiku"
@@ -55,12 +57,10 @@ class _CodexEvent(BaseModel):
 
 def ask_claude(settings: ModelSettings, request: Request) -> Reply:
     command = [find_program(settings), *CLAUDE_OPTIONS, "--model", settings.name or CLAUDE_MODEL]
-    command += ["--json-schema", json.dumps(request.schema), "--system-prompt", request.instructions]
-    with tempfile.TemporaryDirectory(prefix="ember-model-", ignore_cleanup_errors=True) as folder:
-        done = run_child(
-            [*command, *settings.arguments], request.text, Path(folder), settings.timeout_seconds,
-            {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_OUTPUT_TOKENS)},
-        )  # fmt: skip
+    with _scratch(request) as (folder, instructions):
+        command += ["--json-schema", json.dumps(request.schema), "--system-prompt-file", instructions]
+        cap = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_OUTPUT_TOKENS)}
+        done = run_child([*command, *settings.arguments], request.text, folder, settings.timeout_seconds, cap)
     try:
         result = _ClaudeResult.model_validate_json(done.stdout)
     except ValidationError:
@@ -74,13 +74,22 @@ def ask_claude(settings: ModelSettings, request: Request) -> Reply:
 def ask_codex(settings: ModelSettings, request: Request) -> Reply:
     command = [find_program(settings), *CODEX_OPTIONS, *(["--model", settings.name] if settings.name else [])]
     command += [word for feature in CODEX_FEATURES for word in ("--disable", feature)]
-    with tempfile.TemporaryDirectory(prefix="ember-model-", ignore_cleanup_errors=True) as folder:
-        instructions, schema = Path(folder, "instructions.md"), Path(folder, "schema.json")
-        instructions.write_text(request.instructions, encoding="utf-8")
+    with _scratch(request) as (folder, instructions):
+        schema = folder.with_name("schema.json")
         schema.write_text(json.dumps(request.schema), encoding="utf-8")
-        command += ["-c", f"model_instructions_file={json.dumps(str(instructions), ensure_ascii=False)}"]
+        command += ["-c", f"model_instructions_file={json.dumps(instructions, ensure_ascii=False)}"]
         command += ["--output-schema", str(schema), *settings.arguments, "-"]
-        return _codex_reply(run_child(command, request.text, Path(folder), settings.timeout_seconds))
+        return _codex_reply(run_child(command, request.text, folder, settings.timeout_seconds))
+
+
+@contextmanager
+def _scratch(request: Request) -> Iterator[tuple[Path, str]]:
+    """An empty folder to run in, by whose name the archive knows Ember's own sessions; and the instructions."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder, instructions = Path(scratch, f"{MODEL_FOLDER_PREFIX}call"), Path(scratch, "instructions.md")
+        folder.mkdir()
+        instructions.write_text(request.instructions, encoding="utf-8")
+        yield folder, str(instructions)
 
 
 def _codex_reply(done: Finished) -> Reply:

@@ -92,7 +92,7 @@ def test_spooled_events_are_taken_in(project, repo):
         "call": "",
         "transcript": None,
     }
-    spool(project.home, entry | {"root": str(repo.path), "events": [(now(), "", "end", "{}")]})
+    spool(project.home, entry | {"seen": True, "root": str(repo.path), "events": [(now(), "", "end", "{}")]})
     cycle(project)
     assert project.db.execute("SELECT kind FROM events").get == "end"
 

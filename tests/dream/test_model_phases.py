@@ -131,7 +131,7 @@ def test_an_agent_that_repeats_a_memory_is_no_source(project):
 
 def test_the_model_judges_each_unclear_pair_once(project):
     old = note(project, "The orders service stores its invoices in Postgres")
-    note(project, "The orders service stores its invoices in MySQL")
+    note(project, "The orders service stores its invoices in Oracle")
     cycle(project)
     assert not open_flags(project)
     with model_server(
@@ -219,7 +219,7 @@ def test_hooks_that_the_model_calls_do_nothing(project, fire, tmp_path, repo):
         for event in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
     ]
     source = (
-        f"said = [subprocess.run(c, shell=True, input=p, text=True, capture_output=True).stdout for c, p in {calls!r}]\n"
+        f"said = [subprocess.check_output(c, shell=True, input=p, text=True) for c, p in {calls!r}]\n"
         "print(json.dumps({'structured_output': {'facts': []} if not any(said) else said}))"
     )
     configure("model", provider="claude", program=str(mock_program(tmp_path / "bin" / "claude", source)))

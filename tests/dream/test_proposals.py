@@ -92,6 +92,7 @@ def test_a_hundred_trivial_sessions_leave_the_inbox_empty(project):
         session = Session(
             project, talk(project, prompt[number % 5], agent("All tests are passing.")), "claude"
         )
+        session.note("start", source="startup", branch="main", commit=project.checkout.commit, dirty={})
         session.note("prompt", text=prompt[number % 5])
         session.note("end")
         session.save()
@@ -162,13 +163,13 @@ def test_embers_own_output_is_not_taken_in_again(project, repo, tmp_path):
          "It passed after `docker compose up -d db`."),
         ([ran("ruff", "sh: ruff: command not found"), ran("pip install ruff"), ran("ruff")],
          '`ruff` failed with "sh: ruff: command not found". It passed after `pip install ruff`.'),
-        ([ran("pytest", "FAILED test_add - assert 1 == 3"), agent("It fails because add subtracts."), ran("pytest")], None),
+        ([ran("pytest", "FAILED test_add - assert 1 == 3"), agent("It needs a plus."), ran("pytest")], None),
         ([ran("pytest -q", MISSING), ran("pytest -q | tail")], None),
         ([ran("make test", REFUSED), ran("make test")], None),
         ([ran("make test", REFUSED), ran("make lint")], None),
         ([ran("cat a.txt", "cat: a.txt: Permission denied"), ran("cat -n a.txt")], None),
     ],
-    ids=["another command", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look"],
+    ids=["a variant", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look"],
 )  # fmt: skip
 def test_an_error_is_proposed_with_its_fix(project, steps, lesson):
     talk(project, "Run the checks", *steps)

@@ -20,6 +20,7 @@ from ember_core.dream.wording import compare, says
         ("The billing service uses Redis", "The search service does not use Redis", "unclear"),
         ("The billing timeout is 30 seconds", "The search timeout is 60 seconds", "unclear"),
         ("Worker 1 listens on port 8001", "Worker 2 listens on port 8002", "unclear"),
+        ("Sprint 4 is about the refunds page", "Sprint 5 is about the refunds page", "unclear"),
         ("Indent the Go code with tabs", "Indent the Go code with spaces", "unclear"),
         ("Install packages with pnpm", "Install packages with pnpm, not npm", "duplicate"),
         ("Caching is disabled in staging", "Caching is not enabled in staging", "duplicate"),
@@ -61,7 +62,8 @@ def test_standing_instructions_are_found(prompt, rule):
         "never mind the tests", "It always fails on CI", "Should we always run the linter?", "No, use the second one",
         "no, use it in this function", "Always return 404 for unknown ids", "Don't touch the tests for now",
         "```\nalways use the fast path\n```", "> Never push to main.", "Never seen a failure like it",
-        "<ember-memory>\nNever push to main.\n</ember-memory>", "The spec follows. " * 100 + "Never use floats for money.",
+        "<ember-memory>\nNever push to main.\n</ember-memory>",
+        "The spec follows. " * 100 + "Never use floats for money.",
     ],
 )  # fmt: skip
 def test_other_uses_of_the_same_words_are_not(prompt):
