@@ -34,15 +34,21 @@ class Embedder:
         """A vector for each text. Raises EmbeddingError."""
         return self.request(texts)()
 
-    def request(self, texts: Sequence[str]) -> Callable[[], list[bytes]]:
-        """Set the encoder to work, and return the function that collects its answer."""
+    def request(self, texts: Sequence[str], *, hurried: bool = False) -> Callable[[], list[bytes]]:
+        """Set the encoder to work, and return the function that collects its answer.
+
+        A `hurried` caller, such as a hook, does not wait long for a server.
+        """
         texts = [text[:MAX_CHARACTERS].encode("utf-8", "replace").decode() for text in texts]
         path = channel.socket_path(self.home) if 0 < len(texts) <= ENCODER_BATCH else None
         connection = path and channel.send(path, self.model, texts)
         if path and not connection and self._starts_encoder:
             self._starts_encoder = False
             start_detached("ember_core.embedding.encoder", self.home)
-        return lambda: (connection and channel.receive(connection, len(texts))) or self.embed_here(texts)
+        return lambda: (
+            (connection and channel.receive(connection, len(texts)))
+            or self.embed_here(texts, hurried=hurried)
+        )
 
     def warm_up(self) -> None:
         """Start the encoder if it is missing, without waiting for it."""
@@ -52,7 +58,7 @@ class Embedder:
         elif path and os.access(self.home, os.W_OK):
             start_detached("ember_core.embedding.encoder", self.home)
 
-    def embed_here(self, texts: Sequence[str]) -> list[bytes]:
+    def embed_here(self, texts: Sequence[str], *, hurried: bool = False) -> list[bytes]:
         """Embed in this process, which keeps the model loaded."""
         if not texts:
             return []
@@ -60,7 +66,7 @@ class Embedder:
         try:
             if key not in _loaded:
                 _loaded[key] = load_backend(self.model)
-            return _loaded[key].embed(texts)
+            return _loaded[key].embed(texts, hurried=hurried)
         except Exception as error:  # a native library or a server can fail in any way
             cause = one_line(f"{type(error).__name__}: {error}", 200)
             raise EmbeddingError(f"The embedder {self.tag} failed ({cause}). Run `ember doctor`.") from error

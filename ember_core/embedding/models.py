@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ember_core.settings.schema import Settings
 
     class Backend(Protocol):
-        def embed(self, texts: Sequence[str]) -> list[bytes]:
+        def embed(self, texts: Sequence[str], *, hurried: bool = False) -> list[bytes]:
             """One vector of unit length for each text, as float32 bytes."""
 
 
@@ -48,11 +48,19 @@ def write_record(home: str, settings: Settings, **outcome: object) -> None:
 
 
 def ready_model(home: str, settings: Settings) -> Model | None:
-    """The configured model, if it has been prepared and its files are still there."""
+    """The configured model, if it has been prepared and its files are still the same."""
     model: Model | None = read_record(home, settings).get("model")
-    if model and all(os.path.exists(model[name]) for name in ("weights", "tokenizer") if name in model):
-        return model
-    return None
+    if not model or not all(
+        os.path.exists(model[name]) for name in ("weights", "tokenizer") if name in model
+    ):
+        return None
+    return model if "stamp" not in model or model["stamp"] == stamp(model["weights"]) else None
+
+
+def stamp(path: str) -> str:
+    """Changes when a file does, so that new weights in a model's folder get a tag of their own."""
+    status = os.stat(path)
+    return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def load_backend(model: Model) -> Backend:

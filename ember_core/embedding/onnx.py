@@ -37,7 +37,7 @@ class OnnxBackend:
         self._model = model
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
 
-    def embed(self, texts: Sequence[str]) -> list[bytes]:
+    def embed(self, texts: Sequence[str], *, hurried: bool = False) -> list[bytes]:
         prefixed = [self._model["prefix"] + text[:MAX_CHARACTERS] for text in texts]
         return list(self._pool.map(self._run, [each.ids for each in self._tokenizer.encode_batch(prefixed)]))
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ember_core.embedding.models import EmbeddingError, Model, read_record, ready_model, write_record
+from ember_core.embedding.models import EmbeddingError, Model, read_record, ready_model, stamp, write_record
 from ember_core.text.clean import one_line
 from ember_core.text.digest import digest
 from ember_core.text.times import HOUR, now
@@ -48,10 +48,12 @@ def _locate(settings: Settings, download: bool) -> Model:
     options = settings.embedding
     if settings.embedder == "onnx":
         folder = Path(options.model).expanduser()
+        if options.model.startswith("."):
+            raise EmbeddingError(f"Give the model's folder as an absolute path, not as {options.model}.")
         found = _from_folder(folder) if folder.is_absolute() else _from_hub(options.model, WEIGHTS, download)
         found["pooling"] = options.pooling
     else:
-        url = (options.url or OLLAMA_URL).rstrip("/")
+        url = (options.url or OLLAMA_URL).rstrip("/").removesuffix("/api/embed").removesuffix("/embeddings")
         found = {"tag": f"{settings.embedder}:{options.model}@{digest(url)[:8]}", "name": options.model}
         found |= {"url": url, "api_key_file": os.path.expanduser(options.api_key_file)}
     if options.prefix or options.pooling != "mean":  # other vectors from the same weights
@@ -64,7 +66,8 @@ def _from_folder(folder: Path) -> Model:
     if not weights or not (folder / "tokenizer.json").is_file():
         raise EmbeddingError(f"{folder} must hold tokenizer.json and one of {', '.join(WEIGHTS)}.")
     tag = f"{folder.name}@{digest(weights.read_bytes())[:8]}"
-    return {"tag": tag, "weights": str(weights), "tokenizer": str(folder / "tokenizer.json")}
+    files = {"weights": str(weights), "tokenizer": str(folder / "tokenizer.json")}
+    return {"tag": tag, "stamp": stamp(str(weights)), **files}
 
 
 def _from_hub(name: str, candidates: tuple[str, ...], download: bool) -> Model:
@@ -88,4 +91,6 @@ def _fetch(repository: str, revision: str, file: str, offline: bool) -> str:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
-    return str(hf_hub_download(repository, file, revision=revision or None, local_files_only=offline, token=False))
+    return str(
+        hf_hub_download(repository, file, revision=revision or None, local_files_only=offline, token=False)
+    )

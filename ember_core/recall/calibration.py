@@ -29,7 +29,7 @@ BEST_SHARE = 0.2
 DEPTH = 5
 SAMPLE = 64
 EMBEDDED_SHARE = 0.9  # of the sample, before a model counts as having embedded the store
-CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.48, 0.6, (-0.04, 0.08)
+CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.5, 0.7, (-0.05, 0.085)
 KEYWORD_MARGIN = 0.01
 
 
@@ -95,7 +95,8 @@ def _calibrate_model(project: Project, embedder: Embedder) -> None:
     if not sample or len(sample) < EMBEDDED_SHARE * len(keys):
         return
     prompts = [passages(probe) for probe in probes()]
-    vectors = _probe_vectors(project, embedder, [each.text for parts in prompts for each in parts])
+    texts = [each.text for parts in prompts for each in parts]
+    vectors = _probe_vectors(project, embedder, texts, len(next(iter(sample.values()))))
     wholes = [vectors[parts[0].text] for parts in prompts]
     baseline = min(fmean(map(cosine, wholes, wholes[len(wholes) // 2 :] + wholes)), 0.99)
     matcher = Matcher(project, queries.belonging(project, "active"))
@@ -127,10 +128,11 @@ def _crowding(project: Project, model: str, sample: dict[int, bytes], baseline: 
     return min(max(CROWDING_WEIGHT * (rescaled(median(nearest), baseline) - CROWDING_FROM), lowest), highest)
 
 
-def _probe_vectors(project: Project, embedder: Embedder, texts: list[str]) -> dict[str, bytes]:
+def _probe_vectors(project: Project, embedder: Embedder, texts: list[str], length: int) -> dict[str, bytes]:
     """A vector for each text, made once for each model."""
     db = project.db
-    known = dict(db.execute("SELECT digest, vector FROM probe_vectors WHERE model = ?", (embedder.tag,)))
+    sql = "SELECT digest, vector FROM probe_vectors WHERE model = ? AND length(vector) = ?"
+    known = dict(db.execute(sql, (embedder.tag, length)))
     if missing := {digest(text): text for text in texts if digest(text) not in known}:
         made = dict(zip(missing, embedder.embed(list(missing.values())), strict=True))
         rows = [(embedder.tag, *pair) for pair in made.items()]

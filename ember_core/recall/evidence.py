@@ -14,12 +14,10 @@ from ember_core.embedding.embedder import ENCODER_BATCH
 from ember_core.embedding.models import EmbeddingError
 from ember_core.memory.record import MEMORIES
 from ember_core.recall.everyday import commonness
-from ember_core.recall.files import anchored
-from ember_core.recall.passages import passages
-from ember_core.recall.thresholds import Thresholds, rescaled
+from ember_core.recall.files import NAMED, anchored
+from ember_core.recall.thresholds import KEYWORD_SCALE, Thresholds, rescaled
 from ember_core.search.hybrid import Search
 from ember_core.search.keywords import keys_with, rarest_terms
-from ember_core.text.limits import searchable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
 
     from ember_core.memory.project import Project
     from ember_core.memory.queries import Filter
-    from ember_core.recall.passages import Passage
+    from ember_core.recall.passages import Passage, Prompt
     from ember_core.search.hybrid import Hit
 
 KEYWORDS = 0.26  # what a one-word prompt gets for a word that only this memory has
@@ -37,7 +35,6 @@ FILLER_WEIGHT = 0.1
 PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
 USUAL_BYTES = 800  # a longer memory holds more words by chance
 TERSE, UNKNOWN = 0.35, 0.12  # vagueness: a prompt has few words, or words that no memory has
-VAGUENESS_ALONE = 0.4  # the share of it that counts where there is no cosine
 POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
 KEPT_AT_EACH_END = 3
 
@@ -74,7 +71,7 @@ class Words:
 
     def alone(self, keywords: float) -> float:
         """The evidence for a memory that has none."""
-        return keywords - VAGUENESS_ALONE * self._vagueness
+        return keywords - KEYWORD_SCALE * self._vagueness
 
     def _add(self, keys: list[int], amount: float) -> None:
         so_far = self.scores.get
@@ -87,8 +84,9 @@ class Matcher:
     def __init__(self, project: Project, among: Filter) -> None:
         self._db = project.db
         self._search = Search(project.db, MEMORIES, (), *among)
-        self._rows: int = project.db.execute("SELECT max(key) FROM memories").get or 1
-        self.size = None if self._search.every_key is None else len(self._search.every_key)
+        self._few = None if self._search.every_key is None else set(self._search.every_key)
+        self.size = None if self._few is None else len(self._few)
+        self._rows: int = self.size or project.db.execute("SELECT max(key) FROM memories").get or 1
 
     def words(self, parts: Sequence[Passage], *, probe: bool = False) -> list[Words]:
         """A probe is among the prompts that make a word common, so it does not count itself."""
@@ -96,6 +94,8 @@ class Matcher:
         if self.size is None and self._rows * len(terms) > POSTINGS:
             terms = rarest_terms(self._db, MEMORIES, terms, POSTINGS)
         postings = {term: keys_with(self._db, MEMORIES, term) for term in terms}
+        if self._few is not None:  # a word is rare or common among these, whatever other workspaces hold
+            postings = {term: list(self._few.intersection(keys)) for term, keys in postings.items()}
         return [Words(passage, postings, self._rows, probe=probe) for passage in parts]
 
     def hits(
@@ -135,15 +135,16 @@ def chosen(words: Sequence[Words]) -> list[int]:
 class Evidence:
     """One prompt or query, weighed against a project's memories."""
 
-    def __init__(self, project: Project, text: str, among: Filter, files_in_play: Sequence[str] = ()) -> None:
-        text = searchable(text)
-        parts = passages(text)
+    def __init__(
+        self, project: Project, prompt: Prompt, among: Filter, files_in_play: Sequence[str] = ()
+    ) -> None:
+        parts = prompt.passages
         self._project = project
         self.model = project.embedder.tag if project.embedder else ""
         early = self._request(parts) if len(parts) <= ENCODER_BATCH else None  # the encoder works meanwhile
         self._matcher = Matcher(project, among)
         self._words = self._matcher.words(parts)
-        self._files = anchored(project, text, files_in_play)
+        self._files = anchored(project, prompt.text, files_in_play)
         self.thresholds = Thresholds(project, self.model, self._matcher.size)
         self._embedded = chosen(self._words)
         self._vectors = self._collect(early or self._request([parts[at] for at in self._embedded]))
@@ -153,7 +154,9 @@ class Evidence:
         embedder = self._project.embedder
         if not embedder or (self._project.settings.embedder == "minilm" and not parts[0].is_english):
             return list
-        return embedder.request([passage.text for passage in parts])
+        return embedder.request(
+            [passage.text for passage in parts], hurried=self._project.deadline is not None
+        )
 
     def _collect(self, answer: Callable[[], list[bytes]]) -> list[bytes]:
         try:
@@ -181,9 +184,10 @@ class Evidence:
                 (self._words[at].with_cosine(keywords[at], rescaled(cosine, thresholds.baseline)), at)
                 for at, cosine in zip(self._embedded, hit.cosines, strict=True)
             )
-            return Match(hit.key, evidence + files - thresholds.hybrid, at, keywords[at])
-        evidence, at = max((words.alone(keywords[at]), at) for at, words in enumerate(self._words))
-        margin = evidence + files - thresholds.keyword
-        if hit.cosines and margin < 0:  # an uncalibrated model may order memories, but not admit them
-            margin += min(max(hit.cosines), 1) - 1
-        return Match(hit.key, margin, at, keywords[at])
+            margin = evidence + files - thresholds.hybrid
+        else:
+            evidence, at = max((words.alone(keywords[at]), at) for at, words in enumerate(self._words))
+            margin = evidence + files * KEYWORD_SCALE - thresholds.keyword
+            if hit.cosines and margin < 0:  # an uncalibrated model may order memories, but not admit them
+                margin += min(max(hit.cosines), 1) - 1
+        return Match(hit.key, max(margin, 0) if files >= NAMED else margin, at, keywords[at])

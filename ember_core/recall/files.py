@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from ember_core.memory.project import Project
 
-NAMED, IN_PLAY = 0.4, 0.12  # the evidence that each gives
+NAMED, IN_PLAY = 0.4, 0.12  # the evidence that each gives; all of NAMED admits a memory outright
 FEW = 3  # up to this many memories on a file get all of it; more share it
 MAX_SHARING = 60
 MAX_NAMED, MAX_IN_PLAY = 20, 8
@@ -33,9 +33,9 @@ def anchored(project: Project, prompt: str, files_in_play: Sequence[str]) -> dic
 
 
 def _named_paths(project: Project, prompt: str) -> list[str]:
-    """The anchored paths that a prompt names: in full, by their end, or under any folder."""
+    """The anchored paths that a prompt names: in full, by their end, or inside another checkout, as CI's logs do."""
     mentions: dict[str, set[str]] = {}
-    for word in prompt.translate(_AROUND_PATHS).split():
+    for word in prompt.replace(f"{project.checkout.root}/", " ").translate(_AROUND_PATHS).split():
         mention = word.rstrip(".").removeprefix("./").lstrip("/").lower()
         name = mention.rpartition("/")[2]
         if "/" in mention or name.endswith("file") or ("." in name and name.rpartition(".")[2][0].isalpha()):
@@ -45,6 +45,7 @@ def _named_paths(project: Project, prompt: str) -> list[str]:
     found = []
     for (path,) in project.db.execute("SELECT DISTINCT path FROM memory_files"):
         known = f"/{path.lower()}"
-        if any(known.endswith(m) or m.endswith(known) for m in mentions.get(known.rpartition("/")[2], ())):
+        alike = mentions.get(known.rpartition("/")[2], ())
+        if any(known.endswith(mention) or ("/" in path and mention.endswith(known)) for mention in alike):
             found.append(path)
     return found[:MAX_NAMED]

@@ -6,11 +6,9 @@ import time
 
 from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
-from ember_core.recall.everyday import is_filler
 from ember_core.recall.evidence import Evidence
 from ember_core.recall.hestia import scored
-from ember_core.text.limits import searchable
-from ember_core.text.terms import query_terms
+from ember_core.recall.passages import Prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,9 +42,10 @@ def relevant(
 
     An excluded memory keeps its place, so that repeating a prompt does not bring ever weaker matches.
     """
-    if all(map(is_filler, query_terms(searchable(prompt)))):
+    read = Prompt(prompt)
+    if read.is_filler:
         return Gated([], [])
-    evidence = Evidence(project, prompt, queries.recallable(project), files_in_play)
+    evidence = Evidence(project, read, queries.recallable(project), files_in_play)
     found: list[tuple[Match, Memory]] = []
     stale: list[Memory] = []
     best: dict[int, float] = {}

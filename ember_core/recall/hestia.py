@@ -111,14 +111,11 @@ def _shadows(project: Project, evidence: Evidence, found: Sequence[tuple[Match, 
         covering = [
             similarity.between(older, newer)
             for rival, newer in found
-            if is_newer(newer, older) and rival.keywords >= match.keywords - 1e-9
+            if (newer.created_at, newer.key) > (older.created_at, older.key)
+            and rival.keywords >= match.keywords - 1e-9
         ]
         shadows[older.key] = settings.shadow_weight * coverage(settings, max(covering, default=0))
     return shadows
-
-
-def is_newer(memory: Memory, other: Memory) -> bool:
-    return (memory.created_at, memory.key) > (other.created_at, other.key)
 
 
 class Similarities:

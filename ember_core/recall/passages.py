@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ember_core.recall.everyday import FOREIGN, is_filler
+from ember_core.text.limits import searchable
 from ember_core.text.terms import query_terms, words
 
 PASSAGE_CHARACTERS = 700
@@ -32,15 +33,27 @@ class Passage:
         return foreign <= max(1, len(found) // 8) and other_script * 4 <= len(letters)
 
 
+class Prompt:
+    """The part of a prompt that is read, as `passages`: the whole of it first, then its sentences in order."""
+
+    def __init__(self, text: str) -> None:
+        self.text = searchable(text).strip()
+        self.passages = passages(self.text)
+
+    @property
+    def is_filler(self) -> bool:
+        return not any(passage.telling for passage in self.passages)
+
+
 def passages(prompt: str) -> list[Passage]:
-    """The whole prompt first, then its sentences in order."""
-    whole = Passage(prompt.strip(), PASSAGE_CHARACTERS)
-    texts = _sentences(prompt)
+    whole, texts = Passage(prompt, PASSAGE_CHARACTERS), _sentences(prompt)
+    several = SPLIT_FROM_SENTENCES if len(whole.terms) < SPLIT_FROM_TERMS else 2
+    if len(texts) < several:
+        return [whole]
     if len(texts) > MAX_SENTENCES:
         texts = texts[: MAX_SENTENCES // 2] + texts[-MAX_SENTENCES // 2 :]
     sentences = [each for text in texts if len((each := Passage(text, SENTENCE_CHARACTERS)).telling) > 1]
-    several = SPLIT_FROM_SENTENCES if len(whole.terms) < SPLIT_FROM_TERMS else 2
-    return [whole, *sentences] if len(sentences) >= several or whole.text != prompt.strip() else [whole]
+    return [whole, *sentences] if len(sentences) >= several or whole.text != prompt else [whole]
 
 
 def _sentences(prompt: str) -> list[str]:

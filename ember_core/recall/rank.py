@@ -8,6 +8,7 @@ from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
 from ember_core.recall.evidence import Evidence
 from ember_core.recall.hestia import Recalled, scored, standings
+from ember_core.recall.passages import Prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def recall(
     """
     _check(query, limit, depth)
     among = queries.recallable(project, kinds, tags)
-    evidence = Evidence(project, query, among)
+    evidence = Evidence(project, Prompt(query), among)
     with Checker(project) as checker:
         found = _servable(project, evidence, checker, limit + SURPLUS)
         if not found:

@@ -8,9 +8,8 @@ import time
 from ember_core.memory import queries
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
-from ember_core.memory.verdicts import judged
 from ember_core.recall.calibration import active_keys
-from ember_core.recall.hestia import Similarities, coverage, is_newer
+from ember_core.recall.hestia import Similarities, coverage
 from ember_core.recall.thresholds import Thresholds, rescaled
 from ember_core.store.connection import read_meta, write_meta
 from ember_core.text.times import DAY, now
@@ -63,28 +62,20 @@ def _twins(
 
 
 def shadowed(project: Project) -> list[tuple[Memory, Memory]]:
-    """Unpinned memories long unused, each with a newer, servable one that almost wholly covers it."""
+    """Unpinned memories long unused, each with a newer active one that almost wholly covers it."""
     if not project.embedder:
         return []
-    model, since = project.embedder.tag, now() - UNUSED_FOR
-    baseline = Thresholds(project, model, None).baseline
+    model = project.embedder.tag
     rows = project.db.execute(
         "SELECT older, newer FROM shadows JOIN memories ON key = older LEFT JOIN memory_use ON memory = older"
         " WHERE workspace = ?1 AND status = 'active' AND NOT pinned AND created_at < ?2"
         " AND coalesce(used_at, 0) < ?2 AND coalesce(served_at, 0) < ?2 ORDER BY older, newer",
-        (project.workspace.id, since),
+        (project.workspace.id, now() - UNUSED_FOR),
     ).fetchall()
     memories = queries.by_keys(project.db, {key for row in rows for key in row})
-    pairs = {}
+    baseline, pairs = Thresholds(project, model, None).baseline, {}
     for older, newer in ((memories[first], memories[second]) for first, second in rows):
         similarity = Similarities(project, model, baseline, [older, newer]).between(older, newer)
-        if _stands_in(newer, older) and coverage(project.settings.ranking, similarity) >= ALMOST_WHOLLY:
+        if newer.status == "active" and coverage(project.settings.ranking, similarity) >= ALMOST_WHOLLY:
             pairs[older.key] = (older, newer)
-    judged(project, [newer for _, newer in pairs.values()])
-    return [(older, newer) for older, newer in pairs.values() if newer.servable]
-
-
-def _stands_in(newer: Memory, older: Memory) -> bool:
-    """Whether the newer memory is recalled wherever, and for as long as, the older one is."""
-    same_place = newer.scope == older.scope and (newer.scope != "branch" or newer.branch == older.branch)
-    return newer.status == "active" and newer.expires_at is None and same_place and is_newer(newer, older)
+    return list(pairs.values())

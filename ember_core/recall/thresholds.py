@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 BY_KEYWORD = ""  # in place of a model's tag
 BASELINE = 0.08  # the default model's cosine between unrelated prompts
 EAGERNESS_RANGE = 0.24
+KEYWORD_SCALE = 0.4  # without cosines, evidence spans about this share of its range
 
 
 class Curve:
@@ -26,7 +27,7 @@ class Curve:
         return self._start + self._growth * log(log(size + 2))
 
 
-HYBRID_CURVE, KEYWORD_CURVE = Curve(0.21, -0.11, 0.31), Curve(0.09, 0.05, 0.04)
+HYBRID_CURVE, KEYWORD_CURVE = Curve(0.25, -0.11, 0.31), Curve(0.075, 0.06, 0.04)
 
 
 class Thresholds:
@@ -46,12 +47,12 @@ class Thresholds:
             known = self._calibrated.get(BY_KEYWORD, (0, 0))[1]
             size = known if known > EXACT_ROWS else queries.count(project, "active")
         self._size = max(size, 1)
-        self._shift = (0.5 - project.settings.recall.eagerness) * EAGERNESS_RANGE
-        self.keyword = self._threshold(BY_KEYWORD, KEYWORD_CURVE, self._shift / 2)
+        shift = (0.5 - project.settings.recall.eagerness) * EAGERNESS_RANGE
+        self.keyword = self._threshold(BY_KEYWORD, KEYWORD_CURVE, shift * KEYWORD_SCALE)
         self.hybrid: float | None = None
         self.baseline = BASELINE
         if model and (model in self._calibrated or project.settings.embedder == "minilm"):
-            self.hybrid = self._threshold(model, HYBRID_CURVE, self._shift)
+            self.hybrid = self._threshold(model, HYBRID_CURVE, shift)
             self.baseline = self._calibrated.get(model, (BASELINE,))[-1]
 
     def _threshold(self, model: str, curve: Curve, shift: float) -> float:

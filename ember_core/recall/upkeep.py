@@ -19,8 +19,6 @@ def learn(project: Project, deadline: float | None = None) -> dict[str, int]:
         counts["events"] += (taken := learn_uses(project))
         if taken < EVENTS_AT_ONCE and learn_neglect(project) < EVENTS_AT_ONCE:
             break
-    if time.monotonic() < deadline:
-        calibrate(project)
     if project.embedder and time.monotonic() < deadline:
         from ember_core.recall.regions import learn_regions  # numpy
 

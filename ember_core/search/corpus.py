@@ -37,10 +37,19 @@ class Corpus:
 
     def store_vectors(self, db: apsw.Connection, model: str, vectors: dict[int, bytes]) -> None:
         """Keep vectors by key, replacing those of any other model."""
+        self._drop_other_lengths(db, model, vectors)
         self.drop_vectors(db, vectors)
         rows = [(key, model, vector) for key, vector in vectors.items()]
         db.executemany(f"INSERT INTO {self.table}_vectors VALUES (?, ?, ?)", rows)
         sketches.write(db, self.table, model, vectors)
+
+    def _drop_other_lengths(self, db: apsw.Connection, model: str, vectors: dict[int, bytes]) -> None:
+        """A server may put another model behind the same name. Its old vectors are then made again."""
+        sql = f"SELECT length(bits) FROM {self.table}_sketches WHERE model = ? LIMIT 1"
+        stored, vector = db.execute(sql, (model,)).get, next(iter(vectors.values()), None)
+        if stored and vector and stored != sketches.block_bytes(vector):
+            for companion in ("vectors", "sketches"):
+                db.execute(f"DELETE FROM {self.table}_{companion} WHERE model = ?", (model,))
 
     def drop_vectors(self, db: apsw.Connection, keys: Iterable[int]) -> None:
         dropped: dict[str, dict[int, bytes]] = {}

@@ -29,6 +29,11 @@ def _sketch(vector: bytes) -> bytes:
     return _packed(vector[3::4].translate(_SIGNS))
 
 
+def block_bytes(vector: bytes) -> int:
+    """The size of a block of vectors as long as this one."""
+    return SLOTS * len(_sketch(vector))
+
+
 def write(db: apsw.Connection, table: str, model: str, vectors: dict[int, bytes]) -> None:
     """Put the vectors' signs into their blocks. A block left blank is deleted."""
     blocks: dict[int, bytearray] = {}
@@ -39,7 +44,7 @@ def write(db: apsw.Connection, table: str, model: str, vectors: dict[int, bytes]
             old = db.execute(
                 f"SELECT bits FROM {table}_sketches WHERE model = ? AND block = ?", (model, number)
             )
-            blocks[number] = bytearray(old.get or SLOTS * len(sketch))
+            blocks[number] = bytearray(old.get or block_bytes(vector))
         blocks[number][slot::SLOTS] = sketch
     for number, bits in blocks.items():
         if bits.strip(b"\0"):

@@ -1,0 +1,55 @@
+"""Filling stores, and asking them, for the tests of recall."""
+
+import io
+import json
+
+from ember_core.memory import queries
+from ember_core.memory.exchange import import_file
+from ember_core.memory.record import MEMORIES, Author
+from ember_core.memory.vectors import embed_missing
+from ember_core.recall.gate import relevant
+from ember_core.recall.rank import recall
+
+PERSON = Author("user")
+MIGRATIONS = "Database migrations must be applied by hand before each release; the deploy script skips them."
+REFUNDS = "Partial refunds go through refund_lines(), which spreads discounts across the order's lines."
+CLOCKS = "Invoices are dated in the Berlin time zone, never in UTC."
+ASKS_MIGRATIONS = "how do I apply the database migrations for this release?"
+ASKS_REFUNDS = "add support for partial refunds when an order has a discount"
+CAKE = "give me a recipe for chocolate cake"
+
+
+def load(project, *rows, embed=True):
+    """Import approved memories, each a text or a dict of fields, and return them in order."""
+    before = project.db.execute("SELECT coalesce(max(key), 0) FROM memories").get
+    lines = [json.dumps({"content": row} if isinstance(row, str) else row) for row in rows]
+    result = import_file(project, PERSON, io.BytesIO("\n".join(lines).encode()), approve=True)
+    assert result.added == len(rows), result
+    if embed:
+        embed_missing(project)
+    return list(queries.select(project.db, "key > ? ORDER BY key", [before]))
+
+
+def load_copies(project, originals, count, **fields):
+    """Many numbered variants of a few texts. Each takes its original's vector, which spares the model."""
+    rows = [{"content": f"{originals[at % len(originals)]} (#{at})", **fields} for at in range(count)]
+    memories = load(project, *rows, embed=False)
+    if project.embedder:
+        vectors = project.embedder.embed(originals)
+        copies = {memory.key: vectors[at % len(vectors)] for at, memory in enumerate(memories)}
+        with project.db:
+            MEMORIES.store_vectors(project.db, project.embedder.tag, copies)
+    return memories
+
+
+def served(project, prompt, **options):
+    return [memory.content for memory in relevant(project, prompt, **options).served]
+
+
+def recalled(project, query, **options):
+    return [each.memory.content for each in recall(project, query, **options)]
+
+
+def factors(project, query):
+    """Each recalled memory's factors, by its text."""
+    return {each.memory.content: each.factors for each in recall(project, query, limit=20)}
