@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import MAX_ANCHORS, Anchor, spec_of, split_spec
-from ember_core.freshness.files import MAX_FILE_BYTES, Files, is_git_data
+from ember_core.freshness.files import MAX_FILE_BYTES, Files, has_controls, is_git_data
 from ember_core.freshness.finder import Finder
 from ember_core.freshness.paths import PathFinder
 from ember_core.freshness.tree import Tree
@@ -77,7 +77,7 @@ class Anchoring:
 
     def _existing(self, written: str) -> str:
         checkout = self._files.checkout
-        if not written or not written.isprintable():
+        if not written or has_controls(written):
             raise EmberError(f"{written!r} is not a path. Give a file of this project, such as src/app.py.")
         if not os.path.lexists(os.path.join(checkout.root, written)):
             written = written.replace("\\", "/")

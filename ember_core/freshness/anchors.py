@@ -8,7 +8,7 @@ for a path in the text, and `related` for code that the memory's subject depends
 from __future__ import annotations
 
 from ember_core.errors import EmberError
-from ember_core.freshness.files import Files, is_git_data
+from ember_core.freshness.files import Files, has_controls, is_git_data
 from ember_core.freshness.notes import Notes
 from ember_core.text.limits import check_limit
 
@@ -38,7 +38,9 @@ class Anchorer:
 
     def whole_files(self, paths: Iterable[str]) -> list[Anchor]:
         """Anchors for a handoff's changed files, deleted ones included. Nothing is parsed."""
-        inside = dict.fromkeys(self._files.checkout.relative(path) for path in paths if path.isprintable())
+        inside = dict.fromkeys(
+            self._files.checkout.relative(path) for path in paths if not has_controls(path)
+        )
         return [
             {"path": path, "hash": self._files.hash(path)}
             for path in inside

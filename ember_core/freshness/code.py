@@ -56,6 +56,14 @@ class CodeScope(Scope):
         constants = {name: values for name, values in constants.items() if values}
         return facts_of_code(self._tokens, constants=constants) if constants else self.facts
 
+    @cached_property
+    def imported_constants(self) -> list[str]:
+        """The names in capitals that it uses and its file does not define."""
+        names = (
+            name for name in self.facts.names if len(name) > 2 and name.isupper() and name.isidentifier()
+        )
+        return sorted(name for name in names if not self._code.symbols_like([name]))
+
     def facts_in(self, lines: range) -> Facts:
         starts = self._code.line_starts
         return facts_of_code(self._tokens, within=range(starts[lines[0] - 1], starts[lines[-1]]))
@@ -101,14 +109,14 @@ class Code(Readable):
     def _by_name(self) -> dict[str, list[str]]:
         symbols: dict[str, list[str]] = {}
         for symbol in self.scopes:
-            name = symbol.rpartition(".")[2]
-            for spelling in {name, name.strip("#?!=")}:
+            name, with_owner = symbol.rpartition(".")[2], ".".join(symbol.split(".")[-2:])
+            for spelling in {name, name.strip("#?!="), with_owner, with_owner.rstrip("?!=")}:
                 symbols.setdefault(spelling, []).append(symbol)
         return symbols
 
     def symbols_like(self, parts: Sequence[str]) -> list[str]:
-        symbols = self._by_name.get(parts[-1], [])
-        if len(parts) == 1:
+        symbols = self._by_name.get(".".join(parts[-2:]), [])
+        if len(parts) <= 2:
             return symbols
         return [symbol for symbol in symbols if symbol.split(".")[-len(parts) : -1] == list(parts[:-1])]
 

@@ -14,7 +14,7 @@ from ember_core.text.digest import digest
 
 MAX_QUOTED_ENTRIES = 200
 _NAME = re.compile(r"\w+")
-_PRODUCT = re.compile(r"([a-z]\w+)(?:[:@/-]\S*)?")
+_PRODUCT = re.compile(r"""(?:\[")?([a-z]\w+)(?:[:@/.<>=~"-]\S*)?""")
 
 
 class DocumentScope(Scope):
@@ -119,8 +119,11 @@ def _facts(entries: Iterable[Entry]) -> Facts:
         holders = [f"{entry.key}="] if entry.key else []
         facts.names.update(_NAME.findall(entry.text))
         facts.add_text(entry.text, holders)
-        if entry.key and entry.key.rpartition(".")[2] in entry.text:
-            facts.names.update((entry.key, entry.key.rpartition(".")[2]))
+        outer, _, key = entry.key.rpartition(".")
+        if key and key in entry.text:
+            facts.names.update((entry.key, key))
+        if outer and entry.value.lower() == "true":  # "mypy is strict"
+            facts.add_value(key, [f"{outer}="])
         if entry.value:
             product = _PRODUCT.fullmatch(entry.value)
             for value in (entry.value, product[1]) if product else (entry.value,):

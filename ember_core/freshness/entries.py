@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
 _JSON = (".json", ".jsonc", ".json5")
 _SECTIONED = (".toml", ".ini", ".cfg", ".conf", ".editorconfig", ".service")
-_QUOTED = r""""(?:\\.|[^"\\\n])*+"|'[^'\n]*+'"""
+_QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'"""
 _BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
 _HASH = r"(?<!\S)#(?!!).*"
 _SLASHES = rf"(?<!\S)//.*|(?<!\S){_BLOCK}"
@@ -101,7 +101,8 @@ def _lines(text: str, has_sections: bool) -> Iterator[Entry]:
 
 
 def _respaced(found: re.Match[str]) -> str:
-    return f'"{found[1][1:-1]}"' if found[1] else found[2] or " "
+    quoted = found[1] and (f'"{found[1][1:-1]}"' if found[1][0] == "'" else found[1])
+    return quoted or found[2] or " "
 
 
 def _key_and_value(content: str) -> tuple[str, str]:

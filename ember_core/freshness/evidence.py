@@ -12,6 +12,7 @@ from ember_core.freshness.mentions import (
     DOTTED,
     NUMBER,
     PHRASE,
+    PLAIN,
     PRODUCT,
     Mentions,
     Term,
@@ -44,11 +45,20 @@ class Gatherer:
     def __init__(self, mentions: Mentions, products: Container[str]) -> None:
         self._mentions = mentions
         self._products = products
+        # Most terms are everyday words, which can only be evidence as a value. Those are looked up at once.
+        self._terms: list[Term] = []
+        self._words: dict[str, Term] = {}
+        for term in mentions.terms:
+            if term.form == PLAIN or (term.form == PRODUCT and term.text.lower() not in products):
+                self._words |= dict.fromkeys((term.text, *term.values), term)
+            else:
+                self._terms.append(term)
 
     def gather(self, facts: Facts, own: Container[str]) -> Found:
         """The evidence among `facts`. An anchor's `own` names prove nothing."""
         found: Found = {}
-        terms = self._mentions.terms[::-1]
+        words = [term for value, term in self._words.items() if value in facts.holders]
+        terms = [*self._terms, *words][::-1]
         while terms:
             term = terms.pop()
             if term.text not in found and term.text not in own and (evidence := self._backing(term, facts)):
@@ -110,7 +120,9 @@ _FILLERS = stems_of("default enable enabled use is max num count ms sec seconds"
 
 
 def listed(found: Found) -> list[Evidence]:
-    return list(dict.fromkeys(each for evidence in found.values() for each in evidence))[:MAX_EVIDENCE]
+    """The evidence to store. Reasons repeat it, so it must be fit to print."""
+    distinct = dict.fromkeys(each for evidence in found.values() for each in evidence)
+    return [each for each in distinct if "".join(each).isprintable()][:MAX_EVIDENCE]
 
 
 def first_failure(evidence: Iterable[Evidence], facts: Facts) -> str | None:

@@ -12,6 +12,7 @@ from ember_core.syntax.tokens import NAME, STRING, Token
 
 MAX_QUOTE = 200  # characters of a name or a value
 KEYWORD_VALUES = frozenset({"True", "False", "None", "true", "false", "null", "nil", "nullptr", "NULL"})
+_WORD = re.compile(r"\w+", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w.])(?:(?<![^\s=:\[(,])-)?\d[\d_]*(?:,\d{3}(?!\d))*(?:\.\d+)*")
 
 
@@ -39,21 +40,28 @@ class Facts:
             self.add_value(number, holders)
 
     @cached_property
-    def text(self) -> str:
+    def _text(self) -> str:
         return "\n".join(self._texts)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(_WORD.findall(self._text))
 
     def has_phrase(self, phrase: str) -> bool:
         """Whether the strings hold `phrase`, and not as part of a longer word."""
-        text, at = self.text, -1
+        if _WORD.fullmatch(phrase):
+            return phrase in self._words
+        if not self._words.issuperset(_WORD.findall(phrase)):
+            return False
+        text, at = self._text, -1
         while (at := text.find(phrase, at + 1)) >= 0:
-            end = at + len(phrase)
-            if not _joins(text[at - 1 : at], phrase[0]) and not _joins(text[end : end + 1], phrase[-1]):
+            edges = (
+                text[at - 1 : at] + phrase[0],
+                phrase[-1] + text[at + len(phrase) : at + len(phrase) + 1],
+            )
+            if not any(len(edge) == 2 and _WORD.fullmatch(edge) for edge in edges):
                 return True
         return False
-
-
-def _joins(*characters: str) -> bool:
-    return all(each.isascii() and (each.isalnum() or each == "_") for each in characters)
 
 
 def numbers_in(text: str) -> Iterator[str]:

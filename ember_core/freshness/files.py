@@ -7,6 +7,7 @@ import stat
 import time
 
 from ember_core.text.digest import digest
+from ember_core.workspace.git import run_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 50 * 2**20
 SETTLE_SECONDS = 2.0
 _PARSED_BYTES_A_SECOND = 300_000
 _KEPT_SOURCE_BYTES = 4_000_000
+_GIT_SECONDS = 30.0
 
 
 class OutOfTimeError(Exception):
@@ -38,6 +40,14 @@ class Files:
     def need_time(self, seconds: float = 0.0) -> None:
         if self.deadline is not None and time.monotonic() + seconds > self.deadline:
             raise OutOfTimeError
+
+    def git(self, *arguments: str) -> str | None:
+        """What git printed; None outside git, or if it failed for a reason other than the deadline."""
+        self.need_time()
+        seconds = _GIT_SECONDS if self.deadline is None else self.deadline - time.monotonic()
+        printed = run_git(self.checkout.root, *arguments, timeout=seconds) if self.checkout.is_git else None
+        self.need_time()
+        return printed
 
     def hash(self, path: str) -> str | None:
         """The hash of a file's content, whatever its line ends; None if there is no such file."""
@@ -106,6 +116,11 @@ def plain(content: bytes) -> bytes:
 
 def changed_at(status: os.stat_result) -> float:
     return max(status.st_mtime, status.st_ctime)
+
+
+def has_controls(path: str) -> bool:
+    """Whether a path holds what no terminal or store should be given: control codes, undecodable bytes."""
+    return any(c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in path)
 
 
 def is_git_data(path: str) -> bool:

@@ -8,7 +8,6 @@ import time
 from ember_core.freshness.files import plain
 from ember_core.freshness.tree import Tree
 from ember_core.syntax.languages import family_of
-from ember_core.workspace.git import run_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ class Follower:
             return False
         from ember_core.freshness.sources import open_source
 
-        old = run_git(self._files.checkout.root, "cat-file", "blob", f"{anchor['commit']}:{path}") or ""
+        old = self._files.git("cat-file", "blob", f"{anchor['commit']}:{path}") or ""
         return open_source(path, plain(old.encode())).scope(anchor["symbol"]) is not None
 
     def _renames(self, anchor: Anchor, paths: list[str]) -> Iterator[tuple[float, str]]:
@@ -91,9 +90,7 @@ class Follower:
     def _files_then(self, anchor: Anchor) -> set[str]:
         commit = anchor.get("commit", "")
         if commit not in self._listed_then:
-            self._files.need_time()
-            root = self._files.checkout.root
-            printed = commit and run_git(root, "ls-tree", "-rz", "--name-only", commit, "--")
+            printed = commit and self._files.git("ls-tree", "-rz", "--name-only", commit, "--")
             self._listed_then[commit] = set((printed or "").split("\0"))
         return self._listed_then[commit]
 

@@ -36,6 +36,7 @@ _NAME_NOUNS = _DEFINITION_NOUNS | _set(
 _NAMING_VERBS = _set(
     "calls call invokes uses use using via raises raise throws throw imports wraps extends implements"
 )
+_ARTICLES = _set("the a an this each every its our their")
 _PREPOSITIONS = _set("with on in is are by through")
 _AUXILIARIES = _set(
     "can cannot could will won must should may might never always only now still also no did don"
@@ -63,6 +64,7 @@ class Term(NamedTuple):
     is_subject: bool = False  # it stands where the sentence's subject does
     values: tuple[str, ...] = ()  # what it could be as a value
     parts: tuple[Term, ...] = ()  # what to look for if it is not found whole
+    has_article: bool = False  # "the fence" is less likely to be the function fence than a bare "fence"
 
 
 class Mentions:
@@ -138,7 +140,15 @@ def _word(text: str, is_code: bool, clause: int, around: list[str]) -> Term | No
     leads = starts or (before == "the" and earlier in _CLAUSE_ENDS)
     is_subject = (leads and (after.endswith("s") or after in _AUXILIARIES)) or before in _DEFINITION_NOUNS
     is_subject |= before in ("in", "inside", "within") and earlier in _CLAUSE_ENDS
-    return Term(text, PRODUCT if before in _PREPOSITIONS else PLAIN, clause, is_subject, values)
+    return Term(
+        text,
+        PRODUCT if before in _PREPOSITIONS else PLAIN,
+        clause,
+        is_subject,
+        values,
+        (),
+        before in _ARTICLES,
+    )
 
 
 def _pieces_of(compound: str, is_code: bool, clause: int) -> Iterator[Term]:

@@ -100,8 +100,7 @@ class Narrower:
         yield from [each for each in found if each[1].rpartition(".")[0] in ("", owner)] or found
         if found or term.form != NUMBER:
             return
-        imported = sorted(name for name in used if _is_constant(name) and not code.symbols_like([name]))
-        for name in imported[:_MOST_IMPORTED_CONSTANTS]:
+        for name in code.scopes[subject.symbol].imported_constants[:_MOST_IMPORTED_CONSTANTS]:
             paths = self._defining(family_of(code.path), name)
             if len(paths) == 1 and isinstance(other := self._files.source(paths[0]), Code):
                 yield from _setting(other, {name}, term)
@@ -113,10 +112,6 @@ class Narrower:
             holding = self._tree.holding(name, paths)
             self._definers[family, name] = [path for path, content in holding if sets.search(content)]
         return self._definers[family, name]
-
-
-def _is_constant(name: str) -> bool:
-    return len(name) > 2 and name.isupper() and name.isidentifier()
 
 
 def _setting(code: Code, names: set[str], term: Term) -> Iterator[tuple[Code, str, Evidence]]:

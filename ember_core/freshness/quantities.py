@@ -52,6 +52,8 @@ def is_vague(before: str, word: str, after: str) -> bool:
 
 def values_of(word: str, next_word: str = "") -> tuple[str, ...]:
     """What `word` could be in code, likeliest first; nothing if it is not a number."""
+    if word.isalpha() and word.lower() not in _SPELLED:
+        return ()
     match = _QUANTITY.fullmatch(word.lower())
     spelling, unit = match.groups() if match else (word, "")
     number = canonical_number(_SPELLED.get(spelling, spelling))

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from ember_core.freshness.evidence import EVIDENCE_KINDS, MAX_EVIDENCE
 from ember_core.freshness.facts import MAX_QUOTE
-from ember_core.freshness.files import is_git_data
+from ember_core.freshness.files import has_controls, is_git_data
 
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
@@ -41,7 +41,7 @@ class StoredAnchor(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if not f"{self.path}{self.symbol}".isprintable():
+        if has_controls(self.path + self.symbol):
             raise ValueError("a path or symbol may not hold control characters")
         if not all(
             kind in EVIDENCE_KINDS and text and f"{text}{of}".isprintable()

@@ -26,7 +26,7 @@ from ember_core.freshness.mentions import (
 )
 
 MAX_SUBJECTS = 12
-_MOST_NAMESAKES = 50
+_MOST_NAMESAKES = 100
 _MOST_GUESSES = 12
 _MOST_TIES = 3
 
@@ -66,10 +66,11 @@ class Subjects:
         chosen = self._without_mere_evidence(named)
         # Others join for what only they can show: first those named, then those that a word may mean.
         self._cover(chosen, [subject for subject in named if subject not in chosen])
-        self._cover(chosen, self._distinct(t for t in self._terms if t.form in (PLAIN, PRODUCT, CUED)))
-        if not chosen:
+        words = (t for t in self._terms if t.form in (PLAIN, PRODUCT, CUED) and self._is_defined(t.text))
+        self._cover(chosen, self._distinct(words))
+        if not chosen and (proofs := self._proofs(self._gatherer.gather(self._code.whole.facts, ()))):
             self._cover(chosen, self._hinted())
-            if self._proofs(self._gatherer.gather(self._code.whole.facts, ())) - self._explained(chosen):
+            if proofs - self._explained(chosen):
                 return []
         return chosen if len(chosen) <= MAX_SUBJECTS else []
 
@@ -91,8 +92,11 @@ class Subjects:
     def _is_name(self, term: Term) -> bool:
         if term.form in (CODE, DOTTED):
             return True
-        symbols = self._code.symbols_like([term.text]) if term.is_subject else []
+        symbols = self._code.symbols_like([term.text])[:_MOST_NAMESAKES] if term.is_subject else []
         return any(term.form == CUED or not self._code.scopes[symbol].is_value for symbol in symbols)
+
+    def _is_defined(self, word: str) -> bool:
+        return bool(self._code.symbols_like([word]) or self._code.symbols_like([word.lower()]))
 
     def _distinct(self, terms: Iterable[Term]) -> list[Subject]:
         subjects: dict[str, Subject] = {}
@@ -106,8 +110,10 @@ class Subjects:
     def _meant_by(self, term: Term) -> list[Subject]:
         """Of the definitions with a name, those whose class is mentioned, or else that hold evidence."""
         symbols = next(filter(None, map(self._code.symbols_like, self._readings(term))), [])
+        if not 0 < len(symbols) <= _MOST_NAMESAKES:
+            return []
         owned = [symbol for symbol in symbols if self._mentions_owner(symbol)]
-        subjects = [self.subject(symbol, term) for symbol in (owned or symbols)[:_MOST_NAMESAKES]]
+        subjects = [self.subject(symbol, term) for symbol in owned or symbols]
         ranks = [(bool(s.found), "." not in s.symbol, len(s.found)) for s in subjects]
         best = [subject for subject, rank in zip(subjects, ranks, strict=True) if rank == max(ranks)]
         return best if len(best) <= MAX_SUBJECTS else []
@@ -165,8 +171,7 @@ class Subjects:
     def _cover(self, chosen: list[Subject], candidates: list[Subject]) -> None:
         """Add the candidates that hold most of the evidence that is still unexplained."""
         while candidates:
-            explained = self._explained(chosen, evidence_only=True)
-            gains = [len(self._proofs(each.found) - explained - each.members(chosen)) for each in candidates]
+            gains = [self._gain(each, chosen) for each in candidates]
             best = [each for each, gain in zip(candidates, gains, strict=True) if gain == max(gains) > 0]
             if not best:
                 return
@@ -177,6 +182,12 @@ class Subjects:
             chosen[:] = [old for old in chosen if old.found or not any(self._uses(n, old) for n in joining)]
             chosen += joining
             candidates = [each for each in candidates if each not in joining]
+
+    def _gain(self, candidate: Subject, chosen: list[Subject]) -> int:
+        if not (proofs := self._proofs(candidate.found)):
+            return 0
+        may_take_over = candidate.term is not None and not candidate.term.has_article
+        return len(proofs - self._explained(chosen, evidence_only=may_take_over) - candidate.members(chosen))
 
     def _proofs(self, found: Found) -> set[str]:
         return {

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ember_core.freshness.files import SETTLE_SECONDS, OutOfTimeError, changed_at
-from ember_core.workspace.git import run_git
+from ember_core.freshness.files import SETTLE_SECONDS, changed_at, has_controls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 MAX_LISTED_FILES = 200_000
 MAX_SEARCHED_BYTES = 64 * 2**20
 _HOOK_TRUSTS_LISTING_SECONDS = 600
-_GIT_SECONDS = 30.0
 _NOT_SOURCE = frozenset({"node_modules", "__pycache__", "venv", "target", "build", "dist"})  # outside git
 
 
@@ -76,22 +74,11 @@ class Tree:
 
     def _list(self) -> list[str]:
         started = time.time()
-        paths = self._from_git()
-        if paths is None:
-            paths = self._from_disk()
-        del paths[MAX_LISTED_FILES:]
+        printed = self._files.git("ls-files", "-z", "-co", "--exclude-standard")
+        found = self._from_disk() if printed is None else dict.fromkeys(printed.split("\0")[:-1])
+        paths = [path for path in found if path.isprintable() or not has_controls(path)][:MAX_LISTED_FILES]
         self._files.notes.put("listing", self._root, value=[started, paths])
         return paths
-
-    def _from_git(self) -> list[str] | None:
-        if not self._files.checkout.is_git:
-            return None
-        deadline = self._files.deadline
-        seconds = _GIT_SECONDS if deadline is None else deadline - time.monotonic()
-        if seconds <= 0:
-            raise OutOfTimeError
-        printed = run_git(self._root, "ls-files", "-z", "-co", "--exclude-standard", timeout=seconds)
-        return None if printed is None else list(dict.fromkeys(printed.split("\0")[:-1]))
 
     def _from_disk(self) -> list[str]:
         paths: list[str] = []
@@ -99,7 +86,7 @@ class Tree:
             self._files.need_time()
             folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_SOURCE]
             found = (os.path.relpath(os.path.join(folder, name), self._root) for name in names)
-            paths += [path.replace(os.sep, "/") for path in found if path.isprintable()]
+            paths += [path.replace(os.sep, "/") for path in found]
             if len(paths) > MAX_LISTED_FILES:
                 break
         return paths

@@ -30,6 +30,8 @@ _STRING_PARTS = frozenset(
 )
 _INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
 _SPECIAL = _STRINGS | _STRING_PARTS | {"preproc_arg", "jsx_text", "simple_symbol"}
+_PARENTHESES = frozenset({"parenthesized_expression", "parenthesized_type"})
+_MAY_BE_LAYOUT = _PARENTHESES | {"formal_parameters", "tuple_pattern", "union_type", "intersection_type"}
 _QUOTED = re.compile(r"""([\w@$]*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
 _MACRO_TOKEN = re.compile(r"""//.*|/\*.*?\*/|("(?:\\.|[^"\\])*")|((?:(?:^|(?<=\())-)?\d[\w.]*|\w+|[^\s\\])""")
 
@@ -47,13 +49,13 @@ def tokenize(nodes: Sequence[Node], source: bytes, skip: Container[int] = ()) ->
         if node_type in _IGNORED or (skip and node.id in skip):
             continue
         children, start = node.children, node.start_byte
-        if node_type in _SPECIAL and not any(child.type in _INTERPOLATIONS for child in children):
+        if node_type in _SPECIAL and node.is_named and not any(c.type in _INTERPOLATIONS for c in children):
             tokens += _literal(node_type, _text(node, source), start)
         elif not children:
             if text := _text(node, source).strip():
                 tokens.append(_leaf(text, start))
-        elif _is_only_layout(node, node_type, children):
-            stack += reversed(children)
+        elif node_type in _MAY_BE_LAYOUT and (inner := _without_layout(node_type, children)):
+            stack += reversed(inner)
         elif not _is_docstring(node_type, children):
             tokens.append((OPEN, node_type, start))
             stack.append((CLOSE, "", node.end_byte - 1))
@@ -94,10 +96,18 @@ def _literal(node_type: str, text: str, start: int) -> list[Token]:
     return [(SIGN, prefix, start), content] if prefix else [content]
 
 
-def _is_only_layout(node: Node, node_type: str, children: list[Node]) -> bool:
+def _without_layout(node_type: str, children: list[Node]) -> list[Node]:
+    """What is inside a node that a formatter may add or drop; nothing if this one means something."""
+    if node_type in _PARENTHESES:
+        return children
+    inner = [child for child in children if child.is_named and not child.is_extra]
+    if len(inner) != 1:
+        return []
     if node_type == "formal_parameters":  # `(x) => x` is `x => x`
-        return node.named_child_count == 1 and children[1].type == "identifier"
-    return node_type == "parenthesized_expression"
+        only = inner[0].children if inner[0].type == "required_parameter" else inner
+        return only if [node.type for node in only] == ["identifier"] else []
+    # `for (x) in`, or the bar before the first type of a union
+    return [] if any(child.type == "," for child in children) else inner
 
 
 def _is_docstring(node_type: str, children: list[Node]) -> bool:

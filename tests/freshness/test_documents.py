@@ -1,6 +1,7 @@
 """Config files, docs, and languages without a grammar."""
 
 import json
+import random
 
 import pytest
 
@@ -54,6 +55,7 @@ def documents(repo):
         ("The database is postgres", "compose.yml", ("5432", "5433"), ("postgres:16", "mysql:8")),
         ("The log level is debug", "compose.yml", ("was 15", "debug"), ("level: debug", "level: info")),
         ("ruff's line length is 110", "pyproject.toml", ("110\nquiet", "88\nquiet"), ("110\n\n", "100\n\n")),
+        ("black is quiet", "pyproject.toml", ("110\n\n", "100\n\n"), ("true", "false")),
         ("Use pnpm, never npm", "package.json", ("shop", "store"), ("pnpm@", "yarn@")),
         ("We are still on React 18", "package.json", ("shop", "store"), ("^18.2.0", "^19.0.0")),
         ("left-pad must stay", "package.json", ("shop", "store"), ("left-pad", "pad")),
@@ -131,3 +133,14 @@ def test_a_binary_file_is_compared_whole_and_followed(repo, claim):
     assert (memory.state, memory.verdict().paths) == ("fresh", ["mark.png"])
     repo.write("logo.png", b"\x89PNG\0two")
     assert memory.state == "stale"
+
+
+@pytest.mark.parametrize("path", FILES)
+def test_a_damaged_document_still_gets_valid_anchors(repo, claim, path):
+    chance, text = random.Random(path), FILES[path]
+    for _ in range(12):
+        start, end = sorted(chance.sample(range(len(text)), 2))
+        repo.write(path, text[:start] + "".join(chance.choices("\"'[]{}:=#-/*\n\t\x1b é", k=6)) + text[end:])
+        memory = claim(f"`{text[start:end]}` holds 3, 10, 16 or 110", path, f"{path}:1")
+        repo.write(path, text)
+        assert all(row["reason"].isprintable() for row in memory.explained())

@@ -125,6 +125,8 @@ def test_what_a_memory_quotes_is_found_and_watched(claim, edit, text, old, new):
         ("The checkout function is slow", ["checkout"]),
         ("`checkout` relies on `compute_tax`", ["checkout"]),
         ("compute_tax is called from checkout()", ["checkout"]),
+        ("compute_tax is called from checkout", ["checkout"]),
+        ("compute_tax() rounds early, which spoils the checkout", ["compute_tax"]),
         ("retry_upload can raise UploadError", ["retry_upload"]),
         ("compute_tax rounds badly, so `checkout` is a cent off", ["compute_tax", "checkout"]),
         ("`close` on a Cart is idempotent", ["Cart.close"]),
