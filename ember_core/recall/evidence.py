@@ -33,7 +33,8 @@ DILUTION = 0.45  # keyword evidence is divided by the number of terms to this po
 COMMON = 0.3  # how quickly a word loses weight as the probes use it
 FILLER_WEIGHT = 0.1
 PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
-USUAL_BYTES = 800  # a longer memory holds more words by chance
+USUAL_BYTES = 800
+ALL_WORDS = 0.75  # the share of its score that a memory of any length keeps if it has every word
 TERSE, UNKNOWN = 0.35, 0.12  # vagueness: a prompt has few words, or words that no memory has
 POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
 KEPT_AT_EACH_END = 3
@@ -54,16 +55,23 @@ class Words:
     def __init__(self, passage: Passage, postings: dict[str, list[int]], rows: int, *, probe: bool) -> None:
         count = len(passage.telling) or 1
         self.scores: dict[int, float] = {}
-        unknown = 0.0
+        self._attainable = unknown = 0.0
         for term in passage.terms:
             uses = max(commonness(term) - probe, 0)
             weight = 1 / (1 + COMMON * uses) if term in passage.telling else FILLER_WEIGHT
-            if keys := postings.get(term):
+            if (keys := postings.get(term)) is not None:
                 rarity = log((rows + PADDING) / (len(keys) + 0.5)) / log((rows + PADDING) / 1.5)
                 self._add(keys, KEYWORDS * weight * rarity / count**DILUTION)
-            elif term in postings:
-                unknown += weight
+                unknown += 0 if keys else weight
         self._vagueness = (TERSE + UNKNOWN * unknown) / count
+
+    def of(self, key: int, size: int) -> float:
+        """A memory's score. A long one holds some of the words by chance, but seldom all."""
+        score = self.scores.get(key, 0)
+        if not score or size <= USUAL_BYTES:
+            return score
+        share: float = max((USUAL_BYTES / size) ** 0.5, (score / self._attainable) ** 4 * ALL_WORDS)
+        return score * share
 
     def with_cosine(self, keywords: float, cosine: float) -> float:
         """The evidence for a memory that has a vector."""
@@ -74,6 +82,7 @@ class Words:
         return keywords - KEYWORD_SCALE * self._vagueness
 
     def _add(self, keys: list[int], amount: float) -> None:
+        self._attainable += amount
         so_far = self.scores.get
         self.scores.update({key: so_far(key, 0) + amount for key in keys})
 
@@ -111,16 +120,16 @@ class Matcher:
         for passage in words[1:]:
             best.update({key: score for key, score in passage.scores.items() if score > best.get(key, 0)})
         hits = self._search.hits(model, vectors, depth, also)
-        sizes = self._db.execute(
+        rows = self._db.execute(
             "SELECT memories.key, octet_length(content) FROM json_each(?) k"
             " CROSS JOIN memories ON memories.key = k.value",
             (quickjson.dumps([hit.key for hit in hits]),),
         )
-        shares = {key: (USUAL_BYTES / max(size, USUAL_BYTES)) ** 0.5 for key, size in sizes}
+        sizes = dict(rows)
         return [
-            (hit, [passage.scores.get(hit.key, 0) * shares[hit.key] for passage in words])
+            (hit, [passage.of(hit.key, sizes[hit.key]) for passage in words])
             for hit in hits
-            if hit.key in shares
+            if hit.key in sizes
         ]
 
 

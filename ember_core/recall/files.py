@@ -22,12 +22,13 @@ def anchored(project: Project, prompt: str, files_in_play: Sequence[str]) -> dic
     weights = dict.fromkeys(files_in_play[:MAX_IN_PLAY], IN_PLAY) | dict.fromkeys(named, max(share, IN_PLAY))
     evidence: dict[int, float] = {}
     for path, weight in weights.items():
-        keys = project.db.execute(
+        rows = project.db.execute(
             "SELECT key FROM memory_files CROSS JOIN memories ON key = memory"
             " WHERE path = ? AND workspace = ? AND status = 'active' AND kind != 'handoff' LIMIT ?",
             (path, project.workspace.id, MAX_SHARING + 1),
-        ).fetchall()
-        for (key,) in keys if len(keys) <= MAX_SHARING else ():
+        )
+        keys = [key for (key,) in rows]
+        for key in keys if len(keys) <= MAX_SHARING else ():
             evidence[key] = max(evidence.get(key, 0), weight * min(1, FEW / len(keys)))
     return evidence
 

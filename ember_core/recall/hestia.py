@@ -85,7 +85,7 @@ def _age(settings: RankingSettings, memory: Memory) -> float:
 def _vitality(project: Project, model: str, keys: list[int]) -> dict[int, float]:
     """The vitality of the region whose centre is nearest to each memory."""
     sql = "SELECT vitality, centre FROM regions WHERE workspace = ? AND model = ?"
-    regions = project.db.execute(sql, (project.workspace.id, model)).fetchall()
+    regions = list(project.db.execute(sql, (project.workspace.id, model)))
     if not regions:
         return {}
     nearness = cosines(project.db, MEMORIES.table, model, [centre for _, centre in regions], keys)

@@ -66,12 +66,13 @@ def shadowed(project: Project) -> list[tuple[Memory, Memory]]:
     if not project.embedder:
         return []
     model = project.embedder.tag
-    rows = project.db.execute(
+    found = project.db.execute(
         "SELECT older, newer FROM shadows JOIN memories ON key = older LEFT JOIN memory_use ON memory = older"
         " WHERE workspace = ?1 AND status = 'active' AND NOT pinned AND created_at < ?2"
         " AND coalesce(used_at, 0) < ?2 AND coalesce(served_at, 0) < ?2 ORDER BY older, newer",
         (project.workspace.id, now() - UNUSED_FOR),
-    ).fetchall()
+    )
+    rows = list(found)
     memories = queries.by_keys(project.db, {key for row in rows for key in row})
     baseline, pairs = Thresholds(project, model, None).baseline, {}
     for older, newer in ((memories[first], memories[second]) for first, second in rows):

@@ -17,7 +17,12 @@ _SHORT_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 def note_read(project: Project, memory_ids: Iterable[str]) -> None:
     """Note that memories were read in full. Reading never waits or fails for this."""
-    try_write(project.db, lambda: [_rise(project, memory_id, now()) for memory_id in memory_ids])
+
+    def write() -> None:
+        for memory_id in memory_ids:
+            _rise(project, memory_id, now())
+
+    try_write(project.db, write)
 
 
 def learn_uses(project: Project) -> int:
@@ -58,7 +63,7 @@ def _next_events(
         " AND kind IN (SELECT value FROM json_each(?)) ORDER BY id LIMIT ?",
         (read_meta(project.db, cursor) or 0, project.workspace.id, quickjson.dumps(kinds), EVENTS_AT_ONCE),
     )
-    for number, at, kind, data in rows.fetchall():
+    for number, at, kind, data in list(rows):
         if until < at <= now():  # one from the future is a wrong clock's, and must not hold up the rest
             return
         write_meta(project.db, cursor, number)

@@ -53,11 +53,12 @@ class Corpus:
 
     def drop_vectors(self, db: apsw.Connection, keys: Iterable[int]) -> None:
         dropped: dict[str, dict[int, bytes]] = {}
-        for key, model, length in db.execute(
+        rows = db.execute(
             f"DELETE FROM {self.table}_vectors WHERE key IN (SELECT value FROM json_each(?))"
             " RETURNING key, model, length(vector)",
             (quickjson.dumps(list(keys)),),
-        ).fetchall():
+        )
+        for key, model, length in rows:
             dropped.setdefault(model, {})[key] = bytes(length)
         for model, blanks in dropped.items():
             sketches.write(db, self.table, model, blanks)

@@ -59,8 +59,8 @@ class Sketches:
     """All of one model's sketches, read once for any number of queries."""
 
     def __init__(self, db: apsw.Connection, table: str, model: str) -> None:
-        rows = db.execute(f"SELECT block, bits FROM {table}_sketches WHERE model = ?", (model,)).fetchall()
-        self._numbers = [number for number, _ in rows]
+        rows = list(db.execute(f"SELECT block, bits FROM {table}_sketches WHERE model = ?", (model,)))
+        self._numbers: list[int] = [number for number, _ in rows]
         blocks = [memoryview(bits) for _, bits in rows]
         starts = range(0, len(blocks[0]) if blocks else 0, SLOTS)
         self._columns = [b"".join([block[at : at + SLOTS] for block in blocks]) for at in starts]

@@ -96,11 +96,12 @@ def test_the_error_at_the_end_of_a_traceback_is_matched(any_project):
     assert served(any_project, prompt) == [note]
 
 
-def test_a_huge_memory_does_not_match_by_chance(project):
-    words = f"{ASKS_REFUNDS} {CAKE}".split() + [f"word{n}" for n in range(8000)]
+def test_a_huge_memory_needs_nearly_every_word(project):
+    words = [*ASKS_REFUNDS.split(), "give", "recipe", "cake"] + [f"word{n}" for n in range(8000)]
     random.Random(0).shuffle(words)
     load(project, " ".join(words))
     assert served(project, CAKE) == []
+    assert served(project, ASKS_REFUNDS)
 
 
 def test_cjk_prompts_get_what_they_need_and_nothing_else(any_project):
