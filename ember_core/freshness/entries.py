@@ -44,6 +44,7 @@ _SETTING = re.compile(
 )
 _KEY = re.compile(r"""(?:- )?["'<]?(?P<key>[\w.@/-]++)["']?(?P<sign>:(?=\s|$)|>)?(?P<value>.*)""")
 _STARTS_BLOCK = re.compile(r"\s*(?:[-*+>|#]|\d+[.)]\s|```|~~~)")
+_DEPENDS_ON_QUOTES = re.compile(r"[$`\\]")
 _MAX_KEY_DEPTH = 8
 
 
@@ -60,6 +61,8 @@ class Entry:
 def entries_of(path: str, text: str) -> list[Entry]:
     """Every entry in file order."""
     kind = _kind_of(path)
+    if kind not in _COMMENTS and text.startswith("#!"):
+        kind = ".sh"
     if kind in _JSON:
         return list(_json(text))
     if comments := _COMMENTS.get(kind):
@@ -101,7 +104,9 @@ def _lines(text: str, has_sections: bool) -> Iterator[Entry]:
 
 
 def _respaced(found: re.Match[str]) -> str:
-    quoted = found[1] and (f'"{found[1][1:-1]}"' if found[1][0] == "'" else found[1])
+    quoted = found[1]
+    if quoted and quoted[0] == "'" and not _DEPENDS_ON_QUOTES.search(quoted):
+        return f'"{quoted[1:-1]}"'
     return quoted or found[2] or " "
 
 

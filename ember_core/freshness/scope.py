@@ -133,7 +133,7 @@ class Readable(Source):
 
     @cached_property
     def text(self) -> str:
-        return self.content.decode(errors="replace")
+        return self.content.decode(errors="backslashreplace")
 
     def words(self) -> Sequence[str]:
         return _WORD.findall(self.text)

@@ -147,9 +147,10 @@ class Subjects:
                     chosen.remove(subject)
         return chosen
 
-    def _standing(self, subject: Subject) -> tuple[bool, int]:
+    def _standing(self, subject: Subject) -> tuple[bool, bool, int]:
         """Of two that use each other, the one with the higher standing is kept, or else the first."""
-        return self._code.scopes[subject.symbol].is_callable, len(subject.found)
+        is_qualified = subject.term is not None and subject.term.form == DOTTED
+        return self._code.scopes[subject.symbol].is_callable, is_qualified, len(subject.found)
 
     def _uses(self, user: Subject, used: Subject) -> bool:
         is_member = (

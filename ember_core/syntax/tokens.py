@@ -69,7 +69,7 @@ def serialize(tokens: Iterable[Token]) -> str:
 
 
 def _text(node: Node, source: bytes) -> str:
-    return source[node.start_byte : node.end_byte].decode(errors="replace").replace("\r\n", "\n")
+    return source[node.start_byte : node.end_byte].decode(errors="backslashreplace").replace("\r\n", "\n")
 
 
 def _leaf(text: str, start: int) -> Token:

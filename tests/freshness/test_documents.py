@@ -144,3 +144,19 @@ def test_a_damaged_document_still_gets_valid_anchors(repo, claim, path):
         memory = claim(f"`{text[start:end]}` holds 3, 10, 16 or 110", path, f"{path}:1")
         repo.write(path, text)
         assert all(row["reason"].isprintable() for row in memory.explained())
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "state"),
+    [
+        ("deploy", b"#!/bin/sh\necho 'done'\n", b'#!/bin/sh\n# Why\necho "done"\n', "fresh"),
+        ("deploy", b"#!/bin/sh\necho '$HOME'\n", b'#!/bin/sh\necho "$HOME"\n', "stale"),
+        ("latin.ini", b"name = caf\xe9\n", b"name = caf\xe8\n", "stale"),
+        ("latin.py", b"NAME = 'caf\xe9'\n", b"NAME = 'caf\xe8'\n", "stale"),
+    ],
+)
+def test_small_differences_count_only_if_they_mean_something(repo, claim, path, before, after, state):
+    repo.write(path, before)
+    memory = claim("This needs a second look", path)
+    repo.write(path, after)
+    assert memory.state == state
