@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ember_core.cli.common import home, json_option, person, project_command
-from ember_core.cli.output import print_json, say, table, warn
+from ember_core.cli.common import Function, home, json_option, person, project_command
+from ember_core.cli.output import print_json, progress, say, table, warn
 from ember_core.errors import EmberError
+from ember_core.memory.project import open_project
 from ember_core.text.clean import counted, one_line
 from ember_core.text.times import age, parse_time
 
@@ -16,10 +18,11 @@ if TYPE_CHECKING:
     from ember_core.memory.project import Project
 
 MAX_LISTED = 10_000
+LOOKED_BACK = 20
 TEXT_BYTES = 300
 
 
-def _limit_option(default: int, what: str) -> Any:
+def _limit_option(default: int, what: str) -> Callable[[Function], Function]:
     amount = click.IntRange(1, MAX_LISTED)
     return click.option("--limit", type=amount, default=default, show_default=True, help=f"The most {what}.")
 
@@ -41,11 +44,15 @@ def dream(context: click.Context, dry_run: bool, phases: tuple[str, ...], as_jso
         return
     from ember_core.dream import cycle
 
-    entry = cycle.dream(home(), only=_known(phases), dry_run=dry_run, announce=warn)
+    only = _known(phases)
+    with progress("Dreaming") as advance:
+        entry = cycle.dream(home(), only=only, dry_run=dry_run, announce=warn, progress=advance)
     if as_json:
         print_json(entry)
     else:
         _show_cycle(entry, every_phase=bool(phases))
+        if not (dry_run or phases or entry["changed"] or entry["linked"]):
+            _show_last_change()
     if failed := [phase["name"] for phase in entry["phases"] if phase["state"] == "failed"]:
         raise EmberError(f"{counted(len(failed), 'phase')} failed: {', '.join(failed)}. The others ran.")
 
@@ -83,6 +90,17 @@ def _show_cycle(entry: dict[str, Any], *, every_phase: bool = False) -> None:
             say(f"… and {more:,} more.")
     if "dry_run" in entry:
         say(_next_steps(entry), dim=True)
+
+
+def _show_last_change() -> None:
+    """The worker has usually been first, and what it did is what one has come to see."""
+    from ember_core.dream.log import cycles
+
+    with open_project(home()) as project:
+        changing = [entry for entry in cycles(project, LOOKED_BACK) if entry["changed"] or entry["linked"]]
+    if changing:
+        say("\nThe last cycle that changed something:")
+        _show_cycle(changing[0])
 
 
 def _result(phase: dict[str, Any]) -> str:

@@ -39,6 +39,7 @@ def dream(
     dry_run: bool = False,
     background: bool = False,
     announce: Callable[[str], None] = lambda text: None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Entry:
     """Run a cycle over every workspace, or just some phases of one, and return its entry in the log.
 
@@ -48,11 +49,10 @@ def dream(
         store, started, clock = cycle.store, now(), time.monotonic()
         store.prepare_embedder(download=not (background or dry_run))
         cycle.model_problem = config_problem or (_resting(store) if background else "")
-        phases = [
-            _run(cycle, phase, _excuse(cycle, phase, named=bool(only), dry_run=dry_run))
-            for phase in PHASES
-            if not only or phase.name in only
-        ]
+        chosen, phases = [phase for phase in PHASES if not only or phase.name in only], []
+        for number, phase in enumerate(chosen):
+            progress(number, len(chosen))
+            phases.append(_run(cycle, phase, _excuse(cycle, phase, named=bool(only), dry_run=dry_run)))
         entry = {"id": cycle.id, "time": iso(started), "seconds": _since(clock), "phases": phases}
         if not dry_run and os.path.isdir(home):
             append_log(home, LOG, entry)

@@ -11,7 +11,7 @@ from ember_core.dream.consult import LASTING, consult, fitting
 from ember_core.dream.known import is_echo
 from ember_core.dream.marks import read_mark, write_mark
 from ember_core.dream.proposals import Proposal, propose, room
-from ember_core.dream.quotes import from_turn, is_quoted
+from ember_core.dream.quotes import from_turn, is_quoted, whole_sentence
 from ember_core.dream.run import Run
 from ember_core.dream.wording import supports
 from ember_core.llm.request import Answer
@@ -67,12 +67,11 @@ def _unread(run: Run) -> Iterator[tuple[Project, Session, list[Turn]]]:
 
 def _borne_out(project: Project, fact: Fact, turns: list[Turn]) -> Proposal | None:
     source = next((turn for turn in turns if is_quoted(fact.quote, without_blocks(turn.text))), None)
+    if not source:
+        return None
+    quote = whole_sentence(fact.quote, source.text)
     conversation = "\n".join(clip(turn.text, TURN_BYTES) for turn in turns)
-    if (
-        not source
-        or not supports(fact.quote, conversation, fact.text)
-        or is_echo(project, source, fact.quote)
-    ):
+    if not supports(quote, conversation, fact.text) or is_echo(project, source, fact.quote):
         return None
     why = f"A model drew this from what {'you' if source.role == 'user' else 'an agent'} said."
-    return Proposal(fact.text, fact.kind, why, [from_turn(source, fact.quote)], [fact.quote])
+    return Proposal(fact.text, fact.kind, why, [from_turn(source, quote)], [quote])

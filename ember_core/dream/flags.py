@@ -61,7 +61,7 @@ def count_flags(project: Project) -> dict[str, int]:
 
 def _flags(project: Project, clause: str, limit: int) -> list[Flag]:
     sql = f"SELECT older, newer, f.kind, reason, similarity {_LIVE} AND {clause} LIMIT ?2"
-    rows = project.db.execute(sql, (project.workspace.id, limit)).fetchall()
+    rows: list[Any] = project.db.execute(sql, (project.workspace.id, limit)).fetchall()
     found = queries.by_keys(project.db, [key for row in rows for key in row[:2]])
     return [Flag(found[old], found[new], *rest) for old, new, *rest in rows if {old, new} <= found.keys()]
 

@@ -99,7 +99,7 @@ def _classify(text: str, objects: bool, is_typed: bool) -> tuple[str, str, float
         return rule, "You asked for this to last.", SURE
     if rule := _rule(_STANDING, text):
         return rule, "You gave this as a standing instruction.", SURE if is_typed else 0
-    if rule := objects and _rule([_CORRECTION], text):
+    if objects and (rule := _rule([_CORRECTION], text)):
         return rule, "You corrected an agent.", SURE
     return _rule([_ONE_WAY], text), "You told an agent this.", IF_REPEATED if is_typed else 0
 

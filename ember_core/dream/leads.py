@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ember_core.archive.read import read, turns_by_key, turns_since
 from ember_core.archive.record import Turn
@@ -89,7 +90,7 @@ def _findings(run: Run, finder: Finder, turns: Iterable[Turn]) -> Iterator[tuple
 
 def _offer(run: Run, project: Project, finder: Finder) -> None:
     where, bindings = f"{HERE} AND phase = ?", (ids_here(project), run.phase)
-    leads = project.db.execute(
+    leads: list[Any] = project.db.execute(
         f"SELECT fingerprint, group_concat(turn), count(*) FROM dream_leads WHERE {where} GROUP BY fingerprint"
         " HAVING sum(strength) >= ? ORDER BY sum(strength) DESC, max(turn) DESC LIMIT ?",
         (*bindings, SURE, MAX_TRIED),

@@ -25,7 +25,7 @@ def cycles(project: Project, limit: int = 10) -> list[dict[str, Any]]:
 
 def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
     """The memories that a cycle added or changed, as they are now, and how many links it made."""
-    rows = project.db.execute(
+    rows: list[Any] = project.db.execute(
         "SELECT action, memories.id, status, name, substr(content, 1, 2000) FROM changes"
         " JOIN journal ON change = changes.id JOIN memories ON memories.id = memory"
         " LEFT JOIN workspaces ON workspaces.id = memories.workspace"
@@ -53,7 +53,7 @@ def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) ->
     with db:
         cycle = _find(project, cycle_id)
         changes = db.execute("SELECT id FROM changes WHERE cycle = ? AND undone_at IS NULL", (cycle,))
-        touched = revert(project, author, [key for (key,) in changes.fetchall()], skip_conflicts=True)
+        touched = revert(project, author, [key for (key,) in changes], skip_conflicts=True)
         db.execute("UPDATE dream_flags SET state = 'dismissed' WHERE cycle = ?", (cycle,))
         undone, steps = db.execute(f"SELECT coalesce(sum(undone), 0), count(*) {_STEPS}", (cycle,)).get
     embed_memories(project, touched)

@@ -1,6 +1,7 @@
 """Each new or edited memory with its nearest neighbours, once for each phase that asks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ember_core.dream.run import Run
 from ember_core.memory import queries
@@ -23,7 +24,7 @@ def uncompared(run: Run, project: Project, floor: float, only: str = "1") -> Ite
     """
     embedder = project.embedder
     stamp = f" {embedder.tag}" if embedder else ""  # a new model compares everything again
-    rows = project.db.execute(
+    rows: list[Any] = project.db.execute(
         f"SELECT key, content_hash || ?3, {only} FROM memories WHERE workspace = ?1 AND status = 'active'"
         " AND kind != 'handoff' AND NOT EXISTS (SELECT 1 FROM dream_compared c WHERE memory = key"
         " AND phase = ?2 AND c.content_hash = memories.content_hash || ?3)"

@@ -8,7 +8,7 @@ from ember_core.dream.consult import BRIDGING, LASTING, QUESTIONING
 from ember_core.dream.flags import open_flags, unjudged_flags
 from ember_core.dream.known import is_echo, like
 from ember_core.dream.proposals import MAX_PROPOSAL, Proposal, inbox_room, save
-from ember_core.dream.quotes import from_memory, from_turn, is_quoted
+from ember_core.dream.quotes import from_memory, from_turn, is_quoted, whole_sentence
 from ember_core.errors import EmberError
 from ember_core.memory.project import Project
 from ember_core.memory.record import Author, Memory
@@ -79,7 +79,6 @@ def propose_by_hand(
         hits = search(archive, evidence, limit=CANDIDATES) if evidence.strip() else []
     for turn in (hit.turn for hit in hits):
         if is_quoted(evidence, turn.text) and not is_echo(project, turn, evidence):
-            return save(
-                project, author, Proposal(content, kind, why, [from_turn(turn, evidence)], [evidence])
-            )
+            quote = whole_sentence(evidence, turn.text)
+            return save(project, author, Proposal(content, kind, why, [from_turn(turn, quote)], [quote]))
     raise EmberError("The evidence is in no archived message and no memory. Copy a whole sentence exactly.")

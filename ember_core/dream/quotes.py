@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ember_core.archive.record import Turn
 from ember_core.memory.record import Memory
-from ember_core.text.clean import one_line
+from ember_core.text.clean import one_line, size
 from ember_core.text.fence import without_blocks
 from ember_core.text.terms import words
 
@@ -41,6 +41,12 @@ def is_quoted(quote: str, source: str) -> bool:
     """Whether `quote` is a passage of `source`, and long enough to mean something."""
     passage = plain(quote)
     return len(passage.encode()) >= MIN_QUOTE_LETTERS and passage in plain(source)
+
+
+def whole_sentence(quote: str, source: str) -> str:
+    """The sentence that a quotation was cut from, since the cut may have dropped a "not"."""
+    short = (sentence for sentence in sentences(source) if size(sentence) <= MAX_QUOTE_BYTES)
+    return next((sentence for sentence in short if is_quoted(quote, sentence)), quote)
 
 
 def from_turn(turn: Turn, quote: str) -> Evidence:

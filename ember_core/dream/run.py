@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ember_core.archive.store import Archive
 from ember_core.memory.project import Project
@@ -28,7 +28,7 @@ class Cycle:
     @cached_property
     def projects(self) -> list[Project]:
         """Every workspace, the last used first."""
-        rows = self.store.db.execute(
+        rows: list[Any] = self.store.db.execute(
             "SELECT w.id, name, paused FROM workspaces w LEFT JOIN"
             " (SELECT workspace, max(seen_at) AS seen FROM sessions GROUP BY workspace) ON workspace = w.id"
             " WHERE merged_into IS NULL ORDER BY seen DESC, w.id"

@@ -116,6 +116,7 @@ def _proposal(archive: Archive, phrase: str, mentions: list[Mention]) -> Proposa
             if not is_echo(archive.project, reply, sentence):
                 content = sentence.replace("**", "")
                 return Proposal(content, "fact", why, [from_turn(reply, sentence), *evidence], subjects)
+    why += " Edit this into the answer."
     return Proposal(f'What should every session know about "{phrase}"?', "question", why, evidence, subjects)
 
 

@@ -44,7 +44,8 @@ def begin_call(db: apsw.Connection, settings: Settings, purpose: str, input_byte
             " VALUES (?, ?, ?, ?, 'started', ?)",
             (now(), purpose, model.provider, model.name, input_bytes // BYTES_PER_TOKEN),
         )
-        return db.last_insert_rowid()
+        call = db.last_insert_rowid()
+    return call
 
 
 def end_call(db: apsw.Connection, call: int, reply: Reply, *, answered: bool) -> None:

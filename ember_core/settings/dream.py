@@ -8,7 +8,7 @@ from ember_core.settings.section import Section
 
 PhaseName = Literal[
     "handoffs", "archive", "team", "expire", "embed", "refresh", "learn", "shadows", "links", "conflicts",
-    "instructions", "fixes", "distil", "judge", "topics", "bridge", "questions", "embed-archive", "backup",
+    "instructions", "fixes", "distil", "judge", "topics", "bridge", "questions", "backup", "embed-archive",
     "compact",
 ]  # fmt: skip
 

@@ -161,7 +161,7 @@ def test_a_cycle_is_undone_and_not_done_again(project, ember):
     made = ember.json("dream")
     kept, withdrawn = pending(project)
     ember("approve", kept.id)
-    ember("dream")  # changes nothing, so it is not the one to undo
+    assert made["id"] in ember("dream").stdout  # this one changes nothing, so it is not the one to undo
     assert ember.json("dream", "undo") == {"id": made["id"], "undone": 2, "kept": 1}
     ember("dream")
     assert [status_of(project, memory) for memory in (kept, withdrawn)] == ["active", "forgotten"]

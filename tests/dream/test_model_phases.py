@@ -76,7 +76,7 @@ def test_a_fact_is_proposed_with_its_quotation_and_a_session_is_sent_once(projec
         cycle(project)
     [proposal], [request] = pending(project), server.requests
     assert proposal.content == FACT
-    assert proposal.details["evidence"] == [{"quote": QUOTE, "session": session, "turn": 0}]
+    assert proposal.details["evidence"] == [{"quote": f"As agreed, {QUOTE}.", "session": session, "turn": 0}]
     assert "PRIVATE OUTPUT" not in json.dumps(request)
 
 
@@ -102,6 +102,12 @@ def test_an_invention_is_discarded(project, text, quote):
     with model_server(facts((text, quote))):
         assert cycle(project)["distil"]["counts"] == {"calls": 1, "discarded": 1}
     assert not pending(project)
+
+
+def test_a_quotation_cut_after_its_negation_supports_nothing(project):
+    talk(project, "Interns are not allowed to deploy on Fridays.", agent(CHATTER))
+    with model_server(facts(("Interns are allowed to deploy on Fridays.", "allowed to deploy on Fridays"))):
+        assert cycle(project)["distil"]["counts"]["discarded"] == 1
 
 
 def test_an_error_becomes_no_memory_and_is_tried_only_three_times(project):
