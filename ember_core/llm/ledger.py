@@ -44,8 +44,7 @@ def begin_call(db: apsw.Connection, settings: Settings, purpose: str, input_byte
             " VALUES (?, ?, ?, ?, 'started', ?)",
             (now(), purpose, model.provider, model.name, input_bytes // BYTES_PER_TOKEN),
         )
-        call = db.last_insert_rowid()
-    return call
+    return db.last_insert_rowid()
 
 
 def end_call(db: apsw.Connection, call: int, reply: Reply, *, answered: bool) -> None:
