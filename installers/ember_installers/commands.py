@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ember_installers.clients import Client, Event, Machine, hooks_of
+from ember_installers.errors import InstallError
 
 _HOOK_MARKER = re.compile(r"(?:import|-m) ember_hooks\.\w")
 _SAFE_IN_EVERY_SHELL = re.compile(r"[\w:/.-]+")
@@ -46,6 +47,8 @@ def hook_handler(setup: Setup, client: Client, event: Event) -> dict[str, Any]:
 
 def server_entry(setup: Setup, client: Client) -> dict[str, Any]:
     """The entry that starts Ember's MCP server."""
+    if client.name == "gemini" and re.search(r"\$[\w{]", f"{setup.python} {setup.ember_home}"):
+        raise InstallError("Gemini CLI would take the $ in Ember's folder name for a variable")
     args = ["-I", "-m", "ember_core", "--home", str(setup.ember_home), "mcp", "--client", client.name]
     return {**({"type": "stdio"} if client.mcp_typed else {}), "command": str(setup.python), "args": args}
 

@@ -92,6 +92,25 @@ def test_memories_arrive_at_the_moment_of_need_and_not_after_their_code_changes(
     assert "Icons are SVG" in later.sent and FOR_THE_PROMPT not in later.sent
 
 
+@pytest.mark.parametrize("client", ["claude", "codex"])  # Gemini fires no hook after it compresses
+def test_the_checkpoint_and_the_briefing_return_after_a_compaction(ember, keyword_only, repo, client):
+    ember("install-hooks", client, "--no-mcp")
+    fill_the_briefing(ember)
+    steps = [
+        shell(client, "true"),
+        shell(client, "true"),
+        {**shell(client, FIX), "input_tokens": 990_000},
+        say("Done."),
+    ]
+
+    session = run_session(client, repo.path, "Fix add() in calc.py for the marigold release.", steps)
+
+    assert "compaction" in [request["kind"] for request in session.requests]
+    _, found, checkpoint = session.turns[-1].partition("before it was compacted")
+    assert found and "marigold" in checkpoint[:1500] and "calc.py" in checkpoint[:1500]
+    assert session.turns[-1].count("Icons are SVG") == 1
+
+
 @pytest.mark.parametrize("client", AGENTS)
 def test_sessions_go_on_after_ember_is_uninstalled(ember, keyword_only, repo, home, client):
     for row in ember.json("install-hooks", client):

@@ -228,6 +228,10 @@ def test_another_server_called_ember_is_neither_replaced_nor_removed(setup):
     assert load(path) == theirs
 
 
+def test_a_path_that_gemini_would_expand_is_refused(setup, tmp_path):
+    assert "variable" in install_mcp(replace(setup, ember_home=tmp_path / "$data"), GEMINI)[0].error
+
+
 def test_an_update_keeps_what_the_user_added_to_the_server(setup):
     old = {"command": "/old/python", "args": ["-m", "ember_core", "mcp"], "trust": True}
     path = put(mcp_files(setup, GEMINI)[0], {"mcpServers": {"ember": old}})

@@ -16,8 +16,8 @@ class Server:
 
 
 @contextmanager
-def serving(*args):
-    command = [sys.executable, "-I", "-m", "ember_core", "serve", "--port", "0", "--json", *args]
+def serving(*args, python=sys.executable):
+    command = [python, "-I", "-m", "ember_core", "serve", "--port", "0", "--json", *args]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Server(process)
