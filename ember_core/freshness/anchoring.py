@@ -104,6 +104,10 @@ class Anchoring:
             if origin == "related" or (origin == "text" and os.path.basename(anchor["path"]) not in text):
                 continue
             path = finder.find(anchor).path
+            if self._files.hash(path) is None and "commit" in anchor:
+                from ember_core.workspace.history import History
+
+                path = History(self._files.checkout).renamed(path, anchor["commit"])
             if source := self._files.source(path):
                 from ember_core.freshness.compare import place_now
 

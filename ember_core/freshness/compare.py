@@ -5,7 +5,7 @@ from __future__ import annotations
 from ember_core.freshness.anchors import Anchor
 from ember_core.freshness.document import Document
 from ember_core.freshness.evidence import Evidence, first_failure
-from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, SAME
+from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, MIN_LIKENESS, SAME
 from ember_core.freshness.scope import Scope, Source
 
 
@@ -29,7 +29,18 @@ def compare(anchor: Anchor, source: Source) -> tuple[str, str]:
 
 def scope_of(anchor: Anchor, source: Source) -> Scope | None:
     """Where an anchor's evidence is looked for."""
-    return source.scope(anchor["symbol"]) if "symbol" in anchor else source.whole
+    return source.scope(_symbol_now(anchor, source)) if "symbol" in anchor else source.whole
+
+
+def _symbol_now(anchor: Anchor, source: Source) -> str:
+    """A method whose class the memory does not name is the same method in a renamed or another class."""
+    symbol: str = anchor["symbol"]
+    if anchor.get("any_owner") and source.scope(symbol) is None:
+        namesakes = source.symbols_like(symbol.split(".")[-1:])
+        scope = source.scope(namesakes[0]) if len(namesakes) == 1 else None
+        if scope and scope.likeness(anchor.get("sketch", "")) >= MIN_LIKENESS:
+            return namesakes[0]
+    return symbol
 
 
 def narrowed(anchor: Anchor, source: Source, scope: Scope) -> Scope:
@@ -57,4 +68,4 @@ def place_now(anchor: Anchor, source: Source) -> str:
     if "run" in anchor and (places := places_of(anchor, scope)):
         nearest = min(places, key=lambda lines: abs(lines[0] - anchor["lines"][0]))
         return f":{nearest[0]}-{nearest[-1]}"
-    return f"::{anchor['symbol']}" if "symbol" in anchor else ""
+    return f"::{_symbol_now(anchor, source)}" if "symbol" in anchor else ""

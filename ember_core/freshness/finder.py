@@ -16,6 +16,8 @@ CHANGED = "changed"  # with no evidence to check
 BROKEN = "broken"  # some evidence is gone
 GONE = "gone"
 
+MIN_LIKENESS = 0.5  # for code in a new place to count as moved, as for git's renames
+
 
 class Finding:
     """An anchor's `state`, the `path` where it is now, and what exactly no longer holds."""
@@ -51,17 +53,19 @@ class Finder:
         if now == anchor["hash"] or "fingerprint" not in anchor:
             return Finding(SAME if now == anchor["hash"] else CHANGED, path)
         files.need_time()
-        if (noted := files.notes.get("comparison", key, path, now)) is None:
+        about = ("comparison", files.checkout.root, path, key)
+        noted = files.notes.get(*about)
+        if noted is None or noted[0] != now:
             if (source := files.source(path)) is None:
                 return Finding(BROKEN, path, "it cannot be read")
             from ember_core.freshness.compare import compare
 
-            noted = compare(anchor, source)
-            files.notes.put("comparison", key, path, source.hash, value=noted)
-        return Finding(noted[0], path, noted[1])
+            noted = [source.hash, *compare(anchor, source)]
+            files.notes.put(*about, value=noted)
+        return Finding(noted[1], path, noted[2])
 
     def _follow(self, anchor: Anchor, key: str) -> Finding | None:
-        what = (str(anchor.get(name)) for name in ("path", "symbol", "hash", "commit"))
+        what = (str(anchor.get(name)) for name in ("path", "symbol", "any_owner", "hash", "commit"))
         about = ("move", self._files.checkout.root, *what)
         noted = self._files.notes.get(*about)
         if noted and noted[0] and (there := self._compare(anchor, key, noted[0])).state != GONE:

@@ -6,6 +6,7 @@ import os
 import time
 
 from ember_core.freshness.files import plain
+from ember_core.freshness.finder import MIN_LIKENESS
 from ember_core.freshness.tree import Tree
 from ember_core.syntax.languages import family_of
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from ember_core.freshness.anchors import Anchor
     from ember_core.freshness.files import Files
 
-MIN_LIKENESS = 0.5  # as for git's renames
 MAX_CANDIDATES = 200
 # In a tree with more files than this, a hook goes by a search that found nothing for a while.
 _LARGE_TREE, _HOOK_TRUSTS_SEARCH_SECONDS = 2000, 300
@@ -58,11 +58,13 @@ class Follower:
 
     def _definitions(self, anchor: Anchor, paths: list[str]) -> Iterator[tuple[float, str]]:
         symbol, name = anchor["symbol"], os.path.basename(anchor["path"])
-        for part in symbol.split("."):
+        for part in symbol.split(".")[-1 if anchor.get("any_owner") else 0 :]:
             paths = [path for path, _ in self._tree.holding(part, paths)]
         for path in paths[:MAX_CANDIDATES]:
+            from ember_core.freshness.compare import scope_of
+
             source = self._files.source(path)
-            if source and (scope := source.scope(symbol)):
+            if source and (scope := scope_of(anchor, source)):
                 # A file of the same name in another folder vouches for a definition that was rewritten.
                 vouched = os.path.basename(path) == name and self._files.hash(anchor["path"]) is None
                 likeness = max(scope.likeness(anchor.get("sketch", "")), MIN_LIKENESS * vouched)
@@ -73,10 +75,11 @@ class Follower:
         """Whether this is a namesake that was there all along."""
         if path not in self._files_then(anchor):
             return False
+        from ember_core.freshness.compare import scope_of
         from ember_core.freshness.sources import open_source
 
         old = self._files.git("cat-file", "blob", f"{anchor['commit']}:{path}") or ""
-        return open_source(path, plain(old.encode())).scope(anchor["symbol"]) is not None
+        return scope_of(anchor, open_source(path, plain(old.encode()))) is not None
 
     def _renames(self, anchor: Anchor, paths: list[str]) -> Iterator[tuple[float, str]]:
         name = os.path.basename(anchor["path"])

@@ -80,6 +80,10 @@ class Mentions:
         self.words = {term.text.lower() for term in every if term.form in (PLAIN, PRODUCT, CUED)}
         self.stems = {stem for word in self.words for stem in stems_of(word)}
 
+    def has_name(self, name: str) -> bool:
+        """Whether the text has a name, as code or as a word in any case."""
+        return name in self.marks or name.lower() in self.words
+
     def _read(self, text: str, *, marked: bool = False, clause: int = 0) -> Iterator[Term]:
         pieces = list(islice(_PIECE.finditer(text), MAX_TERMS))
         around = [".", ".", *((piece["chunk"] or piece["end"] or "`").lower() for piece in pieces), "."]

@@ -36,6 +36,16 @@ class Narrower:
 
     def anchors(self, source: Source, place: str, mentions: Mentions, origin: str) -> list[Anchor]:
         """Anchors for `place` in a file: `::symbol`, `:10-20`, or nothing to let the text decide."""
+        anchors = self._anchors(source, place, mentions, origin)
+        for anchor in anchors:
+            *owners, name = anchor.get("symbol", "").split(".")
+            home = self._files.source(anchor["path"]) if owners else None
+            is_unique = isinstance(home, Code) and len(home.symbols_like([name])) == 1
+            if is_unique and not mentions.has_name(owners[-1]):
+                anchor["any_owner"] = True
+        return anchors
+
+    def _anchors(self, source: Source, place: str, mentions: Mentions, origin: str) -> list[Anchor]:
         gatherer = Gatherer(mentions, source.products)
         if place.startswith("::"):
             symbol = _symbol(source, place[2:])

@@ -22,6 +22,7 @@ class StoredAnchor(BaseModel):
     hash: _Digest | None  # of the whole file; None if the file was deleted, which a handoff may record
     origin: Literal["exact", "file", "text", "related"] = "file"
     symbol: str = Field("", min_length=1, max_length=2000)
+    any_owner: bool = False  # the memory does not say which class the symbol is in
     fingerprint: _Digest = ""
     evidence: list[Annotated[list[_Quote], Field(min_length=3, max_length=3)]] = Field(
         [], max_length=MAX_EVIDENCE

@@ -119,8 +119,7 @@ class Subjects:
         return best if len(best) <= MAX_SUBJECTS else []
 
     def _mentions_owner(self, symbol: str) -> bool:
-        owner = symbol.rpartition(".")[0].rpartition(".")[2]
-        return owner in self._mentions.marks or owner.lower() in self._mentions.words
+        return self._mentions.has_name(symbol.rpartition(".")[0].rpartition(".")[2])
 
     def _readings(self, term: Term) -> Iterator[list[str]]:
         """`shop.Cart.total` may be that, Cart.total or total, and Status.PAID may be just Status."""

@@ -101,7 +101,7 @@ def classify(node: Node, kind: str) -> tuple[str, list[str]] | None:
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if value is not None and value.type in _FUNCTION_VALUES:
             kind = "function"
-        elif node_type in ("pair", "assignment_expression") or _is_bare_field(node):
+        elif node_type in ("pair", "assignment_expression") or _is_bare_field(node) or _is_import(value):
             return None
     parts = _name_parts(_name_node(node))
     if not parts:
@@ -113,6 +113,11 @@ def classify(node: Node, kind: str) -> tuple[str, list[str]] | None:
 
 def _is_bare_field(node: Node) -> bool:
     return node.type == "field_declaration" and node.child_by_field_name("default_value") is None
+
+
+def _is_import(value: Node | None) -> bool:
+    is_access = value is not None and value.type in ("call_expression", "member_expression")
+    return bool(value and is_access and (value.text or b"").startswith(b"require("))
 
 
 def _name_node(node: Node) -> Node | None:

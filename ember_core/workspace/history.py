@@ -13,6 +13,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or a missing git fails t
 import git
 
 TIMEOUT_SECONDS = 60
+_LOG = ("log", "--no-merges", "--no-show-signature", "-z")
 _FORMAT = (
     "--format=%x00%x00%H%x00%an %x00%at%x00%s %x00%b "  # spaces keep an empty field from ending a record
 )
@@ -42,25 +43,11 @@ class History:
         self._checkout = checkout
         self._git = git.Git(checkout.root)
 
-    def log(
-        self,
-        paths: Sequence[str] = (),
-        *,
-        limit: int = 50,
-        after: str | None = None,
-        since: float | None = None,
-        follow: bool = False,
-    ) -> list[Commit]:
-        """Commits newest first, without merges: those `after` a commit, `since` a time, touching `paths`.
-
-        With `follow`, a single path is traced through its renames.
-        """
-        options = [f"--max-count={limit}", "--no-merges", "--no-show-signature", "--name-only", "-z", _FORMAT]
-        options += [f"--max-age={max(int(since), 0)}"] if since is not None else []
-        options += ["--follow"] if follow and len(paths) == 1 else []
-        printed = self._text(
-            "log", *options, "--end-of-options", f"{after}..HEAD" if after else "HEAD", "--", *paths
-        )
+    def log(self, paths: Sequence[str] = (), *, limit: int = 50, after: str | None = None) -> list[Commit]:
+        """Commits that touch `paths` and came `after` a commit, newest first and without merges."""
+        span = f"{after}..HEAD" if after else "HEAD"
+        options = (f"--max-count={limit}", "--name-only", _FORMAT)
+        printed = self._text(*_LOG, *options, "--end-of-options", span, "--", *paths)
         return [_commit(record.strip("\0")) for record in printed.split("\0\0") if record.strip("\0")]
 
     def resolve(self, revision: str) -> str | None:
@@ -72,18 +59,13 @@ class History:
         """A file's content in a commit."""
         return self._run("cat-file", "blob", "--end-of-options", f"{commit}:{path}")
 
-    def diff(self, commit: str, paths: Sequence[str] = ()) -> str:
-        """The unified diff from a commit to the working tree."""
-        plain = ("--no-color", "--no-ext-diff", "--no-textconv")
-        return self._text("diff", *plain, "-M", "--end-of-options", commit, "--", *paths)
-
-    def renames(self, commit: str) -> dict[str, str]:
-        """The new path of each tracked file that was renamed since a commit."""
-        printed = self._text(
-            "diff", "-M", "--diff-filter=R", "--name-status", "-z", "--end-of-options", commit, "--"
-        )
-        fields = printed.split("\0")
-        return dict(zip(fields[1::3], fields[2::3], strict=True))
+    def renamed(self, path: str, after: str) -> str:
+        """What a file is called now. Each commit is looked at alone, so later rewriting does not hide it."""
+        options = ("--reverse", "-M", "--diff-filter=R", "--name-status", "--format=")
+        fields = self._text(*_LOG, *options, "--end-of-options", f"{after}..HEAD", "--").split("\0")
+        for old, new in zip(fields[1::3], fields[2::3], strict=False):
+            path = new if old == path else path
+        return path
 
     def _text(self, *arguments: str) -> str:
         return (self._run(*arguments) or b"").decode(errors="replace")

@@ -139,6 +139,16 @@ def test_confirming_anchors_to_the_code_where_it_is_now(repo, cart, claim, edit)
     assert memory.state == "unanchored"
 
 
+def test_confirming_finds_a_file_that_was_renamed_and_then_rewritten(repo, claim):
+    repo.commit()
+    memory = claim("Keep this simple", "src/cart.py")
+    repo.git("mv", "src/cart.py", "basket.py")
+    repo.commit()
+    repo.write("basket.py", "NOTHING_ALIKE = 1\n")
+    memory.confirm()
+    assert list(map(spec_of, memory.anchors)) == ["basket.py"]
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -109,6 +109,25 @@ def test_a_file_is_followed_through_renames_and_edits(repo, app, claim, edit, in
     assert (whole.verdict().reason, narrow.state) == ("lib/core.py changed", "drifted")
 
 
+def test_a_method_is_followed_into_another_class_unless_the_memory_names_its_class(repo, claim, edit):
+    method = "void retry() { send(3); }"
+    repo.write("Uploader.java", f"class Uploader {{ {method} }}")
+    loose, named = (claim(f"{name}() tries 3 times", "Uploader.java") for name in ("retry", "Uploader.retry"))
+    edit("Uploader.java", method, "")
+    repo.write("Retries.java", f"class Retries {{ {method} }}")
+    assert (loose.state, named.state) == ("fresh", "stale")
+    edit("Retries.java", "3", "4")
+    assert loose.state == "stale"
+
+
+def test_a_definition_is_followed_past_the_import_that_replaces_it(repo, claim):
+    repo.write("app.js", function := "function retry() { send(3) }\n")
+    memory = claim("retry() tries 3 times", "app.js")
+    repo.write("app.js", "const retry = require('./retry').retry\n")
+    repo.write("retry.js", function)
+    assert (memory.state, memory.verdict().paths) == ("fresh", ["retry.js"])
+
+
 def test_a_namesake_is_not_mistaken_for_a_move(repo, claim):
     repo.write("twin.py", F)
     repo.commit()

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from ember_core.workspace.checkout import find_checkout
@@ -22,24 +20,29 @@ def test_the_log_gives_messages_and_files_newest_first(repo, history):
     assert (added.sha, added.author, added.body) == (first, "dev", "Because\nwe need it.")
     assert added.files == ("é $HOME *.txt",)
     assert history.log(["é $HOME *.txt"]) == [added]
-    assert history.log(["*.txt"]) == history.log(since=time.time() + 60) == []
+    assert history.log(["*.txt"]) == []
 
 
-def test_old_content_diffs_and_renames(repo, history):
+def test_old_content_and_renames(repo, history):
     start = history.resolve("HEAD")
     repo.git("mv", "README.md", "INTRO.md")
     repo.commit("Rename")
     assert history.file_at(start, "README.md") == b"# shop\n"
     assert history.file_at(start, "INTRO.md") is None
-    assert history.renames(start) == {"README.md": "INTRO.md"}
-    assert [commit.subject for commit in history.log(["INTRO.md"], follow=True)] == ["Rename", "Start"]
-    repo.write("INTRO.md", "# store\n")
-    assert "-# shop\n+# store" in history.diff("HEAD")
+    repo.write("INTRO.md", "Nothing like before\n")
+    repo.commit()
+    repo.git("mv", "INTRO.md", "GUIDE.md")
+    repo.commit()
+    assert history.renamed("README.md", start) == "GUIDE.md"
 
 
 def test_a_revision_is_never_taken_for_an_option(repo, history):
     option = f"--output={repo.path / 'written'}"
-    assert (history.log(after=option), history.diff(option), history.resolve(option)) == ([], "", None)
+    assert (history.log(after=option), history.renamed("a", option), history.resolve(option)) == (
+        [],
+        "a",
+        None,
+    )
     assert sorted(path.name for path in repo.path.iterdir()) == [".git", "README.md"]
 
 
