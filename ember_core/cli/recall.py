@@ -55,7 +55,7 @@ def recall(
     if turns:
         from ember_core.cli.archive import show_found
 
-        say("\nFrom the archive, unreviewed:", bold=True)
+        say()
         show_found(turns)
 
 

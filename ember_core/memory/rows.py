@@ -98,11 +98,13 @@ def parse_line(line: bytes | None) -> dict[str, Any] | None:
         text = line.decode("utf-8-sig").strip()
         if "\0" in text:
             raise UnicodeError
+        if text.startswith("["):
+            raise EmberError(f"This is a JSON array. {_EXPECTED} `jq -c '.[]'` converts it.")
         value = from_json(text, allow_inf_nan=False) if text else None
     except UnicodeError:
         raise EmberError("This is not UTF-8. Save the file as UTF-8.") from None
     except ValueError as error:
-        raise EmberError(f"This is not JSON ({error}). {_EXPECTED}") from None
+        raise EmberError(f"This is not JSON ({str(error).replace('line 1 ', '')}). {_EXPECTED}") from None
     if text and not isinstance(value, dict):
         raise EmberError(_EXPECTED)
     return value

@@ -52,6 +52,10 @@ def _parse_date(text: str) -> float:
     import re
     from datetime import UTC, datetime
 
+    if year_last := re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)", text):
+        month, day = sorted(map(int, year_last.group(1, 2)))
+        if day > 12 or day == month:  # only one reading is possible
+            text = f"{year_last[3]}-{month}-{day}{text[year_last.end() :]}"
     year_first = re.sub(
         r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.upper()
     )
