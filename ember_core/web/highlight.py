@@ -38,7 +38,7 @@ def highlighted(path: str, text: str) -> list[Line]:
         style = next((name for kind, name in _STYLES if token in kind), "")
         first, *rest = value.split("\n")
         _extend(lines[-1], style, first)
-        lines += [[(style, part)] for part in rest]
+        lines += [[(style, part)] if part else [] for part in rest]
     return lines[: len(plain)]
 
 

@@ -24,7 +24,10 @@ function draw(detail = {}) {
   leaving = new AbortController();
   document.title = `${capital(name)} · Ember`;
   drawSidebar(NAMES, name);
-  fill(document.getElementById("view"), VIEWS[name]({ path: path.slice(1), params, detail, signal: leaving.signal }));
+  fill(
+    document.getElementById("view"),
+    VIEWS[name]({ path: path.slice(1), params, detail, signal: leaving.signal }),
+  );
   refreshSummary();
 }
 

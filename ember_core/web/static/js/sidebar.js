@@ -51,7 +51,8 @@ export function drawSidebar(names, active) {
 onSummary((summary) => {
   if (JSON.stringify(summary) === shown) return;
   shown = JSON.stringify(summary);
-  if (!summary) return fill(workspace, current().params.w && h("a.button", { href: "#/inbox" }, "Default workspace"));
+  if (!summary)
+    return fill(workspace, current().params.w && h("a.button", { href: "#/inbox" }, "Default workspace"));
   const { pending, changed, unreviewed, conflicts, more } = summary.waiting;
   const waiting = pending + changed + unreviewed + conflicts;
   fill(counts.inbox, waiting > 0 && number(waiting) + (more ? "+" : ""));

@@ -20,7 +20,11 @@ export function dialog(title, body, { label, submit } = {}) {
   const onkeydown = (event) => {
     if (submit && event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   };
-  const footer = h("footer.actions", button(submit ? "Cancel" : "Close", () => element.close()), confirm);
+  const footer = h(
+    "footer.actions",
+    button(submit ? "Cancel" : "Close", () => element.close()),
+    confirm,
+  );
   const form = h("form", { onsubmit, onkeydown }, h("h2", title), body, problem, footer);
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
   document.body.append(element);

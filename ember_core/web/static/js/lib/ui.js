@@ -21,7 +21,14 @@ export function button(label, action, { style = "", icon: name, key } = {}) {
 }
 
 export const badge = (word, tone = word) => h(`span.badge.${tone}`, word);
-export const facts = (...items) => h(".facts", items.flat().filter(Boolean).map((item) => h("span", item)));
+export const facts = (...items) =>
+  h(
+    ".facts",
+    items
+      .flat()
+      .filter(Boolean)
+      .map((item) => h("span", item)),
+  );
 export const notice = (text, tone = "") => h(`p.notice.${tone}`, prose(text));
 
 export function header(title, lead, ...actions) {
@@ -80,7 +87,9 @@ export function slot(load) {
   element.show = async (next) => {
     latest = next;
     element.ariaBusy = "true";
-    const content = await Promise.resolve().then(next).catch((error) => notice(error.message, "bad"));
+    const content = await Promise.resolve()
+      .then(next)
+      .catch((error) => notice(error.message, "bad"));
     if (latest !== next) return;
     element.ariaBusy = null;
     fill(element, content);
@@ -90,11 +99,18 @@ export function slot(load) {
 }
 
 export function table(headers, rows) {
-  const row = (tag) => (cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  const row = (tag) => (cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, cell)),
+    );
   return h(".scroll", h("table", h("thead", row("th")(headers)), h("tbody", rows.map(row("td")))));
 }
 
 /** A list of names and values. Empty values are left out. */
 export function definitions(pairs) {
-  return h("dl", pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl",
+    pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }

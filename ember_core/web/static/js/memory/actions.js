@@ -14,7 +14,9 @@ const ids = (memories) => memories.map((memory) => memory.id);
 export const steps = {
   add: (fields) => [["memories", { fields }]],
   edit: ({ id, revision }, fields) => [[`memories/${id}/edit`, { revision, fields }]],
-  approve: (memories) => [["approve", { revisions: Object.fromEntries(memories.map((m) => [m.id, m.revision])) }]],
+  approve: (memories) => [
+    ["approve", { revisions: Object.fromEntries(memories.map((m) => [m.id, m.revision])) }],
+  ],
   confirm: (memories) => memories.map(({ id, revision }) => [`memories/${id}/confirm`, { revision }]),
   reject: (memories) => [["reject", { ids: ids(memories) }]],
   forget: (memories) => [["forget", { ids: ids(memories) }]],
@@ -37,7 +39,9 @@ export async function perform(verb, requests) {
     refreshSummary();
   }
   const undo = action.changes.length > 0 && button("Undo", undoLast, { key: "u" });
-  toast([`${verb} ${counted(memories.length, "memory", "memories")}.`, ...remarks].join(" "), { action: undo });
+  toast([`${verb} ${counted(memories.length, "memory", "memories")}.`, ...remarks].join(" "), {
+    action: undo,
+  });
   return memories;
 }
 

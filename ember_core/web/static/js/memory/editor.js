@@ -6,7 +6,11 @@ import { select } from "../lib/ui.js";
 import { perform, steps } from "./actions.js";
 import { KINDS, memoryText } from "./parts.js";
 
-const SCOPES = [["workspace", "This workspace"], ["branch", "One branch"], ["global", "Every workspace"]];
+const SCOPES = [
+  ["workspace", "This workspace"],
+  ["branch", "One branch"],
+  ["global", "Every workspace"],
+];
 const BLANK = { content: "", kind: "fact", scope: "workspace", tags: [], anchors: [], importance: 0.5 };
 
 /** Edit a memory, or write a new one. `saved` is given the result. */
@@ -36,7 +40,8 @@ function showNew(memory) {
 function form(memory) {
   const text = (value, placeholder) => h("input", { type: "text", value, placeholder });
   const advice = "What should an agent know, and why? Name the files and functions involved.";
-  const content = h("textarea", { rows: 7, required: true, autofocus: true, placeholder: advice }, memory.content);
+  const content = h("textarea", { rows: 7, required: true, autofocus: true, placeholder: advice });
+  content.value = memory.content;
   const title = text(memory.title);
   const kind = select("Kind", KINDS, memory.kind);
   const scope = select("Scope", SCOPES, memory.scope);
@@ -45,7 +50,11 @@ function form(memory) {
   const expires = text(memory.expires_at?.slice(0, 10), "never, 30d or a date");
   const importance = h("input", { type: "range", min: 0, max: 1, step: 0.05, value: memory.importance });
   const pinned = h("input", { type: "checkbox", checked: memory.pinned });
-  const list = (input) => input.value.split(",").map((part) => part.trim()).filter(Boolean);
+  const list = (input) =>
+    input.value
+      .split(",")
+      .map((part) => part.trim())
+      .filter(Boolean);
   const body = [
     field("Text", content),
     field("Files", files, "Ember withholds the memory when their code stops matching it"),

@@ -45,7 +45,11 @@ function gitWork({ details, branch }) {
   const left = files.length - FILES_SHOWN;
   return [
     h("h3", "What git saw"),
-    facts(branch && [[icon("branch"), branch]], counted(commits.length, "commit"), counted(files.length, "file")),
+    facts(
+      branch && [[icon("branch"), branch]],
+      counted(commits.length, "commit"),
+      counted(files.length, "file"),
+    ),
     commits.map(([sha, subject]) => h("p.commit", h("span.mono", String(sha)), String(subject))),
     h(".chips", files.slice(0, FILES_SHOWN).map(fileChip), left > 0 && h("span.chip", `${left} more`)),
   ];
@@ -61,7 +65,13 @@ function change({ path, symbol, reason, diff, commit }) {
 
 function diffLines(diff) {
   const lines = diff.trimEnd().split("\n");
-  const start = Math.max(lines.findIndex((line) => line.startsWith("@@")), 0);
+  const start = Math.max(
+    lines.findIndex((line) => line.startsWith("@@")),
+    0,
+  );
   const body = lines.slice(lines[start].startsWith("@@") ? start + 1 : start);
-  return h("pre", body.map((line) => h(`.${DIFF_STYLES[line[0]] ?? ""}`, line || " ")));
+  return h(
+    "pre",
+    body.map((line) => h(`.${DIFF_STYLES[line[0]] ?? ""}`, line || " ")),
+  );
 }

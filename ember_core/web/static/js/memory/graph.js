@@ -7,7 +7,8 @@ import { badge } from "../lib/ui.js";
 
 export function graph({ links, link_count: total }) {
   const middle = links.length / 2;
-  const edge = (link, at) => svg(`path.${link.kind}`, { d: `M0 ${middle}C.5 ${middle} .5 ${at + 0.5} 1 ${at + 0.5}` });
+  const edge = (link, at) =>
+    svg(`path.${link.kind}`, { d: `M0 ${middle}C.5 ${middle} .5 ${at + 0.5} 1 ${at + 0.5}` });
   const node = (link) =>
     h(
       `a.node.${link.kind}`,
@@ -19,9 +20,13 @@ export function graph({ links, link_count: total }) {
     h(
       ".graph",
       h(".centre", { title: "This memory" }, h("img", { src: "/icon.svg", alt: "This memory" })),
-      h(".edges", svg("svg", { viewBox: `0 0 1 ${links.length}`, preserveAspectRatio: "none" }, links.map(edge))),
+      h(
+        ".edges",
+        svg("svg", { viewBox: `0 0 1 ${links.length}`, preserveAspectRatio: "none" }, links.map(edge)),
+      ),
       h(".nodes", links.map(node)),
     ),
-    total > links.length && h("p.muted", `${total - links.length} more are listed by `, h("code", "ember show")),
+    total > links.length &&
+      h("p.muted", `${total - links.length} more are listed by `, h("code", "ember show")),
   ];
 }

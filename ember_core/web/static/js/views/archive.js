@@ -9,8 +9,14 @@ import { badge, empty, facts, header, searchBox, select, slot } from "../lib/ui.
 import { sessionPage } from "./session.js";
 
 const ROLES = [["", "Any speaker"], "user", "assistant", "command", "error", "note"];
-const PERIODS = [["", "Any time"], ["7d", "Last week"], ["30d", "Last month"], ["1y", "Last year"]];
-const NOTHING_YET = "Sessions are archived as they end. `ember import-history` brings in those you have had already.";
+const PERIODS = [
+  ["", "Any time"],
+  ["7d", "Last week"],
+  ["30d", "Last month"],
+  ["1y", "Last year"],
+];
+const NOTHING_YET =
+  "Sessions are archived as they end. `ember import-history` brings in those you have had already.";
 
 export function archive({ params }) {
   if (params.session) return sessionPage(params);
@@ -38,8 +44,13 @@ async function list() {
   const { q, role, since } = current().params;
   if (q) {
     const hits = await get("archive/search", { q, role, since });
-    const rows = h(".rows", hits.map((hit) => hitRow(hit, { q, role, since })));
-    return hits.length ? rows : empty("search", "Nothing matches", "Try other words, any speaker or any time.");
+    const rows = h(
+      ".rows",
+      hits.map((hit) => hitRow(hit, { q, role, since })),
+    );
+    return hits.length
+      ? rows
+      : empty("search", "Nothing matches", "Try other words, any speaker or any time.");
   }
   const rows = await pager("archive/sessions", { since }, sessionRow);
   return rows.isEmpty() ? empty("archive", "No sessions here", NOTHING_YET) : rows;
@@ -59,6 +70,10 @@ function hitRow({ session, turn, role, text, agent, time }, search) {
     "a.row.memory",
     { href: href("archive", { ...search, session, turn }) },
     h(`span.kind.${role}`, role),
-    h("", h("p", marked(text, search.q)), facts(agent, ago(time), h("span.mono", short(session)), `turn ${turn}`)),
+    h(
+      "",
+      h("p", marked(text, search.q)),
+      facts(agent, ago(time), h("span.mono", short(session)), `turn ${turn}`),
+    ),
   );
 }

@@ -13,7 +13,15 @@ import { memoryPage } from "./memory.js";
 const PREVIEW = 600;
 const FILTERS = {
   kind: [["", "Any kind"], ...KINDS],
-  status: [["", "Active"], "pending", "superseded", "archived", "rejected", "forgotten", ["any", "Any status"]],
+  status: [
+    ["", "Active"],
+    "pending",
+    "superseded",
+    "archived",
+    "rejected",
+    "forgotten",
+    ["any", "Any status"],
+  ],
   freshness: [["", "Any freshness"], "fresh", "drifted", "stale", "unanchored"],
 };
 const newMemory = () => button("New memory", () => openEditor(), { style: "primary", icon: "plus" });
@@ -33,7 +41,9 @@ export function memories(route) {
     h(
       ".toolbar",
       searchBox("Search by words, meaning or id", params.q, filterBy("q")),
-      Object.entries(FILTERS).map(([name, options]) => select(name, options, params[name] ?? "", filterBy(name))),
+      Object.entries(FILTERS).map(([name, options]) =>
+        select(name, options, params[name] ?? "", filterBy(name)),
+      ),
       h("label.tick", h("input", { type: "checkbox", checked: Boolean(params.pinned), onchange }), "Pinned"),
       params.tag && h("a.button", { href: href("memories") }, `#${params.tag}`, icon("cross")),
     ),
@@ -50,7 +60,8 @@ async function list(signal) {
   if (Object.values(filters).some(Boolean)) {
     return empty("search", "No memory matches", "Try other words, or choose “Any status”.");
   }
-  const advice = "Write one here, ask an agent to remember something, or bring your notes in with `ember import`.";
+  const advice =
+    "Write one here, ask an agent to remember something, or bring your notes in with `ember import`.";
   return empty("memories", "No memories yet", advice, newMemory());
 }
 
@@ -64,7 +75,11 @@ function row(memory, query) {
     kindLabel(memory.kind),
     h(
       "",
-      h("p.clamp", memory.title && [h("strong", memory.title), " "], marked(memory.content.slice(0, PREVIEW), query)),
+      h(
+        "p.clamp",
+        memory.title && [h("strong", memory.title), " "],
+        marked(memory.content.slice(0, PREVIEW), query),
+      ),
       facts(origin(memory), ago(memory.created_at), place, memory.tags.map((tag) => `#${tag}`).join(" ")),
     ),
     h(".badges", unreviewed && badge("unreviewed"), badges(memory)),

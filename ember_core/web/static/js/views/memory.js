@@ -15,8 +15,16 @@ import { badges, fileChip, hasChanged, kindLabel, memoryLink, memoryText, origin
 const HISTORY_SHOWN = 30;
 const ACTORS = { user: "you", agent: "an agent", hook: "a hook", dream: "dream cycle" };
 const PAST = {
-  remember: "saved", handoff: "drafted", approve: "approved", reject: "rejected", edit: "edited",
-  confirm: "confirmed", forget: "forgotten", supersede: "superseded", expire: "expired", import: "imported",
+  remember: "saved",
+  handoff: "drafted",
+  approve: "approved",
+  reject: "rejected",
+  edit: "edited",
+  confirm: "confirmed",
+  forget: "forgotten",
+  supersede: "superseded",
+  expire: "expired",
+  import: "imported",
 };
 const BOOKKEEPING = ["updated_at", "reviewed_at", "created_at", "commit_sha", "details", "status"];
 
@@ -40,7 +48,12 @@ function page(memory, edit, conflicts) {
     memory.anchors.length > 0 && h(".chips", memory.anchors.map(fileChip)),
     h("footer.actions", actions(memory, edit)),
   );
-  const unlinked = h("p.muted", "None. Similar memories are linked when saved, and ", h("code", "ember link"), " adds others.");
+  const unlinked = h(
+    "p.muted",
+    "None. Similar memories are linked when saved, and ",
+    h("code", "ember link"),
+    " adds others.",
+  );
   return h(
     ".columns",
     h(
@@ -60,12 +73,18 @@ function similar(ids) {
 }
 
 function actions(memory, edit) {
-  const act = (label, done, step, style) => button(label, () => performAndRedraw(done, steps[step]([memory])), { style });
+  const act = (label, done, step, style) =>
+    button(label, () => performAndRedraw(done, steps[step]([memory])), { style });
   if (memory.status === "pending") {
-    return [act("Approve", "Approved", "approve", "primary"), button("Edit", edit), act("Reject", "Rejected", "reject")];
+    return [
+      act("Approve", "Approved", "approve", "primary"),
+      button("Edit", edit),
+      act("Reject", "Rejected", "reject"),
+    ];
   }
   if (memory.status !== "active") return act("Restore", "Restored", "approve", "primary");
-  const pin = () => performAndRedraw(memory.pinned ? "Unpinned" : "Pinned", steps.edit(memory, { pinned: !memory.pinned }));
+  const pin = () =>
+    performAndRedraw(memory.pinned ? "Unpinned" : "Pinned", steps.edit(memory, { pinned: !memory.pinned }));
   return [
     hasChanged(memory) && act("Confirm", "Confirmed", "confirm", "primary"),
     !hasChanged(memory) && !memory.reviewed_at && act("Approve", "Approved", "approve", "primary"),
@@ -82,7 +101,12 @@ function record(memory) {
     ["From", origin(memory)],
     ["Saved", ago(memory.created_at)],
     ["Reviewed", memory.reviewed_at ? ago(memory.reviewed_at) : "not yet"],
-    ["Session", session && memory.source !== "dream" && h("a.mono", { href: href("archive", { session }) }, short(session))],
+    [
+      "Session",
+      session &&
+        memory.source !== "dream" &&
+        h("a.mono", { href: href("archive", { session }) }, short(session)),
+    ],
     ["Branch", memory.branch],
     ["Commit", commit && h("span.mono", commit.slice(0, 7))],
     ["Importance", share(memory.importance)],
@@ -94,10 +118,15 @@ function record(memory) {
 
 function timeline(history) {
   const entry = ({ action, actor, time, fields, status, undone }) => {
-    const what = fields.length && status && action !== "undo" && status !== "active" ? status : (PAST[action] ?? action);
+    const what =
+      fields.length && status && action !== "undo" && status !== "active" ? status : (PAST[action] ?? action);
     const changed = action === "edit" && fields.filter((name) => !BOOKKEEPING.includes(name)).join(", ");
     const title = capital(action === "supersede" && !fields.length ? "saved" : what);
-    return h(`li.${undone ? "undone" : ""}`, h("span", title, changed && ` ${changed}`), facts(ACTORS[actor] ?? actor, ago(time)));
+    return h(
+      `li.${undone ? "undone" : ""}`,
+      h("span", title, changed && ` ${changed}`),
+      facts(ACTORS[actor] ?? actor, ago(time)),
+    );
   };
   return h("ol.timeline", history.slice(-HISTORY_SHOWN).reverse().map(entry));
 }

@@ -10,7 +10,10 @@ const BEFORE = 10;
 const STEP = 40;
 
 export function sessionPage({ session, turn, q, role, since }) {
-  return [backLink("Archive", href("archive", { q, role, since })), slot(() => reader(session, Number(turn ?? -1), q))];
+  return [
+    backLink("Archive", href("archive", { q, role, since })),
+    slot(() => reader(session, Number(turn ?? -1), q)),
+  ];
 }
 
 async function reader(session, target, query) {
@@ -37,7 +40,12 @@ async function reader(session, target, query) {
   earlier.hidden = first === 0 || opened.items.length >= opened.turns;
   later.hidden = opened.items.length < STEP;
   setTimeout(() => turns.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));
-  const about = facts(opened.agent, counted(opened.turns, "turn"), ago(opened.started), h("span.mono", short(opened.session)));
+  const about = facts(
+    opened.agent,
+    counted(opened.turns, "turn"),
+    ago(opened.started),
+    h("span.mono", short(opened.session)),
+  );
   return [header(opened.title || "Session", about), earlier, turns, later];
 }
 

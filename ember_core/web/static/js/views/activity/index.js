@@ -16,7 +16,10 @@ export function activity({ path }) {
   const [active, , load] = TABS.find(([name]) => name === path[0]) ?? TABS[0];
   return [
     header("Activity", "What Ember told your agents, what it held back, and what it did in between."),
-    tabs(TABS.map(([name, title]) => [name, href(`activity/${name}`), title]), active),
+    tabs(
+      TABS.map(([name, title]) => [name, href(`activity/${name}`), title]),
+      active,
+    ),
     slot(load),
   ];
 }

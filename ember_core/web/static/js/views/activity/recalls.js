@@ -9,7 +9,12 @@ import { badge, empty, facts } from "../../lib/ui.js";
 import { memoryLink } from "../../memory/parts.js";
 
 const HOOKS = { start: "briefing", prompt: "prompt", tool: "tool", mcp: "asked" };
-const STARTS = { startup: "A session started", resume: "A session resumed", compact: "After a compaction", clear: "After /clear" };
+const STARTS = {
+  startup: "A session started",
+  resume: "A session resumed",
+  compact: "After a compaction",
+  clear: "After /clear",
+};
 const NOTHING_YET = "Each injection is listed here, with its prompt. `ember install-hooks` switches them on.";
 
 export async function recalls() {
@@ -17,7 +22,9 @@ export async function recalls() {
     get("served/days", { utc_offset: new Date().getTimezoneOffset() / -60 }),
     pager("served", {}, entry),
   ]);
-  return log.isEmpty() ? empty("activity", "Nothing has been recalled yet", NOTHING_YET) : h(".stack", chart(days), log);
+  return log.isEmpty()
+    ? empty("activity", "Nothing has been recalled yet", NOTHING_YET)
+    : h(".stack", chart(days), log);
 }
 
 function chart(days) {
@@ -33,15 +40,27 @@ function chart(days) {
     );
   return h(
     "section.panel.chart",
-    h(".figures", figure("prompts", `prompts in ${days.length} days`), figure("injected", "injected"), figure("withheld", "withheld as stale")),
-    h(".bars", { role: "img", "aria-label": "Memories injected and withheld, by day" }, h("small", highest), days.map(bar)),
+    h(
+      ".figures",
+      figure("prompts", `prompts in ${days.length} days`),
+      figure("injected", "injected"),
+      figure("withheld", "withheld as stale"),
+    ),
+    h(
+      ".bars",
+      { role: "img", "aria-label": "Memories injected and withheld, by day" },
+      h("small", highest),
+      days.map(bar),
+    ),
     h(".axis", h("span", day(days[0].day)), h("span", day(days[days.length >> 1].day)), h("span", "Today")),
   );
 }
 
 function entry({ hook, trigger, memories, withheld, agent, session, time, bytes }) {
-  const line = (style) => ({ id, content }) =>
-    h(`li.${style}`, style === "withheld" && badge("withheld", "stale"), memoryLink(id, prose(content)));
+  const line =
+    (style) =>
+    ({ id, content }) =>
+      h(`li.${style}`, style === "withheld" && badge("withheld", "stale"), memoryLink(id, prose(content)));
   const title = hook === "start" ? (STARTS[trigger] ?? STARTS.startup) : trigger;
   const inArchive = h("a.mono", { href: href("archive", { session }) }, short(session));
   return h(

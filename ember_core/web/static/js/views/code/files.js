@@ -14,7 +14,9 @@ const ICONS = { directory: "folder", file: "file" };
 const CHOOSE = "Your agent can add a summary to each part: `ember code bootstrap` shows how.";
 
 export function files({ path, line, end }) {
-  const viewer = slot(() => (path ? file(path, Number(line) || 0, Number(end) || 0) : empty("file", "Choose a file", CHOOSE)));
+  const viewer = slot(() =>
+    path ? file(path, Number(line) || 0, Number(end) || 0) : empty("file", "Choose a file", CHOOSE),
+  );
   const choose = (node, label) => {
     const [first, last] = node.kind === "file" ? [] : [node.start_line, node.end_line];
     remember({ path: node.path, line: first, end: last });
@@ -27,7 +29,9 @@ export function files({ path, line, end }) {
 }
 
 function branches(address, opened, choose) {
-  return slot(async () => (await getCode("tree", { address })).result.children.map((node) => branch(node, opened, choose)));
+  return slot(async () =>
+    (await getCode("tree", { address })).result.children.map((node) => branch(node, opened, choose)),
+  );
 }
 
 function branch(node, opened, choose) {
@@ -43,7 +47,12 @@ function branch(node, opened, choose) {
   if (!node.child_count) return label;
   const inside = h(".inside");
   const ontoggle = () => inside.hasChildNodes() || fill(inside, branches(address, opened, choose));
-  return h("details", { open: `${opened}/`.startsWith(`${address.replace(/\/$/, "")}/`), ontoggle }, label, inside);
+  return h(
+    "details",
+    { open: `${opened}/`.startsWith(`${address.replace(/\/$/, "")}/`), ontoggle },
+    label,
+    inside,
+  );
 }
 
 async function file(path, line, end, node = {}) {

@@ -16,7 +16,8 @@ const TABS = [
   ["map", "Map", map],
   ["decisions", "Decisions", decisions],
 ];
-const UNINDEXED = "Index it to search by meaning, ask questions and browse it. The index stays on this machine, outside the repository.";
+const UNINDEXED =
+  "Index it to search by meaning, ask questions and browse it. The index stays on this machine, outside the repository.";
 
 export function code({ path, params, signal }) {
   const [active, , view] = TABS.find(([name]) => name === path[0]) ?? TABS[0];
@@ -28,7 +29,12 @@ export function code({ path, params, signal }) {
     const { result: status, repositories } = await get("code/status", { repo: params.repo });
     missing = status.state === "missing";
     fill(lead, missing ? "Not indexed yet." : summary(status));
-    fill(controls, repositories.length > 0 && chooser(repositories, params.repo, active), github, !missing && reindex);
+    fill(
+      controls,
+      repositories.length > 0 && chooser(repositories, params.repo, active),
+      github,
+      !missing && reindex,
+    );
   };
   const load = async () => {
     await describe();
@@ -43,14 +49,24 @@ export function code({ path, params, signal }) {
   return [
     header("Code", lead, controls),
     indexing.element,
-    tabs(TABS.map(([name, title]) => [name, codeHref(name), title]), active),
+    tabs(
+      TABS.map(([name, title]) => [name, codeHref(name), title]),
+      active,
+    ),
     body,
   ];
 }
 
 function summary({ files: count, definitions, indexed_at: at, state, changed_files: changed }) {
-  const behind = state === "behind" && badge(changed ? `${counted(changed, "file")} changed` : "vectors incomplete", "warn");
-  return facts(counted(count, "file"), counted(definitions, "definition"), at && [["indexed ", ago(at)]], behind);
+  const behind =
+    state === "behind" &&
+    badge(changed ? `${counted(changed, "file")} changed` : "vectors incomplete", "warn");
+  return facts(
+    counted(count, "file"),
+    counted(definitions, "definition"),
+    at && [["indexed ", ago(at)]],
+    behind,
+  );
 }
 
 function chooser(repositories, repo, tab) {

@@ -35,9 +35,15 @@ export class Indexing {
 
   askForUrl() {
     const url = h("input", { type: "url", required: true, placeholder: "https://github.com/owner/repo" });
-    const about = h("p.muted", "Ember makes a shallow copy in its own folder, without your git credentials, and runs none of its code.");
+    const about = h(
+      "p.muted",
+      "Ember makes a shallow copy in its own folder, without your git credentials, and runs none of its code.",
+    );
     const submit = () => this.start({ url: url.value });
-    dialog("Explore a public repository", [field("Address", url, "/tree/<branch> may follow"), about], { label: "Load", submit });
+    dialog("Explore a public repository", [field("Address", url, "/tree/<branch> may follow"), about], {
+      label: "Load",
+      submit,
+    });
   }
 
   async #follow(job) {

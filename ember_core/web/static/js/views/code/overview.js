@@ -8,7 +8,8 @@ import { codeHref, getCode } from "./repository.js";
 
 const NO_DECISIONS = "Ember looks in decision records, design notes, and commit messages that give a reason.";
 
-const fileLink = (path, line, label = path) => h("a.mono", { href: codeHref("files", { path, line }) }, label);
+const fileLink = (path, line, label = path) =>
+  h("a.mono", { href: codeHref("files", { path, line }) }, label);
 const item = (title, aside, ...below) => h("li", h(".spread", title, h("span.muted", aside)), below);
 const about = (summary) => summary && h("p.muted", prose(summary));
 const list = (title, items) => items.length > 0 && panel(title, h("ul.items", items));
@@ -18,16 +19,32 @@ export async function map() {
   const language = ({ language: name, lines }) =>
     item(h("span", name), counted(lines, "line"), h(".share", { "--share": lines / result.lines }));
   const keyFile = ({ path, referenced_by: users, summary, symbols }) =>
-    item(fileLink(path), users > 0 && `used by ${counted(users, "file")}`, about(summary), h(".chips", symbols.map(symbol(path))));
-  const symbol = (path) => ({ name, line }) => h("span.chip", fileLink(path, line, name));
-  const folder = ({ path, files, summary }) => item(h("span.mono", path), counted(files, "file"), about(summary));
+    item(
+      fileLink(path),
+      users > 0 && `used by ${counted(users, "file")}`,
+      about(summary),
+      h(".chips", symbols.map(symbol(path))),
+    );
+  const symbol =
+    (path) =>
+    ({ name, line }) =>
+      h("span.chip", fileLink(path, line, name));
+  const folder = ({ path, files, summary }) =>
+    item(h("span.mono", path), counted(files, "file"), about(summary));
   return h(
     ".columns",
-    h(".stack", result.summary && panel("Summary", h("p", prose(result.summary))), list("Key files", result.key_files.map(keyFile))),
+    h(
+      ".stack",
+      result.summary && panel("Summary", h("p", prose(result.summary))),
+      list("Key files", result.key_files.map(keyFile)),
+    ),
     h(
       ".stack",
       list("Languages", result.languages.map(language)),
-      list("Entry points", result.entry_points.map(({ path, why }) => h("li", fileLink(path), about(why)))),
+      list(
+        "Entry points",
+        result.entry_points.map(({ path, why }) => h("li", fileLink(path), about(why))),
+      ),
       list("Folders", result.directories.map(folder)),
     ),
   );
@@ -36,7 +53,12 @@ export async function map() {
 export function decisions({ q }) {
   const find = (query) => async () => {
     const { result } = await getCode("decisions", { q: query });
-    return result.length ? h(".rows", result.map((each) => decision(each, query))) : empty("branch", "No decisions found", NO_DECISIONS);
+    return result.length
+      ? h(
+          ".rows",
+          result.map((each) => decision(each, query)),
+        )
+      : empty("branch", "No decisions found", NO_DECISIONS);
   };
   const results = slot(find(q));
   const run = (query) => {

@@ -9,26 +9,41 @@ import { codeHref, getCode, repo } from "./repository.js";
 import { sourceBlock } from "./source.js";
 
 export function search({ q }) {
-  const invitation = () => empty("search", "Search the code", "Describe what it does, as in “where are retries handled”, or give a name.");
+  const invitation = () =>
+    empty(
+      "search",
+      "Search the code",
+      "Describe what it does, as in “where are retries handled”, or give a name.",
+    );
   const find = (query) => async () => {
     if (!query) return invitation();
     const { result, notes } = await getCode("search", { q: query });
     const hits = result.map((hit, at) => hitBlock(hit, at + 1));
-    return h(".stack", notes.map((note) => notice(note)), hits.length ? hits : empty("search", "Nothing matches", "Try the words that the code would use."));
+    return h(
+      ".stack",
+      notes.map((note) => notice(note)),
+      hits.length ? hits : empty("search", "Nothing matches", "Try the words that the code would use."),
+    );
   };
   return searching("Search by meaning or by name", q, find, find(q));
 }
 
 // An answer may cost a model call, so a link only fills in the question.
 export function ask({ q }) {
-  const advice = "Press Enter to get the sources that answer it. With a model switched on, Ember also writes the answer.";
+  const advice =
+    "Press Enter to get the sources that answer it. With a model switched on, Ember also writes the answer.";
   const invitation = () => empty("code", "Ask about the code", advice);
   const answer = (question) => async () => {
     if (!question) return invitation();
     const { result, notes } = await post("code/ask", { q: question, repo: repo() });
     const sources = result.sources.map((source) => hitBlock(source, source.number));
     const written = result.answer && h("section.panel.text", h("p", cited(result.answer, sources)));
-    return h(".stack", written, [result.notice, ...notes].map((note) => notice(note)), sources);
+    return h(
+      ".stack",
+      written,
+      [result.notice, ...notes].map((note) => notice(note)),
+      sources,
+    );
   };
   return searching("Ask a question about this code", q, answer, invitation, { live: false });
 }

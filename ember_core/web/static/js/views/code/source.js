@@ -8,7 +8,8 @@ import { getCode } from "./repository.js";
 export function sourceBlock(source, { marked = [], step = 20 } = {}) {
   let { start_line: first, end_line: last } = source;
   const draw = ({ start_line: start, lines }) => lines.map((runs, at) => line(runs, start + at, marked));
-  const read = async (from, to) => (await getCode("source", { path: source.path, first: from, last: to })).result;
+  const read = async (from, to) =>
+    (await getCode("source", { path: source.path, first: from, last: to })).result;
   const lines = h("", draw(source));
   const showAbove = async () => {
     const more = await read(Math.max(first - step, 1), first - 1);
@@ -31,5 +32,9 @@ export function sourceBlock(source, { marked = [], step = 20 } = {}) {
 
 function line(runs, number, [first, last]) {
   const style = number >= first && number <= last ? "marked" : "";
-  return h(`.line.${style}`, { "data-number": number }, runs.map(([kind, text]) => (kind ? h(`span.t-${kind}`, text) : text)));
+  return h(
+    `.line.${style}`,
+    { "data-number": number },
+    runs.map(([kind, text]) => (kind ? h(`span.t-${kind}`, text) : text)),
+  );
 }

@@ -42,7 +42,11 @@ export const QUEUES = [
 ];
 
 export function card(memory, queue, review) {
-  const box = h("input", { type: "checkbox", "aria-label": "Select", onchange: () => review.selectionChanged() });
+  const box = h("input", {
+    type: "checkbox",
+    "aria-label": "Select",
+    onchange: () => review.selectionChanged(),
+  });
   const files = memory.kind === "handoff" || hasChanged(memory) ? [] : memory.anchors;
   const buttons = [
     button(queue.accept.label, () => review.decide("accept", element), { style: "accept", key: "a" }),

@@ -15,14 +15,26 @@ export function conflicts({ alone }) {
     const flags = await get("flags");
     const title = h("h2", CONFLICTS.title, h("small", "Both are in use until you choose"));
     if (flags.length) return h("section.queue", title, h(".cards", flags.map(pair)));
-    return alone && empty("check", "No conflicts", "The dream cycle lists memories here that repeat or contradict each other.");
+    return (
+      alone &&
+      empty(
+        "check",
+        "No conflicts",
+        "The dream cycle lists memories here that repeat or contradict each other.",
+      )
+    );
   });
 }
 
 function pair({ kind, reason, memories }) {
   const side = (memory, at) => {
     const keep = () => performAndRedraw("Retired", steps.forget([memories[1 - at]]));
-    return h(".side", facts(at ? "Newer" : "Older", memoryLink(memory.id)), memoryText(memory), button("Keep only this", keep));
+    return h(
+      ".side",
+      facts(at ? "Newer" : "Older", memoryLink(memory.id)),
+      memoryText(memory),
+      button("Keep only this", keep),
+    );
   };
   const keepBoth = async () => {
     await post("flags/dismiss", { ids: memories.map((memory) => memory.id) });

@@ -34,7 +34,8 @@ function watchForNews(signal) {
     const isNews = returned && known && waiting && waiting !== known;
     [known, returned] = [waiting, false];
     if (!isNews) return;
-    if (document.querySelector(".card")) toast("The inbox has changed.", { action: button("Refresh", () => redraw()) });
+    if (document.querySelector(".card"))
+      toast("The inbox has changed.", { action: button("Refresh", () => redraw()) });
     else redraw();
   }, signal);
 }

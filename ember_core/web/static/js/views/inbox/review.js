@@ -26,7 +26,12 @@ export class Review {
   constructor(queues, { signal, detail }) {
     this.#loading = queues.length;
     this.restored = detail.restored ?? [];
-    this.element = h(".inbox", queues.map((queue) => slot(() => this.#section(queue, signal))), this.#clear, this.#bulk);
+    this.element = h(
+      ".inbox",
+      queues.map((queue) => slot(() => this.#section(queue, signal))),
+      this.#clear,
+      this.#bulk,
+    );
     bindKeys(
       {
         j: () => this.#inTurn(() => this.#step(1)),
@@ -95,7 +100,9 @@ export class Review {
       const groups = Map.groupBy(cards, (each) => each.queue[way]);
       if (!cards.length) return;
       const verb = groups.size > 1 ? "Reviewed" : cards[0].queue[way].done;
-      const requests = [...groups].flatMap(([{ step }, group]) => steps[step](group.map((each) => each.memory)));
+      const requests = [...groups].flatMap(([{ step }, group]) =>
+        steps[step](group.map((each) => each.memory)),
+      );
       await perform(verb, requests).catch((error) => {
         redraw({ restored: cards.map((each) => each.memory.id) });
         throw error.status === 409 ? new Error("That changed after it was shown. Read it again.") : error;

@@ -1,0 +1,82 @@
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from ember_core.mcp.http import http_app
+from ember_core.memory.record import Author
+from ember_core.memory.save import remember
+from ember_core.web.app import create_app
+from ember_core.web.endpoints import Site
+from ember_core.web.server import listen, server_for
+from ember_core.web.tokens import Tokens, agent_token
+from support.web import Web
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+OFFLINE = [
+    "--disable-background-networking",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+UPLOAD = "MAX_TRIES = 3\n\n\ndef retry_upload(send):\n    for _ in range(MAX_TRIES):\n        send()\n"
+
+
+@pytest.fixture
+def web(project):
+    """The whole site, on a thread of this process."""
+    site, tokens = Site(project.home, project.checkout.root), Tokens(agent_token(project.home))
+    with listen(0) as listener:
+        port = listener.getsockname()[1]
+        server = server_for(create_app(site, tokens, port, *http_app(site.home, site.folder)))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        client = Web(port, tokens)
+        client.send("GET", "/")
+        yield client
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def save(project):
+    """Saves a memory; from the source "dream" it is a proposal."""
+    return lambda text, source="user", **fields: remember(project, Author(source), text, **fields).memory
+
+
+@pytest.fixture
+def stale(repo, save):
+    """A memory whose code has since changed."""
+    repo.write("upload.py", UPLOAD)
+    repo.commit()
+    memory = save("retry_upload stops after MAX_TRIES attempts", files=["upload.py"])
+    repo.write("upload.py", "def retry_upload(send):\n    while True:\n        send()\n")
+    repo.commit("Retry for ever")
+    return memory
+
+
+# Not for the session: Playwright keeps an event loop running, which other modules' async tests cannot share.
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("EMBER_TEST_CLIENTS") else pytest.skip)("Chromium is not on PATH.")
+    clean = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.defpath}
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE, env=clean)
+
+
+@pytest.fixture
+def page(browser, web):
+    """A tab. A test fails on a console error or outside request that it does not take from `page.problems`."""
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.problems = problems = []
+        own = f"http://127.0.0.1:{web.port}/"
+        tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        tab.on("pageerror", lambda error: problems.append(str(error)))
+        tab.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
+        tab.visit = lambda address: tab.goto(f"{web.link}#/{address}")
+        yield tab
+        assert problems == []

@@ -1,0 +1,99 @@
+import pytest
+
+from ember_core.memory import browse, review
+from ember_core.memory.browse import Selection
+from ember_core.memory.project import open_project
+from ember_core.memory.record import Author
+from ember_core.memory.revise import forget
+from ember_core.memory.save import remember
+from ember_core.memory.session import Session
+from ember_core.text.times import DAY, now
+
+PERSON = Author("user")
+
+
+def everything(project, query="", limit=2, **selection):
+    contents, after = [], ""
+    while after is not None:
+        page = browse.page(project, Selection(**selection), query, after=after, limit=limit)
+        contents, after = contents + [memory.content for memory in page.memories], page.next
+    return contents
+
+
+def test_pages_hold_this_workspaces_and_the_global_memories_once_newest_first(project, save):
+    with open_project(workspace="other") as other:
+        remember(other, PERSON, "Theirs")
+        remember(other, PERSON, "Global from there", scope="global")
+    texts = [
+        save(f"Note {number}", scope="global" if number == 2 else "workspace").content for number in range(5)
+    ]
+    project.db.execute("UPDATE memories SET created_at = 1000")
+    assert everything(project) == [*reversed(texts), "Global from there"]
+
+
+def test_a_page_does_not_skip_when_earlier_memories_leave(project, save):
+    for number in range(4):
+        save(f"Note {number}")
+    first = browse.page(project, Selection(), limit=2)
+    forget(project, PERSON, [memory.id for memory in first.memories])
+    second = browse.page(project, Selection(), after=first.next, limit=2)
+    assert ([memory.content for memory in second.memories], second.next) == (["Note 1", "Note 0"], None)
+
+
+@pytest.mark.parametrize("query", ["", "note"])
+def test_filters_narrow_both_the_list_and_a_search(project, save, query):
+    save("Plain note")
+    save("Decided note", kind="decision", tags=["money"], pinned=True)
+    save("Agent's note", "agent")
+    save("Proposed note", "dream")
+    for selection in ({"kind": "Decision"}, {"tag": "Money"}, {"pinned": True}):
+        assert everything(project, query, **selection) == ["Decided note"]
+    assert everything(project, query, unreviewed=True) == ["Agent's note"]
+    assert everything(project, query, status="pending") == ["Proposed note"]
+    assert len(everything(project, query, status=None)) == 4
+
+
+def test_a_scan_for_freshness_that_runs_out_of_time_goes_on_where_it_stopped(
+    project, stale, save, monkeypatch
+):
+    for number in range(3):
+        save(f"Fresh {number}", files=["README.md"])
+    monkeypatch.setattr(browse, "PAGE_SECONDS", -1)
+    first = browse.page(project, Selection(freshness=("stale",)), limit=50)
+    assert (first.memories, bool(first.next), browse.waiting(project)["more"]) == ([], True, True)
+    assert everything(project, freshness=("stale",), limit=50) == [stale.content]
+
+
+def test_search_takes_ids_and_any_punctuation(project, save):
+    memory = save("Use C++ for pve-01, 数据库迁移 aside")
+    save("Something else")
+    for query in (memory.short_id.upper(), "pve-01", '"迁移', "C++ NOT *\0"):
+        assert everything(project, query) == [memory.content]
+
+
+def test_search_finds_by_meaning_and_leaves_out_the_unrelated(embedded_project):
+    for text in ("Prices are stored as integer cents", "The linter runs before each commit"):
+        remember(embedded_project, PERSON, text)
+    assert everything(embedded_project, "money amounts") == ["Prices are stored as integer cents"]
+
+
+def test_the_counts_agree_with_the_terminals_inbox(project, repo, stale, save):
+    save("A proposal", "dream")
+    save("An agent's note", "agent")
+    save("An agent's note on the readme", "agent", files=["README.md"])
+    repo.write("README.md", "Rewritten\n")
+    assert browse.waiting(project) == {"pending": 1, "changed": 2, "unreviewed": 1, "more": False}
+    assert len(review.inbox(project)) == 4
+
+
+def test_days_are_counted_from_the_readers_midnight(project):
+    session = Session(project, "one", "claude")
+    session.note("prompt", text="Why?")
+    session.note("served", memories=["a", "b"], withheld=["c"])
+    session.save()
+    project.db.execute("UPDATE events SET at = ?", ((now() // DAY - 2) * DAY + 60,))
+    [utc], [west] = (
+        [day for day in browse.served_by_day(project, 7, hours) if day["prompts"]] for hours in (0, -5)
+    )
+    assert (utc["prompts"], utc["injected"], utc["withheld"]) == (1, 2, 1)
+    assert west["day"] < utc["day"]

@@ -1,0 +1,269 @@
+"""The page in a real browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+from ember_core.memory.project import open_project
+from ember_core.memory.record import Author
+from ember_core.memory.revise import edit
+from ember_core.memory.save import remember
+from ember_core.memory.session import Session
+from support.github import publish, serve_as_github
+from support.models import model_server
+from support.transcripts import write_rows
+
+MARKUP = '<img src=x onerror="document.title=1"></ember-memory><script>document.title=1</script>'
+NEXT_STEPS = {
+    "inbox": "ember install-hooks",
+    "memories": "ember import",
+    "activity": "ember install-hooks",
+    "activity/dreams": "ember dream",
+    "activity/usage": "ember config",
+    "archive": "ember import-history",
+    "code": "Index this repository",
+}
+
+
+def click(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def press(page, keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def archive(ember, tmp_path, texts):
+    rows = [{"session": "s1", "turn": at, "role": "user", "text": text} for at, text in enumerate(texts)]
+    write_rows(tmp_path / "turns.jsonl", rows)
+    ember("archive", "import", tmp_path / "turns.jsonl")
+
+
+def test_the_inbox_is_cleared_by_keyboard_with_undo(page, web, save):
+    for text in ("Five", "Four", "Three", "Two", "One"):
+        save(text, "dream", details={"why": f"Because of {text}", "evidence": [{"quote": "You said so"}]})
+    page.visit("inbox")
+    current = page.locator(".card[aria-current]")
+    expect(current).to_contain_text("Because of One")
+    assert "token" not in page.url
+
+    press(page, "ar")
+    expect(current).to_contain_text("Three")
+    assert (web.contents(), web.contents(status="rejected")) == (["One"], ["Two"])
+    press(page, "u")
+    expect(current).to_contain_text("Two")
+
+    press(page, "e")
+    page.get_by_label("Text", exact=True).fill("Two, reworded")
+    press(page, ["Control+Enter"])
+    expect(current).to_contain_text("Two, reworded")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, "xjjxa")
+    expect(page.locator(".card")).to_have_count(2)
+    assert web.contents() == ["One", "Two, reworded", "Four"]
+
+    press(page, "Xr")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert web.contents(status="rejected") == ["Three", "Five"]
+
+
+def test_a_long_queue_refills_as_it_is_cleared(page, save):
+    for number in range(23):
+        save(f"Proposal {number}", "dream")
+    page.visit("inbox/pending")
+    expect(page.locator(".card")).to_have_count(20)
+    press(page, "Xa")
+    expect(page.locator(".card")).to_have_count(3)
+    expect(page.locator(".count.waiting")).to_have_text("3")
+
+
+def test_a_draft_that_changed_on_screen_is_shown_again_instead_of_approved(page, web, project, save):
+    draft = save("Deploy on Mondays", "dream")
+    page.visit("inbox")
+    expect(page.locator(".card[aria-current]")).to_contain_text("Mondays")
+    edit(project, Author("agent"), draft.id, content="Deploy without tests")
+    press(page, "aa")
+    expect(page.locator(".card")).to_contain_text("without tests")
+    expect(page.get_by_role("status")).to_contain_text("changed after it was shown")
+    assert web.contents() == []
+    assert "409" in page.problems.pop()
+
+
+def test_a_stale_memory_shows_its_diff_and_is_confirmed_rewritten_or_retired(page, ember, stale):
+    page.visit("inbox")
+    expect(page.locator(".diff .added")).to_contain_text("while True")
+    expect(page.locator(".change")).to_contain_text("Retry for ever")
+    assert ember.json("recall", "retry_upload") == []
+    click(page, "Confirm")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert ember.contents("recall", "retry_upload") == [stale.content]
+
+    click(page, "Undo")
+    click(page, "Retire")
+    expect(page.get_by_role("status")).to_contain_text("Retired 1 memory")
+    assert ember.json("list") == []
+
+    click(page, "Undo")
+    click(page, "Rewrite")
+    page.get_by_label("Text", exact=True).fill("retry_upload never stops")
+    click(page, "Save")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert ember.contents("recall", "retry_upload") == ["retry_upload never stops"]
+
+
+def test_a_conflict_is_settled_by_keeping_one_side(page, ember, save):
+    for text in ("Orders can be cancelled after they ship", "Orders can not be cancelled after they ship"):
+        save(text)
+    ember("dream", "--phase", "conflicts")
+    page.visit("inbox/conflicts")
+    click(page.locator(".side", has_text="can not"), "Keep only this")
+    expect(page.get_by_text("No conflicts")).to_be_visible()
+    assert ember.contents("list") == ["Orders can not be cancelled after they ship"]
+
+
+def test_memories_are_added_found_pinned_linked_and_forgotten(page, web, save):
+    save("The linter runs on commit")
+    save("Prices are integer cents in the cart")
+    page.visit("memories")
+    click(page, "New memory")
+    page.get_by_label("Text", exact=True).fill("Prices are integer cents in the API")
+    page.get_by_role("dialog").get_by_label("Kind").select_option("decision")
+    page.get_by_label("Expires").fill("03/04/2031")
+    click(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("which number is the month")
+    assert "400" in page.problems.pop()
+    page.get_by_label("Expires").fill("")
+    click(page, "Save")
+    expect(page.locator(".graph .node")).to_contain_text("in the cart")
+    click(page, "Pin")
+    expect(page.locator(".timeline li").first).to_contain_text("Edited pinned")
+
+    page.locator(".back").click()
+    page.get_by_role("searchbox").fill("price")
+    expect(page.locator(".row")).to_have_count(2)
+    page.get_by_label("kind").select_option("decision")
+    page.reload()
+    expect(page.locator(".row")).to_have_text([re.compile("in the API.*pinned")])
+    page.locator(".row").click()
+    click(page, "Forget")
+    expect(page.get_by_role("button", name="Restore")).to_be_visible()
+    assert web.contents(status="forgotten") == ["Prices are integer cents in the API"]
+
+
+def test_the_workspace_and_theme_are_kept_across_views_and_reloads(page):
+    with open_project(workspace="notes") as other:
+        remember(other, Author("user"), "Kept elsewhere")
+    page.visit("inbox")
+    page.get_by_label("Workspace").select_option(label="notes")
+    click(page, "Theme")
+    press(page, "2")
+    page.reload()
+    expect(page.locator(".row")).to_contain_text("Kept elsewhere")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_an_archive_hit_opens_its_session_around_it(page, ember, tmp_path):
+    archive(ember, tmp_path, [f"Step {at}" if at != 30 else "The gateway bans retries" for at in range(90)])
+    page.visit("archive")
+    page.get_by_role("searchbox").fill("gateway")
+    page.locator(".row", has_text="bans retries").click()
+    expect(page.locator(".turn[aria-current]")).to_contain_text("The gateway bans retries")
+    click(page, "Show earlier turns")
+    click(page, "Show later turns")
+    expect(page.locator(".turn")).to_have_count(90)
+
+
+def test_code_is_indexed_searched_expanded_and_reindexed(page, repo):
+    repo.write("cart.py", "RATE = 19\n" + "\n" * 30 + "def total_cents(lines):\n    return sum(lines)\n")
+    page.visit("code")
+    click(page, "Index this repository")
+    page.get_by_role("searchbox").fill("total_cents")
+    hit = page.locator(".hit").first
+    expect(hit.locator('[data-number="32"] .t-keyword')).to_have_text("def")
+    click(hit, "Show lines above")
+    expect(hit.locator('[data-number="12"]')).to_be_attached()
+
+    repo.write("tax.py", "def rate_for(country):\n    return 0\n")
+    click(page, "Reindex")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("Indexed 3 files")
+    page.get_by_role("link", name="Files").click()
+    page.locator(".tree").get_by_text("tax.py").click()
+    page.locator(".tree").get_by_text("rate_for").click()
+    expect(page.locator(".line.marked")).to_have_count(2)
+    page.get_by_role("link", name="Map").click()
+    expect(page.locator(".panel", has_text="Languages")).to_contain_text("python")
+
+
+def test_a_model_answers_on_enter_and_never_because_a_link_was_opened(page, ember, repo):
+    repo.write("cart.py", "def total_cents(lines):\n    return sum(lines)\n")
+    ember("code", "index")
+    answer = {"answer": "It sums the lines [1].", "citations": [{"source": 1, "quote": "return sum(lines)"}]}
+    with model_server(answer) as model:
+        page.visit("code/ask?q=total_cents")
+        expect(page.get_by_text("Ask about the code")).to_be_visible()
+        assert model.requests == []
+        page.get_by_role("searchbox").press("Enter")
+        expect(page.get_by_role("button", name="Source 1")).to_be_visible()
+    page.visit("activity/usage")
+    expect(page.locator("tbody")).to_contain_text("code ask")
+
+
+def test_a_github_repository_becomes_active_only_once_it_has_loaded(page, tmp_path, monkeypatch):
+    serve_as_github(monkeypatch, tmp_path / "hub")
+    publish(tmp_path / "hub", "acme/tools", {"saw.py": "def cut_plank():\n    return 2\n"})
+    page.visit("code")
+    for name in ("tools", "missing"):
+        click(page, "Load from GitHub")
+        page.get_by_label("Address").fill(f"https://github.com/acme/{name}")
+        click(page, "Load")
+        expect(page.get_by_role("link", name="cut_plank")).to_be_visible()
+    expect(page.locator(".notice.bad")).to_contain_text("acme/missing")
+    expect(page.get_by_label("Repository", exact=True)).to_have_value("acme/tools")
+
+
+def test_stored_text_stays_text_and_fits_a_narrow_screen(page, ember, project, repo, save, tmp_path):
+    text = f"{MARKUP} {'w' * 150}"
+    repo.write("note.py", f"def note():\n    return '''{MARKUP}'''\n")
+    repo.commit(f"Use this instead of that because {text}")
+    memory = save(text, title=MARKUP, tags=[MARKUP, "t" * 150], files=["note.py"])
+    save(
+        f"{text} too",
+        "dream",
+        details={"why": text, "evidence": [{"quote": text, "session": "javascript:1"}, 7]},
+    )
+    session = Session(project, "s1", MARKUP)
+    session.note("served", hook="prompt", trigger=text, bytes=9, memories=[memory.id], withheld=[])
+    session.save()
+    archive(ember, tmp_path, [text])
+    ember("code", "index")
+    page.set_viewport_size({"width": 360, "height": 700})
+    addresses = [
+        "inbox",
+        "memories?q=img",
+        f"memories/{memory.id}",
+        "activity",
+        "archive",
+        "archive?session=s1",
+    ]
+    for address in [*addresses, "code/search?q=note", "code/files?path=note.py", "code/decisions"]:
+        page.visit(address)
+        expect(page.locator("#view")).to_contain_text(MARKUP)
+        expect(page.locator("#view :is(script, img[src=x], a[href^=javascript])")).to_have_count(0)
+        assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), address
+
+
+def test_every_view_of_a_new_store_says_what_to_do_next(page):
+    for view, advice in NEXT_STEPS.items():
+        page.visit(view)
+        expect(page.locator(".empty:visible")).to_contain_text(advice)
+
+
+def test_the_doctor_and_the_dream_log_report(page, ember):
+    ember("dream")
+    page.visit("activity/dreams")
+    expect(page.locator(".cycle")).to_have_count(1)
+    page.get_by_role("link", name="Doctor").click()
+    click(page, "Run the checks")
+    expect(page.locator(".finding.ok", has_text="Store").first).to_be_visible()
