@@ -15,7 +15,7 @@ from ember_core.memory import queries
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES
 from ember_core.recall.everyday import probes
-from ember_core.recall.evidence import Matcher
+from ember_core.recall.evidence import Matcher, hybrid_evidence, keyword_evidence
 from ember_core.recall.passages import Passage, passages
 from ember_core.recall.thresholds import BASELINE, BY_KEYWORD, rescaled
 from ember_core.search.cosines import cosine
@@ -29,7 +29,7 @@ BEST_SHARE = 0.2
 DEPTH = 5
 SAMPLE = 64
 EMBEDDED_SHARE = 0.9  # of the sample, before a model counts as having embedded the store
-CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.5, 0.7, (-0.05, 0.085)
+CROWDING_FROM, CROWDING_WEIGHT, CROWDING_RANGE = 0.5, 0.7, (-0.025, 0.09)
 KEYWORD_MARGIN = 0.01
 
 
@@ -85,7 +85,7 @@ def _keyword_threshold(project: Project) -> float:
     for probe in probes():
         words = matcher.words(passages(probe), probe=True)
         found = [keywords for _, keywords in matcher.hits(words, "", (), DEPTH)]
-        best.append(max((each.alone(row[at]) for row in found for at, each in enumerate(words)), default=0))
+        best.append(max((keyword_evidence(words, keywords)[0] for keywords in found), default=0))
     return _upper_mean(best) + KEYWORD_MARGIN
 
 
@@ -110,9 +110,9 @@ def _best_evidence(
 ) -> float:
     words = matcher.words(parts, probe=True)
     evidence = (
-        words[at].with_cosine(keywords[at], rescaled(nearness, baseline))
+        hybrid_evidence(words, keywords, enumerate(hit.cosines), baseline)[0]
         for hit, keywords in matcher.hits(words, model, [vectors[each.text] for each in parts], DEPTH)
-        for at, nearness in enumerate(hit.cosines)
+        if hit.cosines
     )
     return max(evidence, default=0)
 

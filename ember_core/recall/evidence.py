@@ -21,7 +21,7 @@ from ember_core.search.keywords import keys_with, rarest_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from ember_core.memory.project import Project
     from ember_core.memory.queries import Filter
@@ -35,7 +35,8 @@ FILLER_WEIGHT = 0.1
 PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
 USUAL_BYTES = 800
 ALL_WORDS = 0.75  # the share of its score that a memory of any length keeps if it has every word
-TERSE, UNKNOWN = 0.35, 0.12  # vagueness: a prompt has few words, or words that no memory has
+TERSE, UNKNOWN = 0.35, 0.18  # vagueness: a prompt has few words, or words that no memory has
+SENTENCE = 0.05  # each sentence is one more chance at a stray cosine, and pays for it
 POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
 KEPT_AT_EACH_END = 3
 
@@ -50,7 +51,7 @@ class Match:
 
 
 class Words:
-    """Keyword evidence for one passage: `scores` by key."""
+    """Keyword evidence for one passage: `scores` by key, and its `vagueness`."""
 
     def __init__(self, passage: Passage, postings: dict[str, list[int]], rows: int, *, probe: bool) -> None:
         count = len(passage.telling) or 1
@@ -63,7 +64,7 @@ class Words:
                 rarity = log((rows + PADDING) / (len(keys) + 0.5)) / log((rows + PADDING) / 1.5)
                 self._add(keys, KEYWORDS * weight * rarity / count**DILUTION)
                 unknown += 0 if keys else weight
-        self._vagueness = (TERSE + UNKNOWN * unknown) / count
+        self.vagueness = (TERSE + UNKNOWN * unknown) / count
 
     def of(self, key: int, size: int) -> float:
         """A memory's score. A long one holds some of the words by chance, but seldom all."""
@@ -72,14 +73,6 @@ class Words:
             return score
         share: float = max((USUAL_BYTES / size) ** 0.5, (score / self._attainable) ** 4 * ALL_WORDS)
         return score * share
-
-    def with_cosine(self, keywords: float, cosine: float) -> float:
-        """The evidence for a memory that has a vector."""
-        return cosine + keywords - self._vagueness
-
-    def alone(self, keywords: float) -> float:
-        """The evidence for a memory that has none."""
-        return keywords - KEYWORD_SCALE * self._vagueness
 
     def _add(self, keys: list[int], amount: float) -> None:
         self._attainable += amount
@@ -131,6 +124,21 @@ class Matcher:
             for hit in hits
             if hit.key in sizes
         ]
+
+
+def hybrid_evidence(
+    words: Sequence[Words], keywords: list[float], cosines: Iterable[tuple[int, float]], baseline: float
+) -> tuple[float, int]:
+    """A memory's evidence from its best passage, and that passage's position. `cosines` go by position."""
+    return max(
+        (rescaled(cosine, baseline) + keywords[at] - words[at].vagueness - SENTENCE * (at > 0), at)
+        for at, cosine in cosines
+    )
+
+
+def keyword_evidence(words: Sequence[Words], keywords: list[float]) -> tuple[float, int]:
+    """The same for a memory that is not compared by vector."""
+    return max((keywords[at] - KEYWORD_SCALE * each.vagueness, at) for at, each in enumerate(words))
 
 
 def chosen(words: Sequence[Words]) -> list[int]:
@@ -189,13 +197,11 @@ class Evidence:
     def _match(self, hit: Hit, keywords: list[float]) -> Match:
         thresholds, files = self.thresholds, self._files.get(hit.key, 0)
         if hit.cosines and thresholds.hybrid is not None:
-            evidence, at = max(
-                (self._words[at].with_cosine(keywords[at], rescaled(cosine, thresholds.baseline)), at)
-                for at, cosine in zip(self._embedded, hit.cosines, strict=True)
-            )
+            cosines = zip(self._embedded, hit.cosines, strict=True)
+            evidence, at = hybrid_evidence(self._words, keywords, cosines, thresholds.baseline)
             margin = evidence + files - thresholds.hybrid
         else:
-            evidence, at = max((words.alone(keywords[at]), at) for at, words in enumerate(self._words))
+            evidence, at = keyword_evidence(self._words, keywords)
             margin = evidence + files * KEYWORD_SCALE - thresholds.keyword
             if hit.cosines and margin < 0:  # an uncalibrated model may order memories, but not admit them
                 margin += min(max(hit.cosines), 1) - 1
