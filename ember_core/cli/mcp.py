@@ -23,9 +23,8 @@ def mcp(options: Options, client: str | None, workspace: str | None) -> None:
     """
     if sys.stdin.isatty():
         warn("Waiting for MCP requests on stdin. `ember install-mcp` adds this server to your agents.")
-    signal.signal(
-        signal.SIGINT, signal.SIG_DFL
-    )  # Python's handler would wait for the thread that reads stdin
+    # Python's own handler would wait for the thread that reads stdin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     pipes = claim_pipes()
     from ember_core.mcp.server import Service
     from ember_core.mcp.stdio import serve_stdio

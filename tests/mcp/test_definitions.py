@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from mcp import MCPError
 from ember_core.mcp.guidance import END, INSTRUCTIONS, START
 from ember_core.mcp.tool import MAX_REPLY, Reply
 from ember_core.memory.verdicts import list_memories
+from ember_core.store.log import ERRORS, read_log
 from support.mcp import connected, in_process
 
 ROOT = Path(__file__).parents[2]
@@ -88,3 +90,31 @@ def test_a_prompt_that_cannot_be_given_says_why(project):
         with pytest.raises(MCPError, match="start, end, dream"):
             desktop.ask("get_prompt", "nap")
         assert desktop.ask("get_prompt", "dream", {"workspace": "shop"}).messages
+
+
+ODD_VALUES = [
+    "", " ", "cart", "a:b NOT \"x *", "\0", "../..", "/", "~nobody", "%", "[", "[[1]]", "数据 🎉", "x" * 5000,
+    "1e999", "30d", -1, 0, 1, 0.5, 10**30, True, None, [], [""], ["cart.py", "\0"], [{"id": "", "summary": ""}], {},
+]  # fmt: skip
+
+
+def test_no_arguments_make_a_tool_fail_unexpectedly(agent, tools):
+    choose = random.Random(3)
+    saved = agent.remember("Carts are taxed.")
+    for tool in tools * 25:
+        schema = tool["inputSchema"]
+        arguments = {name: saved if name == "id" else "cart" for name in schema.get("required", ())}
+        arguments[choose.choice(list(schema["properties"]))] = choose.choice(ODD_VALUES)
+
+        [answer] = agent.ask("call_tool", tool["name"], arguments).content
+
+        assert "fault of its own" not in answer.text, (tool["name"], arguments)
+
+
+def test_an_unexpected_failure_is_logged_and_not_shown(agent, project, monkeypatch):
+    monkeypatch.setattr("ember_core.mcp.workspace_tools.status", lambda project: {}["private detail"])
+
+    error = agent.refused("memory_status")
+
+    assert "errors.log" in error and "private detail" not in error
+    assert "private detail" in read_log(project.home, ERRORS, 1)[0]["traceback"]
