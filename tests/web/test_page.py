@@ -68,6 +68,20 @@ def test_the_inbox_is_cleared_by_keyboard_with_undo(page, web, save):
     assert web.contents(status="rejected") == ["Three", "Five"]
 
 
+def test_a_click_acts_on_its_own_card_and_a_double_click_on_no_other(page, web, save):
+    for text in ("Four", "Three", "Two", "One"):
+        save(text, "dream")
+    page.visit("inbox")
+    expect(page.locator(".card[aria-current]")).to_contain_text("One")
+    click(page.locator(".card", has_text="Two"), "Reject")
+    expect(page.locator(".card")).to_have_count(3)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    click(page.locator(".card", has_text="Four"), "Approve")
+    expect(page.locator(".card", has_text="Four")).to_have_count(0)
+    assert (web.contents(), web.contents(status="rejected")) == (["Four"], ["Two"])
+
+
 def test_a_long_queue_refills_as_it_is_cleared(page, save):
     for number in range(23):
         save(f"Proposal {number}", "dream")
