@@ -33,6 +33,7 @@ LISTS = {
     "stale": "memories?freshness=stale",
     "search, rare words": "memories?q=word4000+word9000",
     "search, the commonest word": "memories?q=word0",
+    "search, the commonest word among proposals": "memories?q=word0&status=pending",
     "search, any status and one kind": "memories?q=word20+word300&status=any&kind=learning",
 }
 

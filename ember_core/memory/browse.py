@@ -19,7 +19,8 @@ from ember_core.search.hybrid import Search, fuse
 from ember_core.text.terms import query_terms
 from ember_core.text.times import DAY, HOUR, now
 
-PAGE_SECONDS = 0.1  # of judging freshness, after which a page ends early
+PAGE_SECONDS = 0.1  # after which a page ends early
+FEWEST_CHECKED = 50  # however long the query took
 MAX_MATCHES = 200
 MAX_COUNTED = 999
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
@@ -58,12 +59,11 @@ def page(project: Project, selection: Selection, query: str = "", *, after: str 
         _matching(project, selection, query, after) if query.strip() else _newest(project, selection, after)
     )
     found: list[Memory] = []
-    deadline = None
+    deadline = time.monotonic() + PAGE_SECONDS
     with Checker(project) as checker, closing(source):
-        for position, memory in source:
-            if len(found) == limit or (deadline and time.monotonic() > deadline):
+        for checked, (position, memory) in enumerate(source):
+            if len(found) == limit or (checked >= FEWEST_CHECKED and time.monotonic() > deadline):
                 return Page(found, after)
-            deadline = deadline or time.monotonic() + PAGE_SECONDS
             if checker.check(memory).freshness in wanted or not wanted:
                 found.append(memory)
             after = position

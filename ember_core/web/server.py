@@ -17,7 +17,7 @@ SHUTDOWN_SECONDS = 1  # an MCP client's event stream never ends by itself
 def listen(port: int) -> socket.socket:
     """A socket that already accepts connections. Port 0 takes any free one."""
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise EmberError(
@@ -26,6 +26,9 @@ def listen(port: int) -> socket.socket:
             ) from None
         cause = os.strerror(error.errno or 0)
         raise EmberError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
+    # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

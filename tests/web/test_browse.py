@@ -59,6 +59,7 @@ def test_a_scan_for_freshness_that_runs_out_of_time_goes_on_where_it_stopped(
     for number in range(3):
         save(f"Fresh {number}", files=["README.md"])
     monkeypatch.setattr(browse, "PAGE_SECONDS", -1)
+    monkeypatch.setattr(browse, "FEWEST_CHECKED", 2)
     first = browse.page(project, Selection(freshness=("stale",)), limit=50)
     assert (first.memories, bool(first.next), browse.waiting(project)["more"]) == ([], True, True)
     assert everything(project, freshness=("stale",), limit=50) == [stale.content]
