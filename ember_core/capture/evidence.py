@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from ember_core.memory.session import Event, Session
 
-    # branch, files, uncommitted (a number), commits ([sha, subject]), and a mark that changes with any of it
+    # branch, files, uncommitted (a number), commits ([sha, subject]), and a mark of the files' contents
     Work = dict[str, Any]
 
 MAX_FILES = 200
@@ -52,13 +52,13 @@ def work_of(session: Session, until: float | None = None) -> Work:
     )
     files = list(dict.fromkeys([*filter(touched.__contains__, edited), *touched, *earlier.get("files", ())]))
     made = [*earlier.get("commits", ()), *([each.sha, captured(each.subject, 100)] for each in commits)]
-    mark = [changes.signature(checkout, path) for path in list(touched)[:MAX_FILES]]
+    mark = [changes.signature(checkout, path) for path in sorted(touched)[:MAX_FILES]]
     return {
         "branch": checkout.branch,
         "files": [captured(path, 300) for path in files[:MAX_FILES]],
         "uncommitted": 0 if dirty is None else len(uncommitted),
         "commits": made[-MAX_COMMITS:],
-        "mark": digest(quickjson.dumps([mark, made]))[:12] if touched or commits else earlier.get("mark", ""),
+        "mark": digest(" ".join(mark))[:12] if touched else earlier.get("mark", ""),
     }
 
 

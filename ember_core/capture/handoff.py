@@ -50,7 +50,8 @@ def _is_news(earlier: list[Memory], basis: str, story: Story) -> bool:
     if not earlier:
         return True
     last = earlier[0]
-    if last.details.get("authored") and last.status == "pending":
+    is_open = last.status == "pending" or (last.status == "active" and last.unreviewed)
+    if is_open and last.details.get("authored"):
         return False
     if "basis" in last.details:
         return bool(last.details["basis"] != basis)

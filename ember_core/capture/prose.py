@@ -12,8 +12,26 @@ _NEXT_OPENINGS = (
     "next,", "next:", "next step", "next up", "next i", "next we", "next you", "the next step", "todo",
     "still to do", "still need", "remaining:", "what remains", "what's left", "follow-up:", "you still need",
     "we still need", "i still need", "you'll need to", "you will need to", "i haven't", "i have not", "下一步",
+    "i couldn't run", "i could not run", "i didn't run", "i did not run",
 )  # fmt: skip
-_OFFERS = ("want me to ", "do you want me to ", "would you like me to ", "should i ", "shall i ")
+# How a line that introduces a list may end, or what it may hold: "Two things are left:".
+_NEXT_ENDINGS = (
+    " left",
+    " remain",
+    " remains",
+    " remaining",
+    " next",
+    " to do",
+    " still open",
+    " outstanding",
+)
+_NEXT_PHRASES = ("next step", "follow-up", "still need")
+_OFFERS = (
+    "want me to ", "do you want me to ", "would you like me to ", "should i ", "shall i ",
+    "if you want, i can also ", "if you want, i can ", "if you'd like, i can also ", "if you'd like, i can ",
+)  # fmt: skip
+_OFFERED = "Offered to "
+_SIGNPOSTS = ("here's ", "here is ", "here are ", "summary of ")
 _PLEASANTRIES = (
     "let me know", "feel free", "happy to", "hope th", "is there anything", "anything else", "you're welcome",
     "you are welcome", "glad ", "you're absolutely right", "you're right.", "great question",
@@ -45,7 +63,7 @@ def read_reply(reply: str) -> tuple[list[str], list[str]]:
     in_steps = was_item = False
     for line, is_heading, is_item in _lines(reply):
         heading, colon, rest = line.partition(":")
-        if (is_heading or colon) and len(heading) < 40 and _opens_with(heading, _NEXT_HEADINGS):
+        if (is_heading or colon) and _announces_steps(heading, stands_alone=not rest.strip()):
             in_steps, was_item, line = not rest.strip(), False, rest.strip()
             steps += _sentences(line)
         elif is_heading:
@@ -59,6 +77,10 @@ def read_reply(reply: str) -> tuple[list[str], list[str]]:
                 if not _is_chatter(sentence):
                     (steps if _is_step(sentence) else report).append(sentence)
     return report, [_without_lead(step) for step in steps]
+
+
+def is_offer(step: str) -> bool:
+    return step.startswith(_OFFERED)
 
 
 def paragraph(sentences: list[str], limit: int) -> str:
@@ -90,8 +112,31 @@ def _lines(reply: str) -> list[tuple[str, bool, bool]]:
                 and len(line) < 40
             )
             text = rest if is_item or not first.strip("#>") else line
-            found.append((text.replace("**", "").removeprefix("[ ] ").strip(), is_heading, is_item))
+            found.append((_plain(text).removeprefix("[ ] ").removeprefix("[x] "), is_heading, is_item))
     return found
+
+
+def _plain(text: str) -> str:
+    """A line without bold marks, links' addresses or a leading emoji. Inline code stays as it is."""
+    pieces = text.split("`")
+    pieces[::2] = [piece.replace("**", "") for piece in pieces[::2]]
+    kept, *links = "`".join(pieces).split("](")
+    for link in links:
+        before, bracket, label = kept.rpartition("[")
+        _, closed, after = link.partition(")")
+        is_link = bracket and closed and not before.count("`") % 2
+        kept = before + label + after if is_link else f"{kept}]({link}"
+    first, _, rest = kept.strip().partition(" ")
+    is_emoji = first[:1] >= "\u2600" and not any(map(str.isalnum, first))
+    return rest.strip() if is_emoji and first[0] not in "❌✗✘" else kept.strip()
+
+
+def _announces_steps(heading: str, *, stands_alone: bool) -> bool:
+    lowered = heading.lower()
+    in_a_sentence = lowered.endswith(_NEXT_ENDINGS) or any(map(lowered.__contains__, _NEXT_PHRASES))
+    return (len(heading) < 40 and _opens_with(heading, _NEXT_HEADINGS)) or (
+        stands_alone and in_a_sentence and len(heading) < 70 and ". " not in heading
+    )
 
 
 def _sentences(line: str) -> list[str]:
@@ -111,7 +156,8 @@ def _sentences(line: str) -> list[str]:
 
 def _is_chatter(sentence: str) -> bool:
     lowered = sentence.lower().replace("’", "'")
-    return lowered.startswith(_PLEASANTRIES) or lowered.strip(".!: ") in _EXCLAMATIONS
+    is_signpost = lowered.startswith(_SIGNPOSTS) and lowered.endswith(":")
+    return is_signpost or lowered.startswith(_PLEASANTRIES) or lowered.strip(".!: ") in _EXCLAMATIONS
 
 
 def _is_step(sentence: str) -> bool:
@@ -133,4 +179,4 @@ def _without_lead(step: str) -> str:
         if lowered.startswith(lead):
             return step[len(lead) :]
     offer = next((lead for lead in _OFFERS if lowered.startswith(lead)), None)
-    return f"Offered to {step[len(offer) :].rstrip('?.')}." if offer else step
+    return f"{_OFFERED}{step[len(offer) :].rstrip('?.')}." if offer else step

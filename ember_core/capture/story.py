@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ember_core.capture.prose import is_farewell, is_request, paragraph, read_reply
+from ember_core.capture.prose import is_farewell, is_offer, is_request, paragraph, read_reply
 from ember_core.text.clean import counted, listed, one_line
 
 TYPE_CHECKING = False
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SUBSTANTIAL_REPLY = 200  # characters
 DISCUSSION = 3  # this many substantial exchanges are real work, though no file changed
+EARLIER, LATER = 2, 3  # replies before and after the outcome that get a line
 
 
 class Exchange:
@@ -21,29 +22,33 @@ class Exchange:
         self.at, self.prompt, self.reply, self.changed_code = at, prompt, "", False
 
     @property
+    def is_substantial(self) -> bool:
+        return len(self.reply) >= SUBSTANTIAL_REPLY
+
+    @property
     def matters(self) -> bool:
-        told_more = len(self.reply) >= SUBSTANTIAL_REPLY and not is_farewell(self.prompt)
+        told_more = self.is_substantial and not is_farewell(self.prompt)
         return self.changed_code or told_more or is_request(self.prompt)
 
 
 class Story:
+    """The last substantial piece of work is the outcome. A commit, a tweak or a question does not displace it."""
+
     def __init__(self, session: Session) -> None:
         self.exchanges = [exchange for exchange in _exchanges(session) if exchange.matters]
         self.requests = list(dict.fromkeys(each.prompt for each in self.exchanges if is_request(each.prompt)))
         answered = [exchange for exchange in self.exchanges if exchange.reply]
-        # The reply that came with the last change is the outcome; a later question does not displace it.
-        main = next(
-            (each for each in reversed(answered) if each.changed_code), answered[-1] if answered else None
-        )
-        self.outcome, self.steps = read_reply(main.reply) if main else ([], [])
-        self.afterwards, later_steps = (
-            read_reply(answered[-1].reply) if main and answered[-1] is not main else ([], [])
-        )
-        self.steps = later_steps or self.steps
+        working = [exchange for exchange in answered if exchange.changed_code]
+        candidates = [each for each in working or answered if each.is_substantial] or working or answered
+        at = answered.index(candidates[-1]) if candidates else 0
+        self.earlier = [each for each in answered[:at] if each.changed_code][-EARLIER:]
+        self.later = answered[at + 1 :][-LATER:]
+        self.outcome = read_reply(answered[at].reply)[0] if answered else []
+        self.steps = _open_steps(answered[at : at + 1] + self.later)
 
     def is_real_work(self, work: Work) -> bool:
-        substantial = sum(len(exchange.reply) >= SUBSTANTIAL_REPLY for exchange in self.exchanges)
-        has_steps = any(not step.startswith("Offered to") for step in self.steps)
+        substantial = sum(exchange.is_substantial for exchange in self.exchanges)
+        has_steps = any(not is_offer(step) for step in self.steps)
         changed = work["files"] or work["commits"]
         return bool(self.exchanges and (changed or substantial >= DISCUSSION or (has_steps and self.outcome)))
 
@@ -57,8 +62,9 @@ class Story:
         return _note(
             ("Goal", one_line(self.requests[0], 280) if self.requests else ""),
             ("Also asked", self._later_requests(3)),
-            ("Outcome", paragraph(self.outcome, 520)),
-            ("Afterwards", paragraph(self.afterwards, 200)),
+            ("Earlier", _gist(self.earlier, 200)),
+            ("Outcome", paragraph(self.outcome, 500)),
+            ("Afterwards", _gist(self.later, 220)),
             ("Next", " ".join(filter(None, [paragraph(self.steps, 320), unanswered]))),
             ("Changed", _changed(work)),
             ("Commits", one_line(commits, 260)),
@@ -70,12 +76,12 @@ class Story:
             ("Goal", one_line(self.requests[0], 280) if self.requests else ""),
             ("Recent requests", self._later_requests(4)),
             ("Files touched", one_line(listed(files, 12), 300)),
-            ("Last outcome", paragraph(self.afterwards or self.outcome, 320)),
+            ("Last outcome", _gist(self.later[-1:], 320) or paragraph(self.outcome, 320)),
             ("Next", paragraph(self.steps, 200)),
         )
 
     def _later_requests(self, most: int) -> str:
-        return "; ".join(one_line(request, 110).rstrip(".") for request in self.requests[1:][-most:])
+        return "; ".join(one_line(request, 90).rstrip(".") for request in self.requests[1:][-most:])
 
 
 def _exchanges(session: Session) -> list[Exchange]:
@@ -91,6 +97,19 @@ def _exchanges(session: Session) -> list[Exchange]:
                 last.reply = event.data["text"] or last.reply
             last.changed_code, mark = last.changed_code or changed, event.data["work"]["mark"]
     return exchanges
+
+
+def _gist(exchanges: list[Exchange], limit: int) -> str:
+    """The opening of each reply, together within `limit` bytes."""
+    openings = (paragraph(read_reply(each.reply)[0], limit // len(exchanges)) for each in exchanges)
+    return " ".join(filter(None, openings))
+
+
+def _open_steps(exchanges: list[Exchange]) -> list[str]:
+    """The next steps that were named last. An offer counts only while it is the last word."""
+    named = [read_reply(each.reply)[1] for each in reversed(exchanges)]
+    firm = ([step for step in steps if not is_offer(step)] for steps in named)
+    return [*next(filter(None, firm), []), *(step for steps in named[:1] for step in steps if is_offer(step))]
 
 
 def _changed(work: Work) -> str:

@@ -20,7 +20,9 @@ def report(home: str, event: str, error: Exception) -> str:
     from ember_core.store.log import log_error
     from ember_core.text.prompts import captured
 
-    if isinstance(error, OSError | apsw.Error) and not isinstance(error, apsw.SQLError):
+    if isinstance(error, OSError) and error.filename and not str(error.filename).startswith(home):
+        error = EmberError(f"The {event} hook could not use {error.filename}: {error.strerror}.")
+    elif isinstance(error, OSError | apsw.Error) and not isinstance(error, apsw.SQLError):
         error = store_error(error, os.path.join(home, "ember.db"))
     log_error(home, f"{event} hook", error)
     if isinstance(error, EmberError):

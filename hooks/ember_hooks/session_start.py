@@ -24,11 +24,12 @@ def handle(call: Call, session: Session) -> None:
         note_start(session, source)
         call.wants_worker = claim_overdue_work(project, session.id)
         _take_in_shared(call, session)
-        call.messages += filter(None, [for_the_user(project)])
     if call.client == "gemini" and source == "clear":  # it drops what this hook returns
         session.note("unseen", source=source)
     else:
         call.context = briefing(session, source)
+    if source != "compact":  # last, so that its checks cannot use up the briefing's time
+        call.messages += filter(None, [for_the_user(project)])
 
 
 def _take_in_shared(call: Call, session: Session) -> None:

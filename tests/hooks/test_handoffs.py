@@ -1,6 +1,7 @@
 import pytest
 
 from ember_core.capture.handoff import draft_unsettled, save_handoff
+from ember_core.memory.project import open_project
 from ember_core.memory.record import Author
 from support.waiting import eventually, files_holding
 
@@ -93,7 +94,10 @@ def test_parallel_sessions_each_keep_one_draft_of_their_own_files(work, fire, em
         "one": ["cart.py", "totals.py"],
         "two": ["login.py"],
     }
-    assert "Also asked: Now show totals\nOutcome: Totals are shown." in drafts["one"]["content"]
+    assert (
+        "Now show totals\nEarlier: I added the cart page in cart.py.\nOutcome: Totals are shown."
+        in drafts["one"]["content"]
+    )
 
 
 def test_what_happened_between_two_sittings_is_not_its_work(work, fire, ember, repo):
@@ -230,3 +234,23 @@ def test_secrets_are_redacted_before_any_write(fire, ember, repo, home):
     ember("dream")
     assert ember.contents("proposals")[0].count("[redacted:") == 3
     assert files_holding(home / "ember", key[4:]) == []
+
+
+def test_a_commit_and_a_tweak_do_not_replace_the_substance(work, fire, ember, repo):
+    work(reply=REPLY.replace("cart.py.", "cart.py. " + "It lists each item with its price. " * 5))
+    fire.prompt("commit this")
+    repo.commit("Add the cart")
+    fire.stop("Committed. " + "The message explains why the page was added. " * 5 + "Want me to push it?")
+    work("fix the typo", "Fixed the typo.")
+    [draft] = ember.contents("proposals")
+    assert "Outcome: I added the cart page" in draft
+    assert "Fixed the typo.\nNext: Wire up checkout.\n" in draft
+
+
+def test_an_agents_handoff_is_not_written_over_when_handoffs_need_no_review(work, ember):
+    ember("config", "auto_approve_handoffs", "true")
+    work()
+    with open_project() as reopened:
+        save_handoff(reopened, Author("agent", "claude"), "The cart page is done; checkout is not.")
+    work("Which framework is this?", "It is Flask.", file=None)
+    assert ember.contents("list") == ["The cart page is done; checkout is not."]
