@@ -1,7 +1,7 @@
 import pytest
 
 import ember_core
-from ember_core import ConflictError, Ember, NotFoundError
+from ember_core import ConflictError, Ember, EmberError, NotFoundError, StoreError
 
 
 def test_the_facade_covers_the_life_of_a_memory(repo):
@@ -33,3 +33,16 @@ def test_approval_binds_to_the_text_that_was_read(project, ember):
 
 def test_every_public_name_resolves():
     assert [getattr(ember_core, name).__name__ for name in ember_core.__all__] == ember_core.__all__
+
+
+def test_mistakes_and_a_failing_store_raise_embers_own_errors(project):
+    with pytest.raises(NotFoundError, match="no folder"):
+        Ember("missing")
+    with Ember() as memory:
+        with pytest.raises(EmberError, match="Unknown status"):
+            memory.memories(status="approved")
+        with pytest.raises(EmberError, match="not one string"):
+            memory.recall("cart", kinds="fact")
+        memory._project.db.set_busy_timeout(0)
+        with project.db, pytest.raises(StoreError, match="locked"):
+            memory.remember("A fact.")

@@ -4,8 +4,8 @@ import click
 
 from ember_core.cli.common import project_command, text_argument
 from ember_core.cli.options import choice, kind_filter, limit_option, tag_filter
-from ember_core.cli.output import fields, print_json, say, warn
-from ember_core.cli.present import card, memory_table
+from ember_core.cli.output import fields, print_json, say
+from ember_core.cli.present import card, memory_table, newest
 from ember_core.memory.links import links_of
 from ember_core.memory.project import Project
 from ember_core.memory.record import FRESHNESS, STATUSES
@@ -37,13 +37,11 @@ def list_command(
     found = list_memories(
         project, status=wanted, freshness=freshness, kinds=kinds, tags=tags, limit=limit + 1
     )
-    note_shown(project, found[:limit])
+    note_shown(project, found := newest(found, limit))
     if as_json:
-        print_json([memory.report() for memory in found[:limit]])
+        print_json([memory.report() for memory in found])
     elif found:
-        memory_table(found[:limit], with_status=status == "all")
-        if len(found) > limit:
-            warn(f"These are the newest {limit}. `--limit` shows more.")
+        memory_table(found, with_status=status == "all")
     elif status != "active" or freshness or kinds or tags:
         say("No memory fits that.")
     else:

@@ -151,10 +151,12 @@ def read_stdin(most: int = 2**20) -> str:
 
 def from_here(project: Project, specs: tuple[str, ...]) -> list[str]:
     """`--file` values, typed from the working directory or from the root, as paths from the root."""
+    from ember_core.freshness.anchors import split_spec
+
     folder = project.checkout.relative(os.getcwd())
 
     def place(spec: str) -> str:
-        is_here = folder and not os.path.isabs(spec) and os.path.lexists(spec.split(":")[0].split("#")[0])
+        is_here = folder and not os.path.isabs(spec) and os.path.lexists(split_spec(spec)[0])
         return f"{folder}/{spec}" if is_here else spec
 
     return [place(spec) for spec in specs]

@@ -40,11 +40,13 @@ def review_command(project: Project, as_json: bool) -> None:
 
 def _key() -> str:
     """One key from the terminal, or one character of piped input. The end of input quits."""
-    try:
-        key = click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)
-    except (EOFError, KeyboardInterrupt):
-        return "q"
-    return _key() if key.isspace() else key or "q"
+    key = " "
+    while key.isspace():
+        try:
+            key = click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)
+        except (EOFError, KeyboardInterrupt):
+            return "q"
+    return key or "q"
 
 
 class Inbox:
@@ -53,9 +55,13 @@ class Inbox:
         self.skipped: set[str] = set()
         self.decided: list[list[str]] = []  # the ids of each decision, for undo
 
+    def undecided(self) -> list[str]:
+        """Not those that have been retired meanwhile, as by the approval of their successor."""
+        live = review.still_live(self.project, self.ids).difference(*self.decided)
+        return [memory_id for memory_id in self.ids if memory_id in live]
+
     def left(self) -> list[str]:
-        done = self.skipped.union(*self.decided)
-        return [memory_id for memory_id in self.ids if memory_id not in done]
+        return [memory_id for memory_id in self.undecided() if memory_id not in self.skipped]
 
     def run(self) -> None:
         while left := self.left():
@@ -69,7 +75,7 @@ class Inbox:
                 self.act(key, memory)
             except EmberError as error:
                 warn(str(error))
-        remaining = len(self.ids) - sum(map(len, self.decided))
+        remaining = len(self.undecided())
         say(f"\n{remaining} left for later." if remaining else "\nThe inbox is clear.")
 
     def act(self, key: str, memory: Memory) -> None:
@@ -77,8 +83,8 @@ class Inbox:
         if key == "s":
             self.skipped.add(memory.id)
         elif key == "u" and self.decided:
-            undo(project, person(), self.decided[-1][0] if len(self.decided[-1]) == 1 else None)
-            self.decided.pop()
+            for memory_id in self.decided.pop():  # by id: an agent may have saved something since
+                undo(project, person(), memory_id)
             say("Undone.")
         elif key == "e":
             edit_in_editor(project, memory)
@@ -88,12 +94,13 @@ class Inbox:
             self.done("Confirmed", [revise.confirm(project, person(), memory.id, revision=memory.revision)])
         elif changed and key == "f":
             self.done("Forgotten", revise.forget(project, person(), [memory.id]))
-        elif not changed and key in "arAR":
+        elif not changed and key in ("a", "r", "A", "R"):
             chosen = {
                 each.id: each.revision for each in (self.all_proposals(key) if key.isupper() else [memory])
             }
             if key in "aA":
-                self.done("Approved", review.approve(project, person(), chosen))
+                approved = review.approve(project, person(), chosen)
+                self.done("Approved", [each for each in approved if each.status == "active"])
             else:
                 self.done("Rejected", review.reject(project, person(), chosen))
         else:

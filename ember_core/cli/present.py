@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ember_core.cli.output import fields, print_json, say, table
+from ember_core.cli.output import fields, print_json, say, table, warn
 from ember_core.memory.verdicts import explain_changes
 from ember_core.text.clean import listed, one_line
 from ember_core.text.times import age, iso
@@ -37,6 +37,13 @@ def memory_table(memories: Sequence[Memory], *, with_status: bool = False) -> No
     )
 
 
+def newest(found: list[Memory], limit: int) -> list[Memory]:
+    """The first `limit` memories, with a word on stderr if there are more."""
+    if len(found) > limit:
+        warn(f"Only the newest {limit} are listed. `--limit` shows more.")
+    return found[:limit]
+
+
 def summary(memory: Memory, limit: int = 200) -> str:
     return "(pinned) " * memory.pinned + one_line(memory.text, limit)
 
@@ -48,6 +55,8 @@ def report(memories: Sequence[Memory], as_json: bool, done: str) -> None:
         return
     for memory in memories:
         say(f"{done} {memory.short_id}: {one_line(memory.text, 80)}")
+    if not memories:
+        say("Nothing waits for review.")
 
 
 def report_saved(saved: Saved, as_json: bool) -> None:

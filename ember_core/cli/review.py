@@ -5,7 +5,7 @@ import click
 from ember_core.cli.common import id_arguments, person, project_command
 from ember_core.cli.options import choice, limit_option
 from ember_core.cli.output import print_json, say, warn
-from ember_core.cli.present import memory_table, report
+from ember_core.cli.present import memory_table, newest, report
 from ember_core.memory import review, revise
 from ember_core.memory.overview import served_log
 from ember_core.memory.project import Project
@@ -30,8 +30,8 @@ all_option = click.option("--all", "everything", is_flag=True, help="Every propo
 def proposals(project: Project, status: str, limit: int, as_json: bool) -> None:
     """List drafted handoffs and other proposals."""
     wanted = {"approved": "active", "all": None}.get(status, status)
-    found = list_memories(project, status=wanted, proposed=status != "pending", limit=limit)
-    review.note_shown(project, found)
+    found = list_memories(project, status=wanted, proposed=status != "pending", limit=limit + 1)
+    review.note_shown(project, found := newest(found, limit))
     if as_json:
         print_json([memory.report() for memory in found])
     elif found:

@@ -112,7 +112,7 @@ def forget(project: Project, ids: list[str], purge: bool, yes: bool, as_json: bo
     say(f"Purged {', '.join(memory.short_id for memory in memories)}.")
     for heading, paths in (
         ("These backups still hold it", left.backups),
-        ("It was shared, so git's history may hold it", left.shared),
+        ("It was shared. These files are yours to delete, and git's history may hold them", left.shared),
     ):
         if paths:
             say("\n  ".join([f"{heading}:", *paths]))
@@ -136,14 +136,14 @@ def link(project: Project, ids: list[str], kind: str, remove: bool, as_json: boo
 
 
 @project_command("undo")
-@id_arguments(required=False)
-def undo_command(project: Project, ids: list[str], as_json: bool) -> None:
+@click.argument("argument", metavar="[ID]", required=False)
+@click.option("--id", "flagged", metavar="ID", help="The same as ID.")
+def undo_command(project: Project, argument: str | None, flagged: str | None, as_json: bool) -> None:
     """Take back the last change in this workspace, or the last change to a memory."""
-    for memory_id in ids or [""]:
-        undone = undo(project, person(), memory_id or None)
-        if as_json:
-            print_json([memory.report() for memory in judged(project, undone.memories)])
-            continue
-        say(f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}).")
-        for memory in undone.memories[:10]:
-            say(f"  {memory.short_id} is {memory.status}: {one_line(memory.text, 80)}")
+    undone = undo(project, person(), flagged or argument)
+    if as_json:
+        print_json([memory.report() for memory in judged(project, undone.memories)])
+        return
+    say(f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}).")
+    for memory in undone.memories[:10]:
+        say(f"  {memory.short_id} is {memory.status}: {one_line(memory.text, 80)}")

@@ -10,9 +10,9 @@ from ember_core.archive.remove import remove_text
 from ember_core.archive.store import open_archive
 from ember_core.memory.backup import backups
 from ember_core.memory.project import Project
-from ember_core.memory.publish import shared_path
 from ember_core.memory.purge import purge, scrubbed, texts_of
 from ember_core.memory.record import Memory
+from ember_core.memory.shared_versions import shared_path
 from ember_core.settings.paths import read_text, write_text
 
 _CHUNK = 2**22

@@ -29,6 +29,8 @@ def back_up(
         if target and not target.is_dir()
         else new_name(target or folder, label, ".zip")
     )
+    if not path.parent.is_dir():
+        raise EmberError(f"There is no folder {path.parent}. Create it, or choose another place.")
     if path.exists() and not (zipfile.is_zipfile(path) and STORE_FILE in _names(path)):
         raise EmberError(f"{path} exists and is not a backup of Ember's. Choose another name.")
     if not (present := [name for name in files if Path(home, name).exists()]):

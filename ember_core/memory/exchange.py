@@ -19,6 +19,7 @@ from ember_core.memory.record import STATUSES, Author, Memory
 from ember_core.memory.review import activate
 from ember_core.memory.rows import Row, parse_line, row_from
 from ember_core.memory.save import anchors_for, find_repeat
+from ember_core.memory.vectors import LIVE
 from ember_core.memory.workspaces import workspace_for_remote
 from ember_core.text.limits import MAX_IMPORT_LINE
 from ember_core.text.lines import bounded_lines
@@ -44,6 +45,10 @@ class Imported:
     summaries: int = 0
     refused: list[tuple[int, str]] = field(default_factory=list)  # line, reason
 
+    def count(self, outcome: str, memory: Memory) -> None:
+        setattr(self, outcome, getattr(self, outcome) + 1)
+        self.pending += outcome in ("added", "conflicts") and memory.status == "pending"
+
 
 # Is given each line's object with the project that it belongs to, and says whether it has dealt with it.
 OtherRows = Callable[[Project, dict[str, Any], Imported], bool]
@@ -54,6 +59,8 @@ def export_rows(project: Project, *, with_global: bool = True) -> Iterator[dict[
     where, bindings = queries.belonging(project, None)
     own = "" if with_global else " AND scope != 'global'"
     for memory in queries.select(project.db, f"{where}{own} ORDER BY key", bindings):
+        if _was_taken_back(project, memory):
+            continue
         links = project.db.execute("SELECT kind, target FROM links WHERE source = ?", (memory.id,))
         yield {**memory.portable(), "links": [{"kind": kind, "target": target} for kind, target in links]}
 
@@ -67,12 +74,13 @@ def import_file(
     other_rows: OtherRows | None = None,
 ) -> Imported:
     """Add a file's memories, without vectors. They wait for review unless `approve` is set."""
-    result, change_id = Imported(), None
+    result, change_id, active = Imported(), None, set[str]()
     prepared = _prepare(project, file, approve, result, other_rows)
     while batch := list(islice(prepared, BATCH)):
         with Change(project, author, "import", resumes=change_id) as change:
             for memory, row in batch:
-                _store(change, memory, row, approve, result)
+                active.update([memory.id] * (memory.status == "active"))
+                result.count(_store(change, memory, row, approve, active), memory)
         change_id = change.id
     return result
 
@@ -128,43 +136,77 @@ def version_id(name: str, memory: Memory) -> str:
     return str(uuid5(NAMESPACE_URL, f"{name}:{memory.revision}"))
 
 
-def _store(change: Change, memory: Memory, row: Row, approve: bool, result: Imported) -> None:
+def _store(change: Change, memory: Memory, row: Row, approve: bool, active: set[str]) -> str:
+    """Take in one row. `active` has the ids that the file has given as active. Returns what counts the row."""
     project = change.project
     known = queries.by_id(change.db, memory.id) if row.id else find_repeat(project, memory, STATUSES)
     if not known and was_purged(project, memory):
-        result.skipped += 1
-        return
-    outcome = _merge(change, known, memory, row, approve) if known else "added"
+        return "skipped"
     if not known:
-        change.insert(memory)
-    setattr(result, outcome, getattr(result, outcome) + 1)
-    result.pending += outcome in ("added", "conflicts") and memory.status == "pending"
-    if not known or approve:
+        outcome = _add(change, memory, active)
+    elif _was_taken_back(project, known):
+        change.update(known, **_carried(memory))
+        outcome = "added"
+    else:
+        outcome = _merge(change, known, memory, row, approve)
+    if approve or not known or outcome == "added":
         for link in row.links:
             add_link(change, (known or memory).id, str(link.target), link.kind)
+    return outcome
+
+
+def _add(change: Change, memory: Memory, active: set[str]) -> str:
+    """A successor waits for review if what it replaced there has been changed here, and so is still active."""
+    old = queries.by_id(change.db, memory.supersedes or "")
+    conflicts = memory.status == "active" and old and old.status == "active" and old.id not in active
+    if conflicts:
+        memory.status, memory.reviewed_at = "pending", None
+    change.insert(memory)
+    return "conflicts" if conflicts else "added"
+
+
+def _was_taken_back(project: Project, memory: Memory) -> bool:
+    """Whether a memory is forgotten only because its import was undone, which is no verdict on it."""
+    if memory.status != "forgotten":
+        return False
+    last = project.db.execute(
+        "SELECT action, undone AND coalesce(before ->> 'status', 'forgotten') = 'forgotten'"
+        " FROM journal JOIN changes ON changes.id = change"
+        " WHERE memory = ? AND action != 'undo' AND after -> 'status' NOT NULL"
+        " AND (action = 'import' OR NOT undone) ORDER BY journal.id DESC LIMIT 1",
+        (memory.id,),
+    )
+    return last.fetchall() == [("import", True)]
+
+
+def _carried(memory: Memory) -> dict[str, Any]:
+    return {name: getattr(memory, name) for name in _CARRIED}
 
 
 def _merge(change: Change, known: Memory, new: Memory, row: Row, approve: bool) -> str:
-    """Bring a memory that both sides have up to date. Returns the field of `Imported` that counts it."""
+    """Bring a memory that both sides have up to date."""
     is_newer = row.updated_at is not None and new.updated_at > known.updated_at
-    is_same_text = known.revision == new.revision
-    follows_ours = known.revision in new.details.get("earlier", ())
-    if approve and (
-        (is_same_text and is_newer) or (follows_ours and not is_same_text and known.status not in _RETIRED)
-    ):
-        change.update(known, **{name: getattr(new, name) for name in _CARRIED})
-    elif is_newer and is_same_text and new.status in _RETIRED and known.status != new.status:
+    if known.revision != new.revision:
+        return _merge_texts(change, known, new, approve, is_newer)
+    if is_newer and approve:
+        change.update(known, **_carried(new))
+    elif is_newer and new.status in _RETIRED and known.status != new.status:
         change.update(known, status=new.status)
-    elif is_same_text and known.status == "pending" and new.status == "active":
+    elif known.status == "pending" and new.status == "active":
         activate(change, known)
     else:
-        is_behind = is_same_text or new.revision in known.details.get("earlier", ())
-        return (
-            "skipped"
-            if is_behind or new.status not in ("active", "pending")
-            else _propose(change, known, new)
-        )
+        return "skipped"
     return "updated"
+
+
+def _merge_texts(change: Change, known: Memory, new: Memory, approve: bool, is_newer: bool) -> str:
+    is_ahead, is_behind = known.revision in new.lineage, new.revision in known.lineage
+    if is_ahead and is_behind:  # one side went back to an earlier text
+        is_ahead, is_behind = is_newer, not is_newer
+    if is_ahead and approve and known.status in LIVE:
+        change.update(known, **_carried(new))
+        return "updated"
+    return "skipped" if is_behind or new.status not in LIVE else _propose(change, known, new)
 
 
 def _propose(change: Change, known: Memory, new: Memory) -> str:

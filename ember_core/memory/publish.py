@@ -3,21 +3,11 @@
 from collections.abc import Iterable
 
 from ember_core.errors import EmberError
-from ember_core.memory import queries, shared_file
+from ember_core.memory import shared_file, shared_versions
 from ember_core.memory.project import Project
 from ember_core.memory.record import Author, Memory
-from ember_core.memory.shared_folder import last_read, listing, note_read
+from ember_core.memory.shared_versions import Version, shared_path, versions_of
 from ember_core.memory.verdicts import get_judged, home_project
-
-
-def shared_path(project: Project, *memory_ids: str | None) -> str | None:
-    """The file of the first of these memories that was ever shared."""
-    sql = "SELECT path FROM shared WHERE memory = ?"
-    return next((str(path) for each in memory_ids if (path := project.db.execute(sql, (each,)).get)), None)
-
-
-def note_shared(project: Project, memory: Memory, path: str, state: str = "present") -> None:
-    project.db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, ?)", (memory.id, path, state))
 
 
 def share(project: Project, author: Author, memory_id: str) -> tuple[Memory, str]:
@@ -32,7 +22,7 @@ def share(project: Project, author: Author, memory_id: str) -> tuple[Memory, str
     if reason := next((reason for reason, applies in refusals.items() if applies), None):
         raise EmberError(f"{memory.short_id} was not shared. {reason}")
     path = shared_path(project, memory.id, memory.supersedes) or shared_file.path_for(memory)
-    _write(project, memory, path, shared_file.render(memory))
+    _write(project, memory, path)
     return memory, path
 
 
@@ -42,64 +32,64 @@ def unshare(project: Project, author: Author, memory_id: str) -> tuple[Memory, s
     path = shared_path(project, memory.id)
     if not path or not author.is_person or not shared_file.place(project.checkout, path).exists():
         raise EmberError(f"{memory.short_id} has no shared file in this checkout.")
-    _write(project, memory, path, None)
-    project.db.execute("DELETE FROM shared WHERE path = ?", (path,))
+    shared_file.place(project.checkout, path).unlink()
+    shared_versions.drop_versions(project, path)
     return memory, path
 
 
 def follow(project: Project, author: Author, memories: Iterable[Memory]) -> None:
     """Rewrite or delete the files of memories that this person shared and has just changed.
 
-    A teammate's memory, or a file that was changed from outside, is left for an explicit `ember share`.
+    An agent's change, a teammate's memory, or a file changed from outside waits for an explicit `ember share`.
     """
-    if not author.is_person or not project.db.execute("SELECT 1 FROM shared LIMIT 1").get:
-        return
-    changed = {
-        path: memory for memory in memories if (path := shared_path(project, memory.id, memory.supersedes))
-    }
-    for path, memory in changed.items():
-        there = home_project(project, memory)
-        if not shared_path(project, memory.id):  # the successor of a shared memory
-            note_shared(project, memory, path)
-        versions = [each for each in versions_of(there, path) if each.status == "active"]
-        _follow(there, versions[0] if versions else memory, path)
+    files: dict[str, list[Memory]] = {}
+    for memory in memories:
+        if path := shared_path(project, memory.id, memory.supersedes):
+            shared_versions.note_successor(project, memory)
+            files.setdefault(path, []).append(memory)
+    for path, changed in files.items() if author.is_person else ():
+        there = home_project(project, changed[0])
+        try:
+            remark = _follow(there, path, {memory.id for memory in changed})
+        except (EmberError, OSError) as error:  # the change itself is saved, and must not seem to have failed
+            remark = f"{path} is as it was: {getattr(error, 'strerror', error)}"
+        project.remarks += filter(None, [remark])
 
 
-def _follow(project: Project, memory: Memory, path: str) -> None:
-    on_disk, is_live = listing(project.checkout).get(path), memory.status == "active"
-    if memory.source == "team" or on_disk != last_read(project)["files"].get(path):
-        if on_disk and is_live:
-            project.remarks.append(
-                f"{path} is as it was. `ember share {memory.short_id}` rewrites it for the team."
-            )
-        return
-    was_deleted = project.db.execute(
-        "SELECT state = 'removed' FROM shared WHERE memory = ?", (memory.id,)
-    ).get
-    if on_disk or (is_live and was_deleted):
-        _write(project, memory, path, shared_file.render(memory) if is_live else None)
-        project.remarks.append(
-            f"{'Rewrote' if is_live else 'Deleted'} {path}. Commit that for your teammates."
-        )
-
-
-def versions_of(project: Project, path: str) -> list[Memory]:
-    """The memories that have been this file, the latest first."""
-    clause = (
-        "id IN (SELECT memory FROM shared WHERE path = ?) AND (+workspace = ? OR +scope = 'global')"
-        " ORDER BY key DESC"
+def _follow(project: Project, path: str, changed: set[str]) -> str | None:
+    """Bring one file up to date if it is this person's to change. Returns what they should be told."""
+    versions, file = versions_of(project, path), shared_file.place(project.checkout, path)
+    active = next((each for each in versions if each.memory.status == "active"), None)
+    if active and active.memory.id not in changed:
+        return None
+    if not file.exists():
+        if not (active and active.mine and active.state == "removed"):
+            return None
+    elif not _is_as_written(project, path, versions) or (active and not active.mine):
+        if active:
+            return f"{path} is as it was. `ember share {active.memory.short_id}` rewrites it for the team."
+        return f"{path} is still there, and your teammates keep it."
+    if not active:
+        file.unlink()
+        shared_versions.note_removed(project, path, by_me=True)
+        return f"Deleted {path}. Commit that for your teammates."
+    return (
+        f"Rewrote {path}. Commit that for your teammates." if _write(project, active.memory, path) else None
     )
-    return list(queries.select(project.db, clause, [path, project.workspace.id]))
 
 
-def _write(project: Project, memory: Memory, path: str, text: str | None) -> None:
-    file = shared_file.place(project.checkout, path)
-    if text is None:
-        file.unlink(missing_ok=True)
-    else:
+def _is_as_written(project: Project, path: str, versions: list[Version]) -> bool:
+    stated = shared_file.statement(shared_file.read(project.checkout, path))
+    return any(each.mine and each.stated == stated for each in versions)
+
+
+def _write(project: Project, memory: Memory, path: str) -> bool:
+    """False if the file had this text already."""
+    file, text = shared_file.place(project.checkout, path), shared_file.render(memory)
+    stated = shared_file.statement(shared_file.parse(text, path))
+    if differs := not file.exists() or file.read_bytes() != text.encode():
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8", newline="\n")
+        file.write_bytes(text.encode())
     with project.db:
-        note_shared(project, memory, path, "removed" if text is None else "present")
-        known = {**last_read(project)["files"], path: listing(project.checkout).get(path)}
-        note_read(project, {name: value for name, value in known.items() if value})
+        shared_versions.note_present(project, memory, path, stated, mine=memory.source != "team")
+    return differs

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ember_core.errors import StoreError
+from ember_core.freshness.judge import prune
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.session import drain_spool
@@ -17,10 +18,10 @@ _JSON_COLUMNS = (("events", "id", "data"), ("memories", "key", "details"))
 
 
 def texts_of(project: Project, memories: Sequence[Memory]) -> list[str]:
-    """Every text and title that the memories have had."""
-    sql = "SELECT value FROM journal, json_each(before) WHERE memory = ? AND key IN ('content', 'title')"
+    """Every text that the memories have had. Not a title alone: "Testing" is said in many other places."""
+    sql = "SELECT before ->> 'content' FROM journal WHERE memory = ?"
     earlier = [text for memory in memories for (text,) in project.db.execute(sql, (memory.id,))]
-    return list(dict.fromkeys(filter(None, [*(t for m in memories for t in (m.content, m.title)), *earlier])))
+    return list(dict.fromkeys(filter(None, [*(t for m in memories for t in (m.content, m.text)), *earlier])))
 
 
 def scrubbed(value: Any, texts: Sequence[str]) -> Any:
@@ -55,6 +56,7 @@ def purge(project: Project, memories: Sequence[Memory]) -> None:
                 (json.dumps(clean), row) for row, data in rows if (clean := scrubbed(data, texts)) != data
             ]
             db.executemany(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", changed)
+        prune(db, days=0)  # cached verdicts quote a memory's evidence
         db.execute("INSERT INTO memories_fts (memories_fts) VALUES ('optimize')")  # drops the deleted words
     db.execute("VACUUM")
     if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:

@@ -23,6 +23,7 @@ STATUSES = ("pending", "active", "rejected", "superseded", "archived", "forgotte
 SOURCES = ("user", "agent", "hook", "dream", "import", "team")
 SCOPES = ("workspace", "branch", "global")
 FRESHNESS = ("unanchored", "fresh", "drifted", "stale")
+MAX_LINEAGE = 50
 
 MEMORIES = Corpus("memories", embedded="coalesce(title || '. ', '') || content", weights={"text": 1.0})
 FIELDS = (
@@ -97,6 +98,11 @@ class Memory:
     def revision(self) -> str:
         """Names the text as it is now. An approval carries the revision that was shown."""
         return digest(f"{self.title or ''}\n{self.content}")[:12]
+
+    @property
+    def lineage(self) -> list[str]:
+        """Its latest revisions, this one last. By these an import tells a missed edit from a conflicting one."""
+        return [*self.details.get("earlier", ()), self.revision][-MAX_LINEAGE:]
 
     @property
     def freshness(self) -> str:

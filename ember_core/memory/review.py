@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ember_core import quickjson
 from ember_core.errors import ConflictError, EmberError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
-from ember_core.memory.vectors import embed_memories
+from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import judged, list_memories
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.times import now
@@ -32,6 +33,12 @@ def waiting_ids(project: Project) -> list[str]:
     return [memory_id for (memory_id,) in rows]
 
 
+def still_live(project: Project, ids: list[str]) -> set[str]:
+    """Those of the memories that are pending or active."""
+    sql = "SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?)) AND +status IN (?, ?)"
+    return {memory_id for (memory_id,) in project.db.execute(sql, (quickjson.dumps(ids), *LIVE))}
+
+
 def inbox(project: Project) -> list[Memory]:
     """All that needs a person: proposals, memories whose code has changed, and what agents saved unreviewed."""
     where, bindings = queries.belonging(project, "active")
@@ -52,36 +59,53 @@ def approve(project: Project, author: Author, revisions: Mapping[str, str | None
     This also marks an agent's active memory as reviewed, and brings back one that was rejected or retired.
     """
     with Change(project, _person(author), "approve") as change:
-        memories = []
-        for prefix, revision in revisions.items():
-            memory = queries.get(project.db, prefix)
-            if (
-                revision or read_meta(project.db, f"shown:{memory.id}") or memory.revision
-            ) != memory.revision:
-                raise ConflictError(
-                    f"{memory.short_id} has changed since it was shown, so nothing was approved. "
-                    f"Read it again (`ember show {memory.short_id}`), then approve it."
-                )
+        memories = [_as_shown(project, prefix, revision) for prefix, revision in revisions.items()]
+        for memory in sorted(memories, key=lambda each: each.key):  # a successor has the last word
             if memory.status != "active" or memory.unreviewed:
                 activate(change, memory)
-            memories.append(memory)
+        memories = [queries.get(project.db, memory.id) for memory in memories]
     embed_memories(project, memories)
     return judged(project, memories)
 
 
+def _as_shown(project: Project, prefix: str, revision: str | None) -> Memory:
+    memory = queries.get(project.db, prefix)
+    if (revision or read_meta(project.db, f"shown:{memory.id}")) not in (None, memory.revision):
+        raise ConflictError(
+            f"{memory.short_id} has changed since it was shown, so nothing was approved. "
+            f"Read it again (`ember show {memory.short_id}`), then approve it."
+        )
+    return memory
+
+
 def reject(project: Project, author: Author, ids: Iterable[str]) -> list[Memory]:
-    """Turn down proposals, or an agent's unreviewed memories; all or none."""
+    """Turn down proposals, or an agent's unreviewed memories; all or none. What those replaced comes back."""
     with Change(project, _person(author), "reject") as change:
         memories = [queries.get(project.db, prefix) for prefix in ids]
-        for memory in memories:
+        for memory in sorted(memories, key=lambda each: each.key):
             if memory.status not in ("pending", "rejected") and not memory.unreviewed:
                 raise EmberError(
                     f"{memory.short_id} is {memory.status}, not a proposal. "
                     f"To retire it: `ember forget {memory.short_id}`."
                 )
+            if memory.status == "active":
+                _restore_predecessor(change, memory)
             change.update(memory, status="rejected")
             _forget_shown(change, memory)
     return judged(project, memories)
+
+
+def _restore_predecessor(change: Change, memory: Memory) -> None:
+    """Bring back the nearest earlier version that has not been rejected too, as it was."""
+    seen, old = {memory.id}, queries.by_id(change.db, memory.supersedes or "")
+    while old and old.status == "rejected" and old.id not in seen:
+        seen.add(old.id)
+        old = queries.by_id(change.db, old.supersedes or "")
+    if old and old.status == "superseded":
+        sql = "SELECT before ->> 'status' FROM journal WHERE memory = ? AND after ->> 'status' = 'superseded'"
+        was = change.db.execute(f"{sql} ORDER BY id DESC LIMIT 1", (old.id,)).get
+        change.update(old, status=was or ("pending" if old.unreviewed else "active"))
+        change.link(memory.id, old.id, "supersedes", present=False)
 
 
 def _person(author: Author) -> Author:

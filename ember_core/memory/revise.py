@@ -42,8 +42,7 @@ def edit(
     if files is not None or new.scope == "global" or (new.text != old.text and new.kind != "handoff"):
         fields |= {"anchors": _anchors_now(there, new, files), "commit_sha": there.checkout.commit}
     if new.text != old.text:
-        # By `earlier` an import tells an edit that it has missed from one that conflicts.
-        fields["details"] = {**old.details, "earlier": [*old.details.get("earlier", ()), old.revision][-50:]}
+        fields["details"] = {**old.details, "earlier": old.lineage}
         if new.kind == "handoff":
             fields["details"]["authored"] = True  # the Stop hook leaves it alone from now on
     with Change(project, author, "edit") as change:
@@ -82,9 +81,7 @@ def supersede(
     **fields: Any,
 ) -> Saved:
     """Replace a memory with a new one that inherits its settings. The old one stays in the history."""
-    old = queries.get(project.db, memory_id)
-    if old.status not in LIVE:
-        raise EmberError(f"{old.short_id} is {old.status} already. Save the new text as a memory of its own.")
+    old = _replaceable(project, memory_id)
     there = home_project(project, old)
     inherited = {
         name: getattr(old, name) for name in (*_INHERITED, *(["branch"] if old.scope == "branch" else []))
@@ -95,9 +92,17 @@ def supersede(
     new = new_memory(there, author, supersedes=old.id, anchors=old.anchors, **fields)
     new.anchors = _anchors_now(there, new, files)
     with Change(project, author, "supersede") as change:
+        _replaceable(project, old.id)  # another process may have been quicker
         add(change, new)
     follow(project, author, [new])
     return settle(change, new)
+
+
+def _replaceable(project: Project, memory_id: str) -> Memory:
+    old = queries.get(project.db, memory_id)
+    if old.status not in LIVE:
+        raise EmberError(f"{old.short_id} is {old.status} already. Save the new text as a memory of its own.")
+    return old
 
 
 def confirm(project: Project, author: Author, memory_id: str, *, revision: str | None = None) -> Memory:
@@ -128,10 +133,12 @@ def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]
 
 
 def due_to_expire(project: Project) -> list[Memory]:
-    """In every workspace: memories past their expiry, and drafts that nobody reviewed in time."""
+    """In every workspace: memories past their expiry, and drafts made here that nobody reviewed in time."""
     clause = (
         "(status IN ('active', 'pending') AND expires_at <= ?)"
-        " OR (status = 'pending' AND (kind = 'handoff' OR source = 'dream') AND source != 'import' AND updated_at < ?)"
+        " OR (status = 'pending' AND (kind = 'handoff' OR source = 'dream') AND updated_at < ? AND NOT EXISTS ("
+        " SELECT 1 FROM journal JOIN changes ON changes.id = change"
+        " WHERE memory = memories.id AND action IN ('import', 'sync')))"
     )
     return list(queries.select(project.db, clause, [now(), now() - project.settings.draft_days * DAY]))
 

@@ -11,6 +11,7 @@ from ember_core.freshness.anchors import spec_of
 from ember_core.memory.record import Memory
 from ember_core.memory.rows import Row, row_from
 from ember_core.memory.shared_folder import FOLDER
+from ember_core.text.digest import digest
 from ember_core.text.terms import words
 from ember_core.text.times import iso
 from ember_core.workspace.checkout import Checkout
@@ -20,19 +21,9 @@ _OPENING = "<!-- ember:anchors "
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 # Status, scope and provenance are for the reader's store to decide, whatever a file says.
 _KEYS = (
-    "id",
-    "kind",
-    "title",
-    "tags",
-    "files",
-    "importance",
-    "confidence",
-    "pinned",
-    "created_at",
-    "expires_at",
-    "commit",
-    "supersedes",
-)
+    "id", "kind", "title", "tags", "files", "importance", "confidence", "pinned", "created_at", "expires_at",
+    "commit", "supersedes",
+)  # fmt: skip
 
 
 def path_for(memory: Memory) -> str:
@@ -76,12 +67,22 @@ def read(checkout: Checkout, path: str) -> Row:
         raise EmberError("This is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
         raise EmberError("This is not UTF-8 text. Save the file as UTF-8.")
+    return parse(text, path)
+
+
+def statement(row: Row) -> dict[str, str]:
+    """A hash of what a file says for each of a memory's fields, by which to tell what a later reading changes."""
+    fields = {
+        name: getattr(row, name)
+        for name in ("kind", "tags", "importance", "confidence", "pinned", "expires_at")
+    }
+    fields |= {"text": [row.title, row.content.strip()], "anchors": [row.files, row.anchors]}
+    return {name: digest(json.dumps(value, sort_keys=True))[:12] for name, value in fields.items()}
+
+
+def parse(text: str, path: str) -> Row:
     if re.search(r"^<{7} ", text, re.M) and re.search(r"^>{7} ", text, re.M):
-        raise EmberError("The file holds an unresolved merge conflict.")
-    return _parse(text, path)
-
-
-def _parse(text: str, path: str) -> Row:
+        raise EmberError("The text holds an unresolved merge conflict.")
     front = _FRONT_MATTER.match(text)
     if not front and text.lstrip().startswith("---"):
         raise EmberError("The front matter has no closing `---` line.")

@@ -46,14 +46,14 @@ def _key(project: Project) -> str:
 
 def last_read(project: Project) -> dict[str, Any]:
     """This checkout's `branch` and `files` (its `listing`) when the folder was last read."""
-    state: dict[str, Any] = quickjson.loads(read_meta(project.db, _key(project)) or '{"files":{}}')
+    state: dict[str, Any] = quickjson.loads(
+        read_meta(project.db, _key(project)) or '{"branch":null,"files":{}}'
+    )
     return state
 
 
-def note_read(project: Project, files: dict[str, str]) -> None:
-    write_meta(
-        project.db, _key(project), quickjson.dumps({"branch": project.checkout.branch, "files": files})
-    )
+def note_read(project: Project, branch: str | None, files: dict[str, str]) -> None:
+    write_meta(project.db, _key(project), quickjson.dumps({"branch": branch, "files": files}))
 
 
 def has_changed(project: Project) -> bool:

@@ -1,7 +1,7 @@
 """Reading the journal, and taking changes back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ember_core.memory.record import Author, Memory
 from ember_core.memory.vectors import embed_memories
 from ember_core.text.times import iso, now
 
+Fields = dict[str, Any]
 _OPEN = "undone_at IS NULL AND action != 'undo' AND EXISTS (SELECT 1 FROM journal WHERE change = changes.id)"
 
 
@@ -69,43 +70,58 @@ def revert(
 
     A field that has been changed again since is a conflict: the whole undo is refused, or that step skipped.
     """
-    touched: dict[str, Memory] = {}
-    wanted = {only.id, only.supersedes} if only else None
+    changed: dict[str, Memory] = {}
+    unlinked: dict[str, Memory] = {}
     with Change(project, author, "undo") as change:
         for change_id in sorted(changes, reverse=True):
-            sql = "SELECT id, memory, before, after FROM journal WHERE change = ? AND NOT undone ORDER BY id DESC"
-            for step, memory_id, before, after in project.db.execute(sql, (change_id,)).fetchall():
-                memory = (
-                    queries.by_id(project.db, memory_id) if wanted is None or memory_id in wanted else None
-                )
-                if memory and _revert_step(
-                    change, memory, before and json.loads(before), json.loads(after), skip_conflicts
-                ):
-                    touched[memory.id] = memory
-                    project.db.execute("UPDATE journal SET undone = 1 WHERE id = ?", (step,))
+            for step, memory, before, after in _steps(project, change_id, only):
+                if "link" in after:
+                    target, kind, present = after["link"]
+                    change.link(memory.id, target, kind, present=not present)
+                    unlinked[memory.id] = memory
+                elif _revert_fields(change, memory, before, after, skip_conflicts):
+                    changed[memory.id] = memory
+                else:
+                    continue
+                project.db.execute("UPDATE journal SET undone = 1 WHERE id = ?", (step,))
             project.db.execute(
                 "UPDATE changes SET undone_at = ?1 WHERE id = ?2"
                 " AND (?3 OR NOT EXISTS (SELECT 1 FROM journal WHERE change = ?2 AND NOT undone))",
                 (now(), change_id, only is None),
             )
-    return list(touched.values())
+    return list((changed or unlinked).values())
 
 
-def _revert_step(
-    change: Change, memory: Memory, before: dict[str, Any] | None, after: dict[str, Any], skip_conflicts: bool
+def _steps(
+    project: Project, change_id: int, only: Memory | None
+) -> Iterator[tuple[int, Memory, Fields, Fields]]:
+    """A change's steps that still stand, the last first, each with its memory as it is by then."""
+    wanted = {only.id, only.supersedes} if only else None
+    sql = "SELECT id, memory, before, after FROM journal WHERE change = ? AND NOT undone ORDER BY id DESC"
+    for step, memory_id, before, stored in project.db.execute(sql, (change_id,)).fetchall():
+        after = json.loads(stored)
+        is_wanted = wanted is None or wanted.intersection([memory_id, *after.get("link", ())[:1]])
+        if is_wanted and (memory := queries.by_id(project.db, memory_id)):
+            yield step, memory, json.loads(before) if before else {"status": "forgotten"}, after
+
+
+def _revert_fields(
+    change: Change, memory: Memory, before: Fields, after: Fields, skip_conflicts: bool
 ) -> bool:
-    if before and "link" in before:
-        target, kind, present = before["link"]
-        change.link(memory.id, target, kind, present=present)
-        return True
-    changed_since = [
-        name for name, value in after.items() if name != "updated_at" and getattr(memory, name) != value
-    ]
-    if changed_since and not skip_conflicts:
+    if changed_since := [name for name, value in after.items() if _differs(memory, name, value)]:
+        if skip_conflicts:
+            return False
         raise ConflictError(
             f"Memory {memory.short_id} has changed since ({', '.join(changed_since)}). "
             f"Take that back first, with `ember undo {memory.short_id}`."
         )
-    if not changed_since:
-        change.update(memory, **(before or {"status": "forgotten"}))
-    return not changed_since
+    if before.keys() & {"title", "content"}:  # to another machine, this is one more edit
+        before["details"] = {**before.get("details", memory.details), "earlier": memory.lineage}
+    change.update(memory, **before)
+    return True
+
+
+def _differs(memory: Memory, name: str, value: Any) -> bool:
+    if name == "details":
+        return bool({**memory.details, "earlier": None} != {**value, "earlier": None})
+    return name != "updated_at" and bool(getattr(memory, name) != value)

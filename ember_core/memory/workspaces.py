@@ -41,6 +41,8 @@ def find_workspace(db: apsw.Connection, name: str) -> Workspace:
         (one_line(name, 4 * MAX_NAME),),
     ).fetchall()
     found = {each.id: each for (key,) in rows if (each := workspace_by_id(db, key))}
+    if len(found) > 1 and (named := workspace_by_id(db, _new_named(name).id)):
+        return named  # the name meant this one before a repository was called so too
     if len(found) > 1:
         raise EmberError(f"Several workspaces are called {name!r}. Use an id: {', '.join(found)}.")
     if not found:
@@ -53,10 +55,14 @@ def named_workspace(db: apsw.Connection, name: str) -> Workspace:
     try:
         return find_workspace(db, name)
     except NotFoundError:
-        label = one_line(name, 4 * MAX_NAME)
-        workspace = Workspace(digest(f"named:{label.lower()}")[:12], label)
+        workspace = _new_named(name)
         try_write(db, lambda: add_workspace(db, workspace), wait=True)
         return workspace
+
+
+def _new_named(name: str) -> Workspace:
+    label = one_line(name, 4 * MAX_NAME)
+    return Workspace(digest(f"named:{label.lower()}")[:12], label)
 
 
 def add_workspace(db: apsw.Connection, workspace: Workspace) -> None:
@@ -139,7 +145,7 @@ def _same_repository(
 
 def _another_clone(db: apsw.Connection, location: str, remote: str | None) -> str | None:
     row = db.execute(
-        "SELECT workspace FROM repositories WHERE location != ?1 AND (remote IN (?1, ?2) OR location = ?2)",
+        "SELECT workspace FROM repositories WHERE remote = ?2 OR (location != ?1 AND (remote = ?1 OR location = ?2))",
         (location, remote and _storable(remote)),
     ).fetchone()
     return str(row[0]) if row else None

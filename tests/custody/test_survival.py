@@ -116,3 +116,10 @@ def test_a_purge_gives_the_space_back(ember, home):
     before = ember.json("status")["store_bytes"]
     ember("forget", *(each["id"] for each in ember.json("list")), "--purge", "--yes")
     assert ember.json("status")["store_bytes"] < before / 5
+
+
+def test_a_purge_does_not_cut_a_memorys_title_out_of_everything_else(ember):
+    memory = ember.json("remember", CANARY, "--title", "Database migrations")["id"]
+    ember("archive", "add", note := "We agreed that database migrations run by hand.")
+    ember("forget", memory, "--purge", "--yes")
+    assert [hit["text"] for hit in ember.json("archive", "search", "agreed")] == [note]

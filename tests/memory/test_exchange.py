@@ -134,3 +134,45 @@ def test_an_import_is_undone_as_a_whole(ember):
     )
     assert len(ember.json("undo")) == 450
     assert ember.json("list") == []
+
+
+@pytest.mark.parametrize("back", [["undo"], ["edit", "--content", "First.", "--id"]])
+def test_going_back_to_an_earlier_text_travels_like_any_edit(ember, laptop, back):
+    memory = ember.json("remember", "First.")["id"]
+    ember("edit", memory, "Second.")
+    carry(ember, laptop, "--approve")
+    ember(*back, memory)
+    carry(laptop, ember, "--approve")
+    carry(ember, laptop, "--approve")
+    assert ember.contents("list") == laptop.contents("list") == ["First."]
+
+
+def test_an_edit_on_one_side_and_a_successor_on_the_other_meet_in_the_inbox(ember, laptop):
+    memory = ember.json("remember", "First.")["id"]
+    carry(ember, laptop, "--approve")
+    ember("supersede", memory, "Successor.")
+    laptop("edit", memory, "Edited.")
+    theirs = laptop("export").stdout
+    assert carry(ember, laptop, "--approve")["conflicts"] == 1
+    assert (laptop.contents("list"), laptop.contents("proposals")) == (["Edited."], ["Successor."])
+    ember("import", "-", "--approve", input=theirs)
+    assert (ember.contents("list"), ember.contents("proposals")) == (["Successor."], ["Edited."])
+
+
+def test_an_undone_import_is_no_verdict_on_its_memories(ember, laptop):
+    memory = ember.json("remember", "A fact.")["id"]
+    for _ in range(2):
+        assert carry(ember, laptop)["added"] == 1
+        laptop("undo")
+        carry(laptop, ember)
+    assert carry(ember, laptop, "--approve")["added"] == 1
+    assert ember.contents("list") == laptop.contents("list") == ["A fact."]
+    laptop("forget", memory)
+    assert carry(ember, laptop, "--approve")["skipped"] == 1
+
+
+def test_an_old_handoff_that_was_just_imported_is_not_archived_as_a_neglected_draft(ember):
+    row = {"content": "Goal: ship.", "kind": "handoff", "source": "hook", "updated_at": "2020-01-01"}
+    ember("import", "-", input=json.dumps(row))
+    ember("dream")
+    assert ember.contents("proposals") == ["Goal: ship."]

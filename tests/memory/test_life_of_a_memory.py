@@ -142,3 +142,31 @@ def test_expired_memories_and_old_drafts_are_archived(project, ember):
 def test_bad_input_is_refused_with_its_cause(project, ember, arguments, message):
     assert message in ember(*arguments, code=1).stderr
     assert ember.json("list", "--status", "all") == []
+
+
+def test_rejecting_an_agents_correction_brings_back_what_it_replaced(project, ember):
+    mine = ember.json("remember", "Deploys need two approvals.")["id"]
+    first = revise.supersede(project, AGENT, mine, "Deploys need one approval.").memory
+    second = revise.supersede(project, AGENT, first.id, "Deploys need no approval.").memory
+    ember("reject", second.id, first.id)
+    assert ember.contents("list") == ["Deploys need two approvals."]
+    ember("undo")
+    assert ember.contents("list") == ["Deploys need no approval."]
+
+
+def test_approving_a_proposal_with_its_successor_leaves_only_the_successor(project, ember):
+    old = remember(project, AGENT, "Use npm.", pinned=True).memory
+    new = revise.supersede(project, AGENT, old.id, "Use pnpm.").memory
+    assert [each["status"] for each in ember.json("approve", new.id, old.id)] == ["active", "superseded"]
+
+
+def test_undoing_a_save_takes_its_links_along_and_leaves_nothing_to_undo_twice(project, ember):
+    ids = [
+        ember.json("remember", f"The invoice export runs every night at {hour}.")["id"] for hour in "12345"
+    ]
+    assert [each["id"] for each in ember.json("undo")] == [ids[4]]
+    for undone, next_undone in ((3, 2), (1, 0)):
+        ember("undo", ids[undone])
+        assert [(each["id"], each["status"]) for each in ember.json("undo")] == [
+            (ids[next_undone], "forgotten")
+        ]

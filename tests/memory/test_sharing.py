@@ -181,3 +181,93 @@ def test_any_damage_to_a_file_gives_a_memory_or_a_message(shared, project, repo)
         except EmberError:
             outcomes.add(EmberError)
     assert outcomes == {str, EmberError}
+
+
+def touch(machine, path):
+    """What a checkout, a rebase or a formatter does to a file that it leaves the same."""
+    file = machine.path / path
+    file.write_bytes(file.read_bytes() + b"\n")
+
+
+def test_reading_a_file_again_keeps_what_was_changed_here(shared, mate):
+    mate("share", "--trust")
+    mate.repo.write("upload.py", CODE.replace("tries=3", "attempts=3").replace("n tries", "n 0"))
+    mate("confirm", shared["id"])
+    mate("edit", shared["id"], "--pin", "--tag", "mine")
+    before = mate.json("list")
+    touch(mate.repo, shared["path"])
+    mate("refresh")
+    assert mate.json("list") == before
+    mate.repo.write(shared["path"], (mate.repo.path / shared["path"]).read_text().replace("0.5\n", "0.9\n"))
+    mate("refresh")
+    assert [(m["importance"], m["tags"], m["pinned"]) for m in mate.json("list")] == [(0.9, ["mine"], True)]
+
+
+def test_a_stale_handwritten_memory_is_not_renewed_by_reading_it_again(project, ember, repo):
+    repo.write("upload.py", CODE)
+    repo.write(path := ".ember/memories/note.md", f"---\nfiles: [upload.py]\n---\n{FACT}")
+    ember("share", "--trust")
+    repo.write("upload.py", CODE.replace("3", "5"))
+    touch(repo, path)
+    assert ember.json("refresh")["stale"] == 1
+
+
+def test_a_teammates_successor_stays_in_their_store_until_they_share_it(shared, mate):
+    mate("share", "--trust")
+    new = mate.json("supersede", shared["id"], "retry_upload is deprecated.")
+    assert mate.repo.git("status", "--porcelain") == ""
+    touch(mate.repo, shared["path"])
+    mate("refresh")
+    assert mate.contents("list") == [new["content"]]
+    assert mate.json("share", new["id"])[0]["path"] == shared["path"]
+
+
+def test_the_authors_file_follows_after_git_has_touched_it_but_not_over_anothers_change(shared, ember, repo):
+    touch(repo, shared["path"])
+    assert "Rewrote" in ember("edit", shared["id"], "--importance", "0.8").stderr
+    repo.write(shared["path"], theirs := (repo.path / shared["path"]).read_text().replace("gives", "gave"))
+    assert "is as it was" in ember("edit", shared["id"], "--importance", "0.7").stderr
+    assert "is still there" in ember("forget", shared["id"]).stderr
+    assert (repo.path / shared["path"]).read_text() == theirs
+
+
+def test_a_text_that_returns_unreviewed_replaces_the_active_one(shared, repo, mate, push):
+    push()
+    original = (repo.path / shared["path"]).read_text()
+    repo.write(shared["path"], original.replace(FACT, second := f"{FACT} Always."))
+    assert push() == ([], [second])
+    mate("approve", "--all")
+    repo.write(shared["path"], original)
+    assert push() == ([second], [FACT])
+    mate("approve", "--all")
+    assert mate.contents("list") == [FACT]
+
+
+def test_the_text_follows_the_branch_that_is_checked_out(shared, ember, repo, mate):
+    mate("share", "--trust")
+    repo.git("switch", "-qc", "topic")
+    new = ember.json("supersede", shared["id"], "retry_upload is deprecated.")
+    repo.commit()
+    mate.repo.git("fetch", "-q")
+    for branch, text in (("topic", new["content"]), ("main", FACT), ("topic", new["content"])):
+        for machine, checkout in ((mate, mate.repo), (ember, repo)):
+            checkout.git("switch", "-q", branch)
+            machine("refresh")
+            assert (machine.contents("list"), machine.contents("proposals")) == ([text], [])
+
+
+def test_looking_at_an_old_commit_removes_nothing(mate):
+    mate.repo.git("switch", "-q", "--detach")
+    mate("share", "--trust")
+    mate.repo.git("switch", "-q", "--detach", "HEAD~1")
+    assert mate.json("refresh")["shared"]["removed"] == 0
+
+
+def test_the_inbox_does_not_offer_what_an_approval_has_just_replaced(shared, ember, repo, mate, push):
+    push()
+    mate("approve", "--all")
+    repo.write("upload.py", CODE.replace("3", "5"))
+    ember("edit", shared["id"], new := FACT.replace("3", "5"))
+    push()
+    assert "The inbox is clear" in mate("review", input="aa").stdout
+    assert mate.contents("list") == [new]

@@ -88,3 +88,18 @@ def test_two_workspaces_can_be_merged(ember):
     ember("workspaces", "merge", "other", "--yes")
     assert ember.contents("list") == ember.contents("list", "--workspace", "other") == ["There.", "Here."]
     assert [(each["name"], each["active"]) for each in ember.json("workspaces")] == [("shop", 2)]
+
+
+def test_a_shallow_clone_in_the_place_of_a_deleted_one_keeps_its_workspace(repo, tmp_path):
+    repo.commit()
+    found = set()
+    for options in ([], ["--depth", "1"]):
+        repo.git("clone", "-q", *options, repo.path.as_uri(), clone := tmp_path / "clone")
+        found.add(workspace(clone))
+        shutil.rmtree(clone)
+    assert len(found) == 1
+
+
+def test_a_name_keeps_its_meaning_when_a_repository_is_called_so_too(repo):
+    named = workspace(repo, "shop")
+    assert workspace(repo) != named == workspace(repo, "Shop")
