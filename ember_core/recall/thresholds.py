@@ -27,7 +27,7 @@ class Curve:
         return self._start + self._growth * log(log(size + 2))
 
 
-HYBRID_CURVE, KEYWORD_CURVE = Curve(0.25, -0.11, 0.31), Curve(0.075, 0.06, 0.04)
+HYBRID_CURVE, KEYWORD_CURVE = Curve(0.2, -0.11, 0.31), Curve(0.075, 0.06, 0.04)
 
 
 class Thresholds:
