@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +16,14 @@ from ember_core.memory.project import Project
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
 from ember_core.memory.verdicts import Checker
 from ember_core.search.hybrid import Search, fuse
+from ember_core.search.keywords import bm25
 from ember_core.text.terms import query_terms
 from ember_core.text.times import DAY, HOUR, now
 
 PAGE_SECONDS = 0.1  # after which a page ends early
 FEWEST_CHECKED = 50  # however long the query took
 MAX_MATCHES = 200
+SMALL_PART = 10_000  # memories
 MAX_COUNTED = 999
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
 
@@ -146,7 +148,7 @@ def _matching(project: Project, selection: Selection, query: str, after: str) ->
 def _best_keys(project: Project, selection: Selection, query: str) -> list[int]:
     status = selection.status and one_of("status", selection.status, STATUSES)
     (place, bindings), (conditions, more) = queries.belonging(project, status), _conditions(selection)
-    search = Search(project.db, MEMORIES, query_terms(query), f"{place} AND {conditions}", [*bindings, *more])
+    search = _search(project, query_terms(query), f"{place} AND {conditions}", [*bindings, *more])
     embedder, vectors = project.embedder, []
     try:
         vectors = embedder.embed([query]) if embedder else []
@@ -155,6 +157,19 @@ def _best_keys(project: Project, selection: Selection, query: str) -> list[int]:
     hits = fuse(search.hits(embedder.tag if embedder else "", vectors, MAX_MATCHES))
     matches = [hit.key for hit in hits if hit.keyword or max(hit.cosines, default=0) >= SIMILAR]
     return (search.eligible(_keys_with_id(project, query)) or matches)[:MAX_MATCHES]
+
+
+def _search(project: Project, terms: Sequence[str], where: str, bindings: list[Any]) -> Search:
+    """Within a small part of a large store, score only that part: a common word matches most of the rest."""
+    rows = project.db.execute(f"SELECT key FROM memories WHERE {where} LIMIT {SMALL_PART}", bindings)
+    keys = [key for (key,) in rows]
+    if len(keys) == SMALL_PART:
+        return Search(project.db, MEMORIES, terms, where, bindings)
+    search = Search(
+        project.db, MEMORIES, [], "key IN (SELECT value FROM json_each(?))", [quickjson.dumps(keys)]
+    )
+    search.keyword = bm25(project.db, MEMORIES, terms, keys)
+    return search
 
 
 def _keys_with_id(project: Project, query: str) -> list[int]:

@@ -40,8 +40,9 @@ def test_a_page_does_not_skip_when_earlier_memories_leave(project, save):
     assert ([memory.content for memory in second.memories], second.next) == (["Note 1", "Note 0"], None)
 
 
-@pytest.mark.parametrize("query", ["", "note"])
-def test_filters_narrow_both_the_list_and_a_search(project, save, query):
+@pytest.mark.parametrize(("query", "small_part"), [("", 100), ("note", 100), ("note", 1)])
+def test_filters_narrow_both_the_list_and_a_search(project, save, monkeypatch, query, small_part):
+    monkeypatch.setattr(browse, "SMALL_PART", small_part)
     save("Plain note")
     save("Decided note", kind="decision", tags=["money"], pinned=True)
     save("Agent's note", "agent")

@@ -15,13 +15,13 @@ export class Indexing {
   element = h("");
   #repo;
   #signal;
-  #finished;
+  #updated;
   #following = false;
 
-  constructor(repo, signal, finished) {
+  constructor(repo, signal, updated) {
     this.#repo = repo;
     this.#signal = signal;
-    this.#finished = finished;
+    this.#updated = updated;
     report(async () => {
       const job = await get("code/job");
       if (job.state === "running") await this.#follow(job);
@@ -49,9 +49,14 @@ export class Indexing {
   async #follow(job) {
     if (this.#following) return;
     this.#following = true;
+    let searchable = false;
     try {
       for (; job.state === "running"; job = await get("code/job")) {
         fill(this.element, bar(job));
+        if (job.stage === "vectors" && !searchable) {
+          searchable = true; // by keyword, long before the embedding ends
+          report(this.#updated);
+        }
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         if (this.#signal.aborted) return;
       }
@@ -60,9 +65,10 @@ export class Indexing {
       fill(this.element, job.state === "failed" && notice(job.error, "bad"));
     }
     if (job.state !== "done") return;
-    toast(`Indexed ${counted(job.result.files, "file")}; ${number(job.result.changed)} had changed.`);
+    const { files, changed } = job.result;
+    toast(`Indexed ${counted(files, "file")}${changed < files ? `; ${number(changed)} had changed` : ""}.`);
     if (job.loaded && job.loaded !== this.#repo) go("code/map", { repo: job.loaded });
-    else await this.#finished();
+    else await this.#updated();
   }
 }
 
