@@ -15,15 +15,16 @@ from ember_core.memory.fields import one_of
 from ember_core.memory.project import Project
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
 from ember_core.memory.verdicts import Checker
-from ember_core.search.hybrid import Search, fuse
-from ember_core.search.keywords import bm25
+from ember_core.search.hybrid import KEYWORD_BUDGET, Search, fuse
+from ember_core.search.keywords import bm25, keys_with, rarest_terms, rows_with
 from ember_core.text.terms import query_terms
 from ember_core.text.times import DAY, HOUR, now
 
 PAGE_SECONDS = 0.1  # after which a page ends early
 FEWEST_CHECKED = 50  # however long the query took
 MAX_MATCHES = 200
-SMALL_PART = 10_000  # memories
+SMALL_PART = 10_000  # below this many memories, a search scores them all
+NEWEST_RANKED = 2000  # when even the rarest word of a query is too common to score everywhere
 MAX_COUNTED = 999
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
 
@@ -146,9 +147,7 @@ def _matching(project: Project, selection: Selection, query: str, after: str) ->
 
 
 def _best_keys(project: Project, selection: Selection, query: str) -> list[int]:
-    status = selection.status and one_of("status", selection.status, STATUSES)
-    (place, bindings), (conditions, more) = queries.belonging(project, status), _conditions(selection)
-    search = _search(project, query_terms(query), f"{place} AND {conditions}", [*bindings, *more])
+    search = _search(project, selection, query_terms(query))
     embedder, vectors = project.embedder, []
     try:
         vectors = embedder.embed([query]) if embedder else []
@@ -159,16 +158,22 @@ def _best_keys(project: Project, selection: Selection, query: str) -> list[int]:
     return (search.eligible(_keys_with_id(project, query)) or matches)[:MAX_MATCHES]
 
 
-def _search(project: Project, terms: Sequence[str], where: str, bindings: list[Any]) -> Search:
-    """Within a small part of a large store, score only that part: a common word matches most of the rest."""
-    rows = project.db.execute(f"SELECT key FROM memories WHERE {where} LIMIT {SMALL_PART}", bindings)
-    keys = [key for (key,) in rows]
-    if len(keys) == SMALL_PART:
-        return Search(project.db, MEMORIES, terms, where, bindings)
-    search = Search(
-        project.db, MEMORIES, [], "key IN (SELECT value FROM json_each(?))", [quickjson.dumps(keys)]
-    )
-    search.keyword = bm25(project.db, MEMORIES, terms, keys)
+def _search(project: Project, selection: Selection, terms: Sequence[str]) -> Search:
+    """A search that never scores a whole large store for one common word."""
+    db, ranges = project.db, _ranges(project, selection)
+    bindings = [value for _, values in ranges for value in values]
+    sql = " UNION ALL ".join(f"SELECT key FROM memories WHERE {where}" for where, _ in ranges)
+    keys = [key for (key,) in db.execute(f"{sql} LIMIT {SMALL_PART}", bindings)]
+    if len(keys) < SMALL_PART:
+        search = Search(db, MEMORIES, [], "key IN (SELECT value FROM json_each(?))", [quickjson.dumps(keys)])
+        search.keyword = bm25(db, MEMORIES, terms, keys)
+        return search
+    either = " OR ".join(where for where, _ in ranges)
+    search = Search(db, MEMORIES, [], f"({either})", bindings)
+    terms, among = rarest_terms(db, MEMORIES, terms, KEYWORD_BUDGET), None
+    if terms and rows_with(db, MEMORIES, terms[0], KEYWORD_BUDGET) == KEYWORD_BUDGET:
+        among = search.eligible(reversed(keys_with(db, MEMORIES, terms[0])), NEWEST_RANKED)
+    search.keyword = bm25(db, MEMORIES, terms, among)
     return search
 
 

@@ -54,6 +54,16 @@ def test_filters_narrow_both_the_list_and_a_search(project, save, monkeypatch, q
     assert len(everything(project, query, status=None)) == 4
 
 
+def test_for_a_word_that_is_everywhere_the_newest_memories_are_ranked(project, save, monkeypatch):
+    for name, value in (("SMALL_PART", 1), ("KEYWORD_BUDGET", 3), ("NEWEST_RANKED", 2)):
+        monkeypatch.setattr(browse, name, value)
+    for text in ("Note on zebras", "Note two", "Note three"):
+        save(text)
+    save("Note proposed", "dream")
+    assert sorted(everything(project, "note")) == ["Note three", "Note two"]
+    assert everything(project, "note zebras") == ["Note on zebras"]
+
+
 def test_a_scan_for_freshness_that_runs_out_of_time_goes_on_where_it_stopped(
     project, stale, save, monkeypatch
 ):
