@@ -27,10 +27,11 @@ def gist(path: str, symbol: str, text: str, role: str) -> str:
     place = path.rpartition(".")[0].split("/")[-2:]
     title = list(dict.fromkeys(chain(_plain(" ".join(place)), _plain(symbol))))
     kept = dict.fromkeys(title)
-    for word in words(text[:_READ_CHARACTERS]):
-        if len(kept) >= GIST_WORDS[role]:
+    most = GIST_WORDS[role]
+    for found in map(_meaningful, dict.fromkeys(words(text[:_READ_CHARACTERS]))):
+        if len(kept) >= most:
             break
-        kept.update(dict.fromkeys(_meaningful(word)))
+        kept |= found
     return f"{' '.join(title)}: {' '.join(list(kept)[len(title) :])}"
 
 
@@ -39,12 +40,12 @@ def _plain(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=50_000)
-def _meaningful(word: str) -> list[str]:
-    return [
-        part[:24]
+def _meaningful(word: str) -> dict[str, None]:
+    return {
+        part[:24]: None
         for part in parts(word)
         if len(part) > 1 and part not in _NOISE and (part.isalpha() or len(part) <= 6)
-    ]
+    }
 
 
 def mentioned_names(text: str) -> str:

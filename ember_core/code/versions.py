@@ -13,7 +13,7 @@ from ember_core.code.roles import is_program, role_of
 from ember_core.code.source import Source
 from ember_core.code.vectors import remove_chunks, reuse_vectors
 from ember_core.text.digest import digest
-from ember_core.text.secrets import redact
+from ember_core.text.secrets import find_secret, redact
 
 
 def store_version(db: apsw.Connection, source: Source, *, again: bool = False) -> int:
@@ -30,11 +30,15 @@ def store_version(db: apsw.Connection, source: Source, *, again: bool = False) -
     )
     version = db.last_insert_rowid()
     nodes, chunks = split(source)
+    texts, keys = [source.between(chunk.start_line, chunk.end_line) for chunk in chunks], []
+    if find_secret(source.text):
+        texts = list(map(redact, texts))
+        for chunk in chunks:
+            chunk.symbol, chunk.names = redact(chunk.symbol), list(map(redact, chunk.names))
+        nodes = [each._replace(name=redact(each.name), qualified=redact(each.qualified)) for each in nodes]
     rows = [(version, number, *node) for number, node in enumerate(nodes)]
     db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    texts, keys = [redact(source.between(chunk.start_line, chunk.end_line)) for chunk in chunks], []
     for chunk, text in zip(chunks, texts, strict=True):
-        chunk.symbol = redact(chunk.symbol) if chunk.kind == "text" else chunk.symbol
         keys.append(
             add_chunk(db, version, source.path, chunk, text, gist(source.path, chunk.symbol, text, role))
         )

@@ -2,6 +2,7 @@
 
 MAX_QUERY_TERMS = 48
 MAX_TERM_LENGTH = 80
+_REMEMBERED_WORDS = 50_000
 STOP_WORDS = frozenset(
     """a about above after again all also am an and any are aren as at be because been before being below
     between both but by can could couldn d did didn do does doesn doing don during each for from had has
@@ -69,14 +70,27 @@ def _terms_of(word: str) -> list[str]:
     return ["".join(pieces), *pieces] if len(pieces) > 1 else pieces
 
 
-def index_text(text: str) -> str:
-    """What to put in an FTS5 column so that `query_terms` finds it."""
-    terms = []
-    for word in words(text):
-        terms += _terms_of(word)
+class _Indexed(dict[str, str]):
+    """Each word's terms. Words recur, and splitting them again would be a third of all indexing."""
+
+    def __missing__(self, word: str) -> str:
+        terms = _terms_of(word)
         if len(word) > 1 and is_unspaced(word[0]):
             terms += word  # a single character is a word too
-    return " ".join(terms)
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        joined = " ".join(terms)
+        if len(word) <= MAX_TERM_LENGTH:
+            self[word] = joined
+        return joined
+
+
+_INDEXED = _Indexed()
+
+
+def index_text(text: str) -> str:
+    """What to put in an FTS5 column so that `query_terms` finds it."""
+    return " ".join(filter(None, map(_INDEXED.__getitem__, words(text))))
 
 
 def query_terms(text: str, limit: int = MAX_QUERY_TERMS) -> list[str]:

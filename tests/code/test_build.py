@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from array import array
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from ember_core.code import build as building
 from ember_core.code import listing, scan, source
 from ember_core.code.browse import tree
 from ember_core.code.build import build
-from ember_core.code.index import IndexBusyError, MissingIndexError, open_index
+from ember_core.code.index import CHUNKS, IndexBusyError, MissingIndexError, open_index
 from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.errors import EmberError
@@ -126,6 +127,25 @@ def test_a_secret_in_source_is_neither_stored_nor_shown(index, shop):
     assert "[redacted:GitHub-token]" in search(index, "upload")[0]["text"]
     stored = b"".join(file.read_bytes() for file in Path(index.path).parent.iterdir())
     assert b"a1b2a1b2" not in stored.lower()
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("a.sh", "cat <<END\ndata {}\nEND\n"), ("a.md", "# Use {}\n"), ("a.js", "class A {{ '{}'() {{}} }}\n")],
+)
+def test_a_secret_is_not_stored_as_a_name(index, shop, path, text):
+    shop.write(path, text.format(TOKEN))
+    build(index)
+    stored = b"".join(file.read_bytes() for file in Path(index.path).parent.iterdir())
+    assert b"a1b2a1b2" not in stored.lower()
+
+
+def test_vectors_are_made_again_when_a_server_s_model_changes_its_length(embedded_index):
+    index = embedded_index
+    with index.db:
+        CHUNKS.store_vectors(index.db, index.project.embedder.tag, {1: array("f", [-1.0] * 8).tobytes()})
+    build(index)
+    assert status(index)["state"] == "current"
 
 
 def test_too_many_files_are_refused(index, shop, monkeypatch):

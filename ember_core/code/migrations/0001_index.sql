@@ -63,6 +63,8 @@ CREATE TABLE unembedded (key INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CAS
 CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN INSERT INTO unembedded VALUES (new.key); END;
 CREATE TRIGGER chunk_embedded AFTER INSERT ON chunks_vectors
 BEGIN DELETE FROM unembedded WHERE key = new.key; END;
+CREATE TRIGGER vector_dropped AFTER DELETE ON chunks_vectors
+BEGIN INSERT OR IGNORE INTO unembedded VALUES (old.key); END;
 
 -- Vectors of code that no checkout has just now, kept for when its branch comes back.
 CREATE TABLE spare_vectors (gist_hash TEXT NOT NULL UNIQUE, model TEXT NOT NULL, vector BLOB NOT NULL);
