@@ -21,7 +21,7 @@ from ember_core.search.keywords import keys_with, rarest_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
     from ember_core.memory.project import Project
     from ember_core.memory.queries import Filter
@@ -39,6 +39,7 @@ TERSE, UNKNOWN = 0.35, 0.18  # vagueness: a prompt has few words, or words that 
 SENTENCE = 0.05  # each sentence is one more chance at a stray cosine, and pays for it
 POSTINGS = 30_000  # rows read from the keyword index; past this, the commonest terms are left out
 KEPT_AT_EACH_END = 3
+_NONE = frozenset[int]()
 
 
 class Match:
@@ -86,19 +87,22 @@ class Matcher:
     def __init__(self, project: Project, among: Filter) -> None:
         self._db = project.db
         self._search = Search(project.db, MEMORIES, (), *among)
+        self.eligible = self._search.eligible
         self._few = None if self._search.every_key is None else set(self._search.every_key)
         self.size = None if self._few is None else len(self._few)
         self._rows: int = self.size or project.db.execute("SELECT max(key) FROM memories").get or 1
 
-    def words(self, parts: Sequence[Passage], *, probe: bool = False) -> list[Words]:
-        """A probe is among the prompts that make a word common, so it does not count itself."""
+    def words(self, parts: Sequence[Passage], *, probe: bool = False, less: Set[int] = _NONE) -> list[Words]:
+        """As if the keys in `less` were not there. A probe makes words common, so it does not count itself."""
         terms = list(dict.fromkeys(term for passage in parts for term in passage.terms))
         if self.size is None and self._rows * len(terms) > POSTINGS:
             terms = rarest_terms(self._db, MEMORIES, terms, POSTINGS)
         postings = {term: keys_with(self._db, MEMORIES, term) for term in terms}
         if self._few is not None:  # a word is rare or common among these, whatever other workspaces hold
             postings = {term: list(self._few.intersection(keys)) for term, keys in postings.items()}
-        return [Words(passage, postings, self._rows, probe=probe) for passage in parts]
+        if less:
+            postings = {term: [key for key in keys if key not in less] for term, keys in postings.items()}
+        return [Words(passage, postings, self._rows - len(less), probe=probe) for passage in parts]
 
     def hits(
         self,
@@ -109,9 +113,7 @@ class Matcher:
         also: Sequence[int] = (),
     ) -> list[tuple[Hit, list[float]]]:
         """Candidates, each with its keyword evidence for every passage."""
-        best = self._search.keyword = dict(words[0].scores)
-        for passage in words[1:]:
-            best.update({key: score for key, score in passage.scores.items() if score > best.get(key, 0)})
+        self._search.keyword = _best_scores(words)
         hits = self._search.hits(model, vectors, depth, also)
         rows = self._db.execute(
             "SELECT memories.key, octet_length(content) FROM json_each(?) k"
@@ -124,6 +126,13 @@ class Matcher:
             for hit in hits
             if hit.key in sizes
         ]
+
+
+def _best_scores(words: Sequence[Words]) -> dict[int, float]:
+    best = dict(words[0].scores)
+    for passage in words[1:]:
+        best.update({key: score for key, score in passage.scores.items() if score > best.get(key, 0)})
+    return best
 
 
 def hybrid_evidence(
@@ -155,11 +164,12 @@ class Evidence:
     def __init__(
         self, project: Project, prompt: Prompt, among: Filter, files_in_play: Sequence[str] = ()
     ) -> None:
-        parts = prompt.passages
+        parts = self._parts = prompt.passages
         self._project = project
         self.model = project.embedder.tag if project.embedder else ""
         early = self._request(parts) if len(parts) <= ENCODER_BATCH else None  # the encoder works meanwhile
         self._matcher = Matcher(project, among)
+        self.eligible = self._matcher.eligible
         self._words = self._matcher.words(parts)
         self._files = anchored(project, prompt.text, files_in_play)
         self.thresholds = Thresholds(project, self.model, self._matcher.size)
@@ -193,6 +203,17 @@ class Evidence:
             yield sorted(matches, key=lambda match: (-match.margin, -match.key))
             seen.update(match.key for match in matches)
             depth *= 4
+
+    def by_words_alone(self) -> list[int]:
+        """Every key with a word of the prompt, eligible or not, best first; none if vectors decide."""
+        if self._vectors and self.thresholds.hybrid is not None:
+            return []
+        scores = _best_scores(self._words)
+        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def disregard(self, keys: Set[int]) -> None:
+        """Weigh the prompt's words again, as if these memories were not there."""
+        self._words = self._matcher.words(self._parts, less=keys)
 
     def _match(self, hit: Hit, keywords: list[float]) -> Match:
         thresholds, files = self.thresholds, self._files.get(hit.key, 0)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DEPTH = 12
 NEAR_BEST = 0.22  # a memory with this much less evidence than its passage's best is left out
 CONTENDERS = 3  # for each place, the memories that HESTIA chooses among
+CROWD = 30  # so many closer matches that cannot be served distort how rare a word looks
 
 
 class Gated:
@@ -46,20 +47,51 @@ def relevant(
     if read.is_filler:
         return Gated([], [])
     evidence = Evidence(project, read, queries.recallable(project), files_in_play)
+    with Checker(project) as checker:
+        found, stale = _sifted(project, evidence, checker, most)
+        if not found and len(crowd := _crowd(project, evidence, checker)) >= CROWD:
+            evidence.disregard(crowd)
+            found, _ = _sifted(project, evidence, checker, most)
+    served = [memory for memory in _ordered(project, evidence, found)[:most] if memory.id not in exclude]
+    return Gated(served, [memory for memory in stale[:most] if memory.id not in exclude])
+
+
+def _sifted(
+    project: Project, evidence: Evidence, checker: Checker, most: int
+) -> tuple[list[tuple[Match, Memory]], list[Memory]]:
+    """The best admitted matches that can be served, and the stale ones met on the way."""
     found: list[tuple[Match, Memory]] = []
     stale: list[Memory] = []
     best: dict[int, float] = {}
-    with Checker(project) as checker:
-        for match, memory in _admitted(project, evidence, best):
-            if checker.check(memory).servable:
-                best.setdefault(match.passage, match.margin)
-                found.append((match, memory))
-            elif memory.freshness == "stale":
-                stale.append(memory)
-            if len(found) >= most * CONTENDERS:
-                break
-    served = [memory for memory in _ordered(project, evidence, found)[:most] if memory.id not in exclude]
-    return Gated(served, [memory for memory in stale[:most] if memory.id not in exclude])
+    for match, memory in _admitted(project, evidence, best):
+        if checker.check(memory).servable:
+            best.setdefault(match.passage, match.margin)
+            found.append((match, memory))
+        elif memory.freshness == "stale":
+            stale.append(memory)
+        if len(found) >= most * CONTENDERS:
+            break
+    return found, stale
+
+
+def _crowd(project: Project, evidence: Evidence, checker: Checker) -> set[int]:
+    """The closest matches that cannot be served. Without vectors, a crowd of them hides a valid match
+    by making its words look common."""
+    ranked, crowd = evidence.by_words_alone(), set[int]()
+    servable, start, size = 0, 0, DEPTH
+    while len(ranked) >= CROWD and (keys := ranked[start : start + size]) and not _is_late(project):
+        memories = queries.by_keys(project.db, evidence.eligible(keys))
+        for key in keys:
+            if key not in memories or not checker.check(memories[key]).servable:
+                crowd.add(key)
+            elif (servable := servable + 1) == CONTENDERS:
+                return crowd
+        start, size = start + size, min(2 * size, 1000)
+    return crowd
+
+
+def _is_late(project: Project) -> bool:
+    return project.deadline is not None and time.monotonic() > project.deadline
 
 
 def _admitted(project: Project, evidence: Evidence, best: dict[int, float]) -> Iterator[tuple[Match, Memory]]:
@@ -70,7 +102,7 @@ def _admitted(project: Project, evidence: Evidence, best: dict[int, float]) -> I
         for match in passing:
             if match.key in memories and match.margin >= best.get(match.passage, 0) - NEAR_BEST:
                 yield match, memories[match.key]
-        if best or len(passing) < DEPTH or time.monotonic() > (project.deadline or float("inf")):
+        if best or len(passing) < DEPTH or _is_late(project):
             return
 
 

@@ -176,13 +176,13 @@ def test_a_stale_match_is_withheld_and_reported(any_project, repo):
     assert (gated.served, [memory.content for memory in gated.withheld]) == ([], [MIGRATIONS])
 
 
-@pytest.mark.parametrize("obstacle", ["stale", "elsewhere"])
+@pytest.mark.parametrize("obstacle", ["stale", "elsewhere", "elsewhere, from a large store"])
 def test_thousands_of_closer_matches_that_cannot_be_served_hide_nothing(any_project, repo, obstacle):
     path = repo.write("deploy.sh", "echo deploy\n")
     other = any_project.elsewhere(named_workspace(any_project.db, "other"), str(repo.path))
     load_copies(any_project if obstacle == "stale" else other, [ASKS_MIGRATIONS], 5000, files=["deploy.sh"])
+    load_copies(any_project, [CLOCKS], 1600 if "large" in obstacle else 1)
     load(any_project, MIGRATIONS)
     path.unlink()
-    assert recalled(any_project, ASKS_MIGRATIONS) == [MIGRATIONS]
-    if any_project.embedder or obstacle == "elsewhere":
-        assert served(any_project, ASKS_MIGRATIONS) == [MIGRATIONS]
+    assert recalled(any_project, ASKS_MIGRATIONS)[0] == MIGRATIONS
+    assert served(any_project, ASKS_MIGRATIONS) == [MIGRATIONS]
