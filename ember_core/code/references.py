@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from ember_core.code.chunking import VALUE_KINDS
 from ember_core.code.index import CodeIndex
 from ember_core.syntax.languages import family_of
 from ember_core.text.terms import parts
@@ -34,6 +35,24 @@ def usage(index: CodeIndex) -> dict[str, Usage]:
     for path, defined in symbols.items():
         for name in defined:
             definers[name].append(path)
+    users, uses = _count_uses(index, symbols, definers)
+
+    def key_symbols(path: str) -> list[Symbol]:
+        """A value counts only if it is this file's own and another uses it, which `logger` is not."""
+        ranked = sorted(symbols[path].values(), key=lambda symbol: -uses[path, symbol.name])
+        return [
+            symbol
+            for symbol in ranked
+            if symbol.kind not in VALUE_KINDS or (uses[path, symbol.name] and len(definers[symbol.name]) == 1)
+        ]
+
+    return {path: Usage(users[path], key_symbols(path)) for path in symbols}
+
+
+def _count_uses(
+    index: CodeIndex, symbols: dict[str, dict[str, Symbol]], definers: dict[str, list[str]]
+) -> tuple[Counter[str], Counter[tuple[str, str]]]:
+    """How many other files use each path, and each name of a path."""
     users: Counter[str] = Counter()
     uses: Counter[tuple[str, str]] = Counter()
     sql = "SELECT path, names FROM files JOIN mentions USING (version) WHERE checkout = ?"
@@ -48,10 +67,7 @@ def usage(index: CodeIndex) -> dict[str, Usage]:
         ]
         uses.update(found)
         users.update({path for path, _ in found})
-    return {
-        path: Usage(users[path], [defined[name] for name in sorted(defined, key=lambda n: -uses[path, n])])
-        for path, defined in symbols.items()
-    }
+    return users, uses
 
 
 def _top_symbols(index: CodeIndex) -> dict[str, dict[str, Symbol]]:

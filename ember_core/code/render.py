@@ -46,10 +46,19 @@ def code_map(report: Report) -> str:
     shares = [f"{each['language']} {each['lines'] / report['lines']:.0%}" for each in report["languages"]]
     lines += [f"Languages: {', '.join(shares)}"] if shares else []
     lines += _section("Entry points", [f"{each['path']}: {each['why']}" for each in report["entry_points"]])
-    folders = [_with_summary(f"{each['path']}/ ({each['files']})", each) for each in report["directories"]]
-    lines += _section("Folders (files)", folders)
+    lines += _section("Folders (files)", list(_folders(report["directories"])))
     lines += _section("Key files (files that use them)", [_key_file(each) for each in report["key_files"]])
     return "\n".join(lines)
+
+
+def _folders(folders: list[Report]) -> Iterator[str]:
+    """Each outermost folder, followed by those that are listed inside it."""
+    for outer in folders:
+        if not any(outer["path"].startswith(f"{each['path']}/") for each in folders):
+            for each in folders:
+                if f"{each['path']}/".startswith(f"{outer['path']}/"):
+                    indent = "" if each is outer else "  "
+                    yield _with_summary(f"{indent}{each['path']}/ ({each['files']})", each)
 
 
 def _key_file(file: Report) -> str:

@@ -23,6 +23,21 @@ def test_the_map_has_languages_entry_points_and_the_most_used_files(index):
     assert [file["path"] for file in code_map(index, path="web")["key_files"]] == ["web/retry.ts"]
 
 
+def test_the_map_leaves_out_values_that_no_other_file_needs(index, shop):
+    for name in "ab":
+        shop.write(f"shop/{name}.py", f"TYPE_CHECKING = False\nLOCAL_{name} = 1\nSHARED_{name} = 2\n")
+    shop.write("shop/use.py", "from shop import a\nif TYPE_CHECKING:\n    print(a.SHARED_a)\n")
+    symbols = {
+        file["path"]: [each["name"] for each in file["symbols"]] for file in code_map(index)["key_files"]
+    }
+    assert (symbols["shop/a.py"], symbols["shop/b.py"]) == (["SHARED_a"], [])
+
+
+def test_the_map_shows_inner_folders_under_their_own(index, shop):
+    shop.write("shop/api/orders.py", "def orders():\n    pass\n")
+    assert "\n  shop/ (5)\n    shop/api/ (1)\n  docs/ (1)\n" in render.code_map(code_map(index))
+
+
 @pytest.mark.parametrize("budget", [400, 900, 4000])
 def test_the_map_fills_its_budget_and_no_more(index, shop, budget):
     for number in range(120):
