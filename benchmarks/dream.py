@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Measure the dream cycle from outside: `dream.py [cost [MEMORIES]] [conflicts] [noise]`.
+"""Measure the dream cycle from outside: `dream.py [cost [MEMORIES]] [conflicts] [rules] [noise]`.
 
 cost       CPU seconds of whole `ember dream` processes, on a store of 10,000 memories, each anchored to one
            of 200 files, and an archive of 2,000 turns: the first cycle, one after a new session, and one
            with nothing new. The texts are those of latency.py.
 conflicts  The shop memories are distinct, so any flag among them is a false alarm. Each then gets a twin
            by rule, with its first number changed or its first "is" or "are" negated, which should be flagged.
+rules      dream_prompts.json has model-written prompts that give a lasting rule, and others that only sound so.
+           Each is a session of its own. Counts the proposals. Do not tune the patterns on them.
 noise      What the phases without a model propose from conversations that are not about giving rules:
            200 real prompts to a coding agent in sessions of five, and five LoCoMo chats. Prints each proposal.
 """
@@ -15,6 +17,7 @@ import re
 import resource
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -79,6 +82,14 @@ def flags(box: Sandbox) -> dict[tuple[str, ...], str]:
     return {tuple(memory["content"] for memory in flag["memories"]): flag["kind"] for flag in listed}
 
 
+def rules() -> dict[str, str]:
+    sets = json.loads(Path(__file__).with_name("dream_prompts.json").read_text(encoding="utf-8"))
+    return {
+        name: proposals([(f"session-{number}", "user", prompt) for number, prompt in enumerate(prompts)])
+        for name, prompts in sets.items()
+    }
+
+
 def noise() -> dict[str, str]:
     sets = (json.loads((DATA / name).read_text()) for name in ("hadoop.json", "devmembench.json"))
     prompts = [prompt for each in sets for prompt in each["unrelated"]]
@@ -108,7 +119,8 @@ def proposals(turns: list[tuple[str, str, str]]) -> str:
 
 def main() -> None:
     count = next((int(word) for word in sys.argv[1:] if word.isdecimal()), 10_000)
-    for name, measure in (("cost", lambda: cost(count)), ("conflicts", conflicts), ("noise", noise)):
+    measures = {"cost": lambda: cost(count), "conflicts": conflicts, "rules": rules, "noise": noise}
+    for name, measure in measures.items():
         if name in sys.argv or len(sys.argv) == 1:
             print(name, json.dumps(measure()), flush=True)
 

@@ -71,11 +71,15 @@ def named_session(archive: Archive, name: str, *, everywhere: bool = False) -> i
     """The key of the session with this id, or with an id that starts so. This workspace comes first."""
     check_limit("The session's id", len(name), MAX_NAME)
     name = clean(name).strip()
+    here = _ids_here(archive)
+    exact = archive.db.execute(f"SELECT min(key) FROM sessions WHERE id = ? AND {_HERE}", (name, here)).get
+    if exact:  # by the index; a prefix reads every session
+        return int(exact)
     rows = list(
         archive.db.execute(
             f"SELECT id != ?1, NOT {_HERE.replace('?', '?2')}, key, id FROM sessions"
             " WHERE ?1 != '' AND instr(lower(id), lower(?1)) = 1 ORDER BY 1, 2, key",
-            (name, _ids_here(archive)),
+            (name, here),
         )
     )
     visible = [row for row in rows if everywhere or not row[1]]
@@ -83,7 +87,7 @@ def named_session(archive: Archive, name: str, *, everywhere: bool = False) -> i
         hint = "It is in another workspace." if rows else "`ember archive list` shows what there is."
         raise NotFoundError(f"This workspace's archive has no session {name!r}. {hint}")
     best = [row for row in visible if row[:2] == visible[0][:2]]
-    if len(best) > 1 and (best[0][0] or best[0][1]):
+    if len(best) > 1:
         ids = listed([row[3] for row in best], 3)
         raise EmberError(f"Several sessions match {name!r} ({ids}). Give more of the id, or the workspace.")
     return int(best[0][2])

@@ -47,21 +47,23 @@ def dream(context: click.Context, dry_run: bool, phases: tuple[str, ...], as_jso
     only = _known(phases)
     with progress("Dreaming") as advance:
         entry = cycle.dream(home(), only=only, dry_run=dry_run, announce=warn, progress=advance)
+    failed = [phase["name"] for phase in entry["phases"] if phase["state"] == "failed"]
     if as_json:
         print_json(entry)
     else:
         _show_cycle(entry, every_phase=bool(phases))
-        if not (dry_run or phases or entry["changed"] or entry["linked"]):
+        if not (dry_run or phases or failed or entry["changed"] or entry["linked"]):
             _show_last_change()
-    if failed := [phase["name"] for phase in entry["phases"] if phase["state"] == "failed"]:
+    if failed:
         raise EmberError(f"{counted(len(failed), 'phase')} failed: {', '.join(failed)}. The others ran.")
 
 
 def _known(typed: tuple[str, ...]) -> list[str]:
     from ember_core.dream.phases import PHASES
+    from ember_core.settings.dream import phase_names
 
     names = [phase.name for phase in PHASES]
-    wanted = " ".join(typed).replace(",", " ").replace("_", "-").lower().replace("distill", "distil").split()
+    wanted = phase_names(" ".join(typed))
     if typed and not (wanted and set(wanted) <= set(names)):
         raise click.BadParameter(f"Use one of: {', '.join(names)}.", param_hint="--phase")
     return wanted

@@ -71,6 +71,10 @@ def _show(report: dict[str, Any], searched: list[str]) -> None:
         say(f"Would read {sessions} and propose {proposals}. Nothing was changed.")
         return
     say(f"Archived {counted(report['turns'], 'turn')} of {sessions}. `ember archive search` finds them now.")
+    if report["turns"]:
+        say(
+            "`ember dream` looks through them for your standing instructions, and for errors that were fixed."
+        )
     if report["proposals"]:
         say(f"Proposed {proposals}. Run `ember review` in each project to approve them.")
 

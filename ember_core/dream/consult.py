@@ -3,7 +3,7 @@
 from ember_core.dream.marks import read_mark, write_mark
 from ember_core.dream.run import Run
 from ember_core.llm.ask import Shape, ask, check_model, room_for
-from ember_core.llm.request import CapError, ModelError
+from ember_core.llm.request import AnswerError, CapError
 from ember_core.memory.project import Project
 from ember_core.text.clean import size
 from ember_core.text.digest import digest
@@ -58,7 +58,7 @@ def consult(run: Run, project: Project, task: str, passages: list[str], shape: t
     except CapError as error:
         run.cycle.model_problem = str(error)
         raise
-    except ModelError:
+    except AnswerError:  # an outage or a spent quota says nothing about the material
         write_mark(project, "failures", subject, failures + 1)
         raise
     run.cycle.model_problem = ""

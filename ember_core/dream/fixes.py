@@ -35,6 +35,13 @@ _LOOKS_ONLY = re.compile(
     r"|lsof|sleep|nl|test|env$|printenv|apply_patch|git (?!submodule|lfs|config|fetch))\b"
     r"|.* (?:--version|--help|-V|list|show|ps|ls|status|logs|freeze)\b"
 )
+_CHECKS = re.compile(
+    r"(?!.*\b(?:install|add)\b).*\b(?:lint|test|pytest|ruff|mypy|tsc|eslint|check|fmt|format)\b"
+)
+_OWN_MODULE = re.compile(r"cannot find (?:module|package) ['\"][./]", re.IGNORECASE)  # one not yet written
+_TRIMMINGS = re.compile(r"^cd (?:\"[^\"]*\"|'[^']*'|\S+) && | 2>&1\b")
+_AFTERWARDS = re.compile(r" ?(?:\| ?(?:tail|head)\b|(?:;|&&) ?sleep )[^|;&]*$")
+_REPORTING = frozenset(["-q", "-v", "-vv", "-x", "-s", "--quiet", "--verbose", "--silent", "--tb=short"])
 _HIDES_STATUS = re.compile(r"[|;\n]|&\s*$")  # `pytest | tail` passes whatever pytest does
 _CAUSE = re.compile(r"\b(?:because|caused by|the (?:cause|problem|issue) (?:is|was)|requires|needs)\b", re.I)
 
@@ -60,7 +67,9 @@ def fixes_before(passed: Turn, before: Sequence[Turn]) -> Iterator[Finding]:
 def _lesson(failed: Turn, output: Turn, between: Sequence[Turn], passed: Turn) -> Finding | None:
     lines = error_lines(output.text, failed=True)
     set_up = [line for line in lines if _SET_UP.search(line)]
-    if not set_up and (not lines or any(map(_MISTAKE.search, lines))):
+    if any(map(_OWN_MODULE.search, lines)) or (
+        not set_up and (not lines or any(map(_MISTAKE.search, lines)))
+    ):
         return None
     error = one_line((set_up or lines)[0], MAX_ERROR)
     remedy, quoted, is_command = _remedy(_bare(failed.text), between, passed)
@@ -75,12 +84,12 @@ def _lesson(failed: Turn, output: Turn, between: Sequence[Turn], passed: Turn) -
 def _remedy(failed: str, between: Sequence[Turn], passed: Turn) -> tuple[str, list[tuple[Turn, str]], bool]:
     """What got past the error, the turns that show it, and whether it is a command."""
     command = _bare(passed.text)
-    steps = [t for t in between if t.role == "command" and t.exit_code == 0 and _does_work(_bare(t.text))]
+    steps = [t for t in between if t.role == "command" and t.exit_code == 0 and _may_help(_step(t))]
     quoted = [(turn, turn.text) for turn in [*steps, passed]]
-    after = " and ".join(f"`{_bare(step.text)}`" for step in steps)
+    after = " and ".join(f"`{_step(step)}`" for step in steps)
     if len(steps) > MAX_REMEDIES:
         return "", [], False  # too much was tried to tell what helped
-    if command != failed:
+    if _arguments(command) != _arguments(failed):
         return f"`{command}` worked{f', after {after}' if steps else ''}.", quoted, True
     if steps:
         return f"It passed after {after}.", quoted, True
@@ -89,7 +98,20 @@ def _remedy(failed: str, between: Sequence[Turn], passed: Turn) -> tuple[str, li
 
 
 def _bare(command: str) -> str:
-    return re.sub(r"^cd \S+ && | 2>&1$", "", command[: 4 * MAX_COMMAND].strip())
+    return _TRIMMINGS.sub("", command[: 4 * MAX_COMMAND].strip())
+
+
+def _step(turn: Turn) -> str:
+    """A command that ran between the failure and the pass. Only what it did matters, not how it ended."""
+    return _AFTERWARDS.sub("", _bare(turn.text))
+
+
+def _may_help(step: str) -> bool:
+    return _does_work(step) and not _CHECKS.match(step)
+
+
+def _arguments(command: str) -> list[str]:
+    return [word for word in command.split() if word not in _REPORTING]
 
 
 def _does_work(command: str) -> bool:
@@ -102,8 +124,10 @@ def _does_work(command: str) -> bool:
 
 def _same_aim(failed: str, passed: str) -> bool:
     """The same command, perhaps with more around it (`uv run …`, a flag), or with another program."""
-    old, new = failed.split(), passed.split()
+    old, new = _arguments(failed), _arguments(passed)
     if not old or len(failed) > MAX_COMMAND:
         return False
+    if new[: len(old)] == old and new != old and not re.match(r"--?(?!k$)\w", new[len(old)]):
+        return False  # `pytest tests/test_one.py` does less than `pytest`
     installs = {"install", "add", "i"} & (set(new) - set(old))  # `pip install ruff` does not run `ruff`
     return not installs and (set(old) <= set(new) or (len(old) > 1 and old[1:] == new[-len(old) + 1 :]))

@@ -12,6 +12,7 @@ from ember_core.memory.record import Memory
 from ember_core.recall.upkeep import shadowed
 
 LINKS_EACH = 2
+COMPARED = 0.6  # the least similarity: one swapped word moves a short text a long way
 
 
 def link_isolated(run: Run) -> None:
@@ -34,16 +35,20 @@ def link_once(change: Change, first: Memory, second: Memory, kind: str) -> bool:
 def flag_conflicts(run: Run) -> None:
     """Flag likely duplicates and contradictions, and link the contradictions."""
     for project in run.projects():
-        for batch in uncompared(run, project, CONFLICTING):
+        for batch in uncompared(run, project, COMPARED):
             found = [
                 _flag(m, other, cosine) for m, near in batch for other, cosine in near if _meet(m, other)
             ]
             with Change(project, run.author, "flag") as change:
-                for flag in found:
+                for flag in filter(_is_worth_keeping, found):
                     if flags.raise_flag(project, flag, run.cycle.id) and flag.kind != "unclear":
                         run.counts[f"{flag.kind}s"] += 1
                         if flag.kind == "contradiction":
                             link_once(change, flag.older, flag.newer, "contradicts")
+
+
+def _is_worth_keeping(flag: flags.Flag) -> bool:
+    return flag.kind != "unclear" or flag.similarity >= CONFLICTING
 
 
 def _meet(first: Memory, second: Memory) -> bool:
@@ -76,9 +81,10 @@ def archive_shadowed(run: Run) -> None:
 def _loses_nothing(project: Project, old: Memory, new: Memory) -> bool:
     """Whether `new` says what `old` does and is as trusted, and nobody has asked for `old` back."""
     trusted = old.unreviewed or not new.unreviewed
-    keeps_names = statement(old.text).specific <= statement(new.text).terms
+    was, now = statement(old.text), statement(new.text)
+    keeps_all = was.specific <= now.terms and not now.terms < was.terms  # a mere excerpt replaces nothing
     repeats = _flag(old, new, 1.0).kind == "duplicate"
-    return trusted and keeps_names and repeats and not _was_brought_back(project, old)
+    return trusted and keeps_all and repeats and not _was_brought_back(project, old)
 
 
 def _was_brought_back(project: Project, memory: Memory) -> bool:

@@ -12,6 +12,7 @@ from ember_core.dream.marks import HERE, ids_here, read_mark, write_mark
 from ember_core.dream.proposals import Proposal, fingerprint, propose, room
 from ember_core.dream.run import Run
 from ember_core.memory.project import Project
+from ember_core.memory.workspaces import workspace_by_id
 
 BATCH_TURNS = 500
 MAX_TRIED = 40  # leads of one workspace in one cycle
@@ -69,20 +70,20 @@ def mine(run: Run, finder: Finder) -> None:
 
 
 def _findings(run: Run, finder: Finder, turns: Iterable[Turn]) -> Iterator[tuple[Turn, Finding]]:
-    projects = {project.workspace.id: project for project in run.cycle.projects}
     sessions = defaultdict(list)
     for turn in turns:
-        if turn.type == "conversation" and turn.workspace in projects:
+        if turn.type == "conversation":
             sessions[turn.workspace, turn.session].append(turn)
     for (workspace, session), own in sessions.items():
+        if not (place := workspace_by_id(run.store.db, workspace)):  # it may be newer than the cycle
+            continue
+        archive = run.archive(run.store.elsewhere(place))
         window: dict[int, Turn] = {}
         for turn in own:
             numbers = range(max(turn.turn - finder.looks_back, 0), turn.turn)
             if numbers and turn.turn - 1 not in window:
                 ahead = turn.turn + 4 * finder.looks_back
-                nearby = read(
-                    run.archive(projects[workspace]), session, numbers[0], ahead, ahead - numbers[0] + 1
-                )
+                nearby = read(archive, session, numbers[0], ahead, ahead - numbers[0] + 1)
                 window = {each.turn: each for each in nearby}
             before = [window[number] for number in numbers if number in window]
             yield from ((turn, found) for found in finder.find(turn, before))

@@ -19,9 +19,9 @@ from ember_core.dream.wording import stem
 from ember_core.memory.project import Project
 from ember_core.text.terms import STOP_WORDS, index_text, parts, query_terms
 
-MIN_SESSIONS = 3
+MIN_SESSIONS, MIN_ASKED = 3, 2
 RECENT_PROMPTS, PROMPT_CHARACTERS = 1500, 600
-MAX_TRIED, REPLY_TURNS = 30, 40
+MAX_TRIED, REPLY_TURNS = 200, 40
 STATEMENT_CHARACTERS = range(40, 400)
 
 # The words of any programming session, which name no topic.
@@ -41,6 +41,7 @@ _WORD = re.compile(r"[^\W\d][\w-]{1,40}|\S")
 _EXPLAINS = re.compile(
     r"\b(?:because|so that|must|only|always|never|requires?|uses|is|are|lives|runs)\b", re.I
 )
+_ASKS = re.compile(r"^\W*(?:why|how|what|where|which|when|who|explain|remind me)\b", re.I)
 _NARRATES = re.compile(
     r"\b(?:I|I['’]\w+|me|let['’]s|you|your|now|here)\b|^(?:it|this|that|these)\b|[?:]$", re.I
 )
@@ -58,7 +59,8 @@ def propose_topics(run: Run) -> None:
         if _prompt_keys(archive, cursor):
             for phrase, mentions in run.in_time(_recurring(archive)[:MAX_TRIED]):
                 is_open = not was_offered(project, phrase) and not _is_covered(project, phrase)
-                if is_open and propose(run, project, _proposal(archive, phrase, mentions)):
+                proposal = _proposal(archive, phrase, mentions) if is_open else None
+                if proposal and propose(run, project, proposal):
                     break  # one for each new session: these are the least sure of all proposals
         write_mark(project, run.phase, "", newest)
 
@@ -106,8 +108,8 @@ def _names(text: str, phrase: str) -> bool:
     return set(map(stem, query_terms(phrase))) <= set(map(stem, index_text(text[:MAX_READ]).split()))
 
 
-def _proposal(archive: Archive, phrase: str, mentions: list[Mention]) -> Proposal:
-    """What an agent last explained about the topic, or failing that a question."""
+def _proposal(archive: Archive, phrase: str, mentions: list[Mention]) -> Proposal | None:
+    """What an agent last explained about the topic; failing that a question, if the user kept asking."""
     cited = mentions[:MIN_SESSIONS]
     evidence, subjects = [from_turn(*mention) for mention in cited], [phrase, *(text for _, text in cited)]
     why = f'You raised "{phrase}" in {len(mentions)} sessions, and no memory covers it.'
@@ -116,6 +118,8 @@ def _proposal(archive: Archive, phrase: str, mentions: list[Mention]) -> Proposa
             if not is_echo(archive.project, reply, sentence):
                 content = sentence.replace("**", "")
                 return Proposal(content, "fact", why, [from_turn(reply, sentence), *evidence], subjects)
+    if sum(bool(_ASKS.search(text)) for _, text in mentions) < MIN_ASKED:
+        return None  # it is only something that was worked on
     why += " Edit this into the answer."
     return Proposal(f'What should every session know about "{phrase}"?', "question", why, evidence, subjects)
 

@@ -19,11 +19,25 @@ _REWRITES = tuple(
     for pattern, plain in (
         (r"n['’]t\b|\bcannot\b|\bno longer\b", " not"),
         (r"\b(?:instead of|rather than)\b", ", not"),
+        (r"\b(prefers? (?!to )[^,.;]{1,60}?) (?:over|to) ", r"\1, not "),
+        (r"\b((?:mov|switch|migrat|chang)ed (?:\w+ )?)from ([^,;]{1,60}?) to ", r"\1, not \2, "),
         (rf"(?:\b(?:{'|'.join(_NUMBERED.split())}) #?|#)(?=\d)", "no_"),  # a name, not an amount
         (r"(?<=\d)[,_](?=\d{3}\b)|['’]s\b|`", ""),
     )
 )
-_NEGATIONS = frozenset(["not", "no", "never", "without", "avoid", "nobody", "nothing", "none", "dont"])
+_NEGATIONS = frozenset(
+    ["not", "no", "never", "without", "avoid", "nobody", "nothing", "none", "dont", "dropped", "stopped"]
+)
+_ALTERNATIVE = re.compile(r"(?:, not|, never|\binstead of|\brather than) [^,.;]*", re.IGNORECASE)
+_COUNTS = {
+    word: str(number)
+    for number, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)  # noqa: SIM905
+}
+# What leads up to the one value that a thing has, and what must follow it: "the default branch is", "use … for".
+_VALUE_AFTER = re.compile(
+    r"(?:^the .* is|\b(?:stored|kept|hosted|deployed|written|lives?|happens?) (?:in|on|at)|^indent .* with"
+    r"|(?P<purpose>^(?:we |always )?use))$"
+)
 _CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
 _SETTINGS = frozenset(["in", "for", "during", "when"])
 _OPPOSITES = {  # stems, each with the one that it denies
@@ -42,6 +56,7 @@ class Statement:
     affirmed: frozenset[str]
     denied: frozenset[str]
     specific: frozenset[str]  # names, identifiers and numbers: terms that a paraphrase would keep
+    negates: bool  # it has a "not" or the like; "disabled" and "after" deny a term without one
 
     @property
     def terms(self) -> frozenset[str]:
@@ -50,6 +65,7 @@ class Statement:
 
 def stem(word: str) -> str:
     """A crude root, the same for "use", "uses" and "using"."""
+    word = re.sub(r"(?<=[a-z]{2})ie[sd]?$", "y", word)  # "retries" and "retry", "cookies" and "cookie"
     ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) - len(e) >= 2), "")
     return word if not word.isalpha() or word.endswith("ss") else word.removesuffix(ending)
 
@@ -60,8 +76,9 @@ def statement(text: str) -> Statement:
     for pattern, plain in _REWRITES:
         text = pattern.sub(plain, text)
     sides: tuple[set[str], set[str]] = (set(), set())
-    specific, denying, first = set(), False, True
+    specific, denying, negates, first = set(), False, False, True
     for token in _tokens(text):
+        token = _COUNTS.get(token.lower(), token)
         word = token.lower()
         if word in _CLAUSE_ENDS:
             denying, first = False, word in ".!?\n:"
@@ -69,7 +86,7 @@ def statement(text: str) -> Statement:
         if word in _SETTINGS and sides[True]:  # "not enabled in staging" denies nothing of staging
             denying = False
         if word in _NEGATIONS or word in ("不", "别", "禁"):
-            denying = True
+            denying = negates = True
         elif word not in _FILLER:
             root = stem(word)
             term = _OPPOSITES.get(root, root)[: STEM_LETTERS if word.isalpha() else None]
@@ -77,7 +94,7 @@ def statement(text: str) -> Statement:
             if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
-    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific))
+    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates)
 
 
 def _tokens(text: str) -> list[str]:
@@ -92,7 +109,14 @@ def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
     dropped, added = old.terms - new.terms, new.terms - old.terms
     if reason := _conflict(old, new, dropped, added):
         return "contradiction", reason
-    if _opposed(old, new) or _numbers(dropped | added) or similarity < RESTATED:
+    if _gives_another_value(older, newer) and dropped and added:
+        return "contradiction", "they give different values"
+    if (
+        _opposed(old, new)
+        or _numbers(dropped | added)
+        or similarity < RESTATED
+        or _turned_round(older, newer)
+    ):
         return "unclear", ""
     if not (dropped and added) and _shared(old, new) >= MIN_SHARED:
         return "duplicate", "one says all that the other does"
@@ -110,6 +134,33 @@ def _conflict(old: Statement, new: Statement, dropped: frozenset[str], added: fr
     if len(was) == len(now) == 1 and not _opposed(old, new):
         return "they give different numbers"
     return "one denies what the other says" if _opposed(old, new) and not (was and now) else ""
+
+
+def _gives_another_value(older: str, newer: str) -> bool:
+    """Whether two texts differ in one word, and it stands where a thing has only one value."""
+    old, new = _words(older), _words(newer)
+    places = [at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now]
+    if len(old) != len(new) or len(places) != 1:
+        return False
+    lead, rest = _VALUE_AFTER.search(" ".join(old[: places[0]])), old[places[0] + 1 :]
+    return bool(lead and (rest[:1] in (["for"], ["as"]) if lead["purpose"] else not rest))
+
+
+def _turned_round(older: str, newer: str) -> bool:
+    """Whether two things have changed places around a word, as in "A calls B" and "B calls A"."""
+    old, new = _words(older), _words(newer)
+    if sorted(old) != sorted(new):
+        return False
+    return any(
+        (set(old[:at]) - _FILLER) & set(new[to + 1 :]) and (set(old[at + 1 :]) - _FILLER) & set(new[:to])
+        for at, word in enumerate(old)
+        if word not in ("and", "or", "is", "are") and old.count(word) == 1
+        for to in [new.index(word)]
+    )
+
+
+def _words(text: str) -> list[str]:
+    return [token for token in _tokens(text.lower()) if token[0].isalnum()]
 
 
 def _opposed(old: Statement, new: Statement) -> bool:
@@ -146,9 +197,10 @@ def _holds(have: Statement, want: Statement, similarity: float) -> bool:
 def supports(quote: str, source: str, claim: str) -> bool:
     """Whether a claim could have been drawn from a quotation of `source`."""
     quoted, claimed = statement(quote), statement(claim)
+    main = statement(_ALTERNATIVE.sub("", claim))  # "cents, not floats" reverses nothing said about floats
     grounded = len(claimed.terms & quoted.terms) >= min(len(claimed.terms), len(quoted.terms)) / 3 > 0
-    is_reversed = (
-        bool(claimed.denied) if not quoted.denied else not claimed.denied and _opposed(quoted, claimed)
+    is_reversed = (main.negates and not quoted.negates) or (
+        not (quoted.negates and claimed.negates) and _opposed(quoted, main)
     )
     return grounded and not is_reversed and not adds_names(source, claim)
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ember_core.llm import ledger
 from ember_core.llm.agents import ask_claude, ask_codex, find_program
 from ember_core.llm.endpoint import ask_endpoint, read_key
-from ember_core.llm.request import Answer, CapError, ModelError, Reply, Request, excerpt
+from ember_core.llm.request import Answer, AnswerError, CapError, ModelError, Reply, Request, excerpt
 from ember_core.settings.dream import ModelSettings
 from ember_core.settings.schema import Settings
 from ember_core.text.clean import clean, clip, size
@@ -69,10 +69,11 @@ def ask(
 def _validated(provider: str, reply: Reply, shape: type[Shape]) -> Shape:
     if reply.error:
         raise ModelError(f"The model ({provider}) failed: {excerpt(reply.error)}")
-    text = reply.text.strip().removeprefix("```json").strip("`")  # small models wrap JSON in a code block
+    said = reply.text.rpartition("</think>")[2]
+    text = said[said.find("{") : said.rfind("}") + 1]  # small models put JSON in a code block, or in prose
     try:
         return shape.model_validate_json(text)
     except ValidationError:
-        raise ModelError(
+        raise AnswerError(
             f"The model ({provider}) did not give the JSON asked for. It said: {excerpt(reply.text)}"
         ) from None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ember_core.llm.request import MAX_REPLY_BYTES, ModelError
+from ember_core.llm.request import MAX_REPLY_BYTES, AnswerError
 from ember_core.process import QUIET_VARIABLE, creation_flags
 
 POLL_SECONDS = 0.05
@@ -50,9 +50,9 @@ def _wait(child: subprocess.Popen[bytes], name: str, outputs: list[IO[bytes]], s
     deadline = time.monotonic() + seconds
     while child.poll() is None:
         if time.monotonic() > deadline:
-            raise ModelError(f"{name} gave no answer in {seconds:g} s. model.timeout_seconds allows longer.")
+            raise AnswerError(f"{name} gave no answer in {seconds:g} s. model.timeout_seconds allows longer.")
         if any(os.fstat(output.fileno()).st_size > 2 * MAX_REPLY_BYTES for output in outputs):
-            raise ModelError(f"{name} printed far more than an answer, and was stopped.")
+            raise AnswerError(f"{name} printed far more than an answer, and was stopped.")
         time.sleep(POLL_SECONDS)
 
 

@@ -14,7 +14,11 @@ MAX_OUTPUT_TOKENS = 4096
 
 
 class ModelError(EmberError):
-    """The model is off, cannot be reached, or gave no usable answer."""
+    """The model is off, cannot be reached, or failed."""
+
+
+class AnswerError(ModelError):
+    """The model worked on this text and gave no usable answer, so it may well do the same again."""
 
 
 class CapError(ModelError):

@@ -13,6 +13,11 @@ PhaseName = Literal[
 ]  # fmt: skip
 
 
+def phase_names(typed: str) -> list[str]:
+    """The names in a list of phases, however it is separated and spelt."""
+    return typed.lower().replace(",", " ").replace("_", "-").replace("distill", "distil").split()
+
+
 class DreamSettings(Section):
     skip: list[PhaseName] = Field(default_factory=list)
     """Phases that a cycle leaves out, such as `["topics", "bridge"]`."""
@@ -30,8 +35,8 @@ class DreamSettings(Section):
     @field_validator("skip", mode="before")
     @classmethod
     def _as_typed(cls, value: object) -> object:
-        names = value.replace(",", " ").split() if isinstance(value, str) else value
-        return [str(name).lower() for name in names] if isinstance(names, list) else names
+        typed = " ".join(map(str, value)) if isinstance(value, list) else value
+        return phase_names(typed) if isinstance(typed, str) else typed
 
 
 class ModelSettings(Section):

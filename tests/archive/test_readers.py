@@ -136,6 +136,21 @@ def test_words_beside_an_image_or_a_reminder_are_kept(archive, written):
     assert archived(archive) == [("user", "Why is it red?"), ("user", "And make it blue.")]
 
 
+def test_the_words_after_a_slash_command_are_kept(archive, written):
+    tags = "<command-message>{0}</command-message>\n<command-name>/{0}</command-name>\n<command-args>{1}</command-args>"
+    written.user(tags.format("clear", "")).user(tags.format("review", "look at the parser"))
+    import_path(archive, written.path)
+    assert archived(archive) == [("user", "/review look at the parser")]
+
+
+def test_what_an_editor_puts_before_a_codex_prompt_is_left_out(archive, tmp_path):
+    context = "# Context from my IDE setup:\\n\\n## Open tabs:\\n- a.py\\n\\n## My request for Codex:\\n"
+    path = tmp_path / "rollout.jsonl"
+    path.write_text(SAMPLES["codex"].read_text().replace(FIX[1], context + FIX[1]))
+    import_path(archive, path)
+    assert archived(archive) == EXPECTED["codex"]
+
+
 def test_a_command_that_was_declined_is_left_out(archive, written):
     written.user("Go.").tool(
         "Bash", {"command": "make clean"}, "The user doesn't want to proceed.", failed=True

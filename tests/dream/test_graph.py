@@ -66,6 +66,14 @@ def test_a_flag_lasts_until_a_person_settles_it(project, ember, settle):
     assert flagged(project) == []
 
 
+def test_a_swapped_value_is_flagged_though_the_vectors_are_far_apart(embedded_project):
+    texts = ["Use tabs for indentation", "Use spaces for indentation"]
+    for text in texts:
+        note(embedded_project, text)
+    cycle(embedded_project)
+    assert flagged(embedded_project) == [("contradiction", *texts)]
+
+
 def test_memories_about_different_files_do_not_conflict(project, repo):
     for name, seconds in (("mail.py", 30), ("sms.py", 60)):
         repo.write(name, f"TIMEOUT = {seconds}\n")
@@ -89,8 +97,10 @@ def test_a_shadowed_memory_is_archived_and_stays_back_after_an_undo(embedded_pro
 @pytest.mark.parametrize(
     ("old", "new", "pinned", "source"),
     [(OLD, NEW, True, "user"), (OLD, NEW, False, "agent"), (OLD, OLD.replace("must", "must not"), False, "user"),
-     (f"{OLD} Allow 30 minutes.", f"{OLD} Allow 40 minutes.", False, "user")],
-    ids=["pinned", "unreviewed cover", "opposite", "another number"],
+     (f"{OLD} Allow 30 minutes.", f"{OLD} Allow 40 minutes.", False, "user"),
+     (OLD.replace(" by hand", " by hand, slowly,"), OLD, False, "user"),
+     ("The gateway calls the billing service.", "The billing service calls the gateway.", False, "user")],
+    ids=["pinned", "unreviewed cover", "opposite", "another number", "says less", "turned round"],
 )  # fmt: skip
 def test_a_shadow_archives_nothing_that_would_be_missed(embedded_project, old, new, pinned, source):
     memory = note(embedded_project, old, pinned=pinned)

@@ -119,6 +119,15 @@ def test_an_error_becomes_no_memory_and_is_tried_only_three_times(project):
     assert not pending(project)
 
 
+def test_an_outage_costs_no_session(project):
+    discuss(project)
+    with model_server((429, "slow down")):
+        assert [attempt(project)["distil"]["state"] for _ in range(5)] == ["failed"] * 5
+    with model_server(facts((FACT, QUOTE))):
+        cycle(project)
+    assert proposed(project) == [FACT]
+
+
 def test_a_rejected_fact_does_not_come_back_reworded(project):
     for text in (FACT, "Floats round badly, so amounts of money are whole numbers."):
         discuss(project)

@@ -168,8 +168,16 @@ def test_embers_own_output_is_not_taken_in_again(project, repo, tmp_path):
         ([ran("make test", REFUSED), ran("make test")], None),
         ([ran("make test", REFUSED), ran("make lint")], None),
         ([ran("cat a.txt", "cat: a.txt: Permission denied"), ran("cat -n a.txt")], None),
+        ([ran("make test", REFUSED), ran("make db 2>&1 | tail -5"), ran("make lint"), ran("make test")],
+         '`make test` failed with "psycopg.OperationalError: connection refused on port 5432". '
+         "It passed after `make db`."),
+        ([ran("make test", REFUSED), ran("make lint"), ran("make test")], None),
+        ([ran("pytest", MISSING), ran("pytest tests/test_other.py")], None),
+        ([ran("pytest", MISSING), ran("pytest -v")], None),
+        ([ran("npm test", "Error: Cannot find module './coupon'"), ran("CI=1 npm test")], None),
     ],
-    ids=["a variant", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look"],
+    ids=["a variant", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look",
+         "a piped step", "only a check between", "fewer tests", "more output", "a file not yet written"],
 )  # fmt: skip
 def test_an_error_is_proposed_with_its_fix(project, steps, lesson):
     talk(project, "Run the checks", *steps)
@@ -206,10 +214,36 @@ def test_a_recurring_topic_is_proposed_with_what_an_agent_explained(project):
 def test_an_unexplained_topic_becomes_a_question_unless_a_memory_covers_it(project, stored):
     if stored:
         note(project, "RateLimiter keeps its counters in Redis")
-    for prompt in ABOUT_LIMITER:
+    for prompt in [*ABOUT_LIMITER, "How do I reset the rate limiter?"]:
         talk(project, prompt)
     cycle(project)
     assert [memory.kind for memory in pending(project)] == ([] if stored else ["question"])
+
+
+def test_what_was_only_worked_on_is_no_topic(project):
+    for task in ("Add coupons to", "Centre the logo on", "Translate"):
+        talk(project, f"{task} the checkout page", agent("Done."))
+    cycle(project)
+    assert not pending(project)
+
+
+def test_a_remembered_fact_is_no_preference(project):
+    talk(project, "Remember that staging shares its database with QA. Never push to main.")
+    cycle(project)
+    assert {m.content[:5]: m.kind for m in pending(project)} == {"Stagi": "fact", "Never": "preference"}
+
+
+def test_a_workspace_that_appears_during_a_cycle_is_read_too(project, tmp_path, monkeypatch):
+    def import_meanwhile(*arguments):
+        with open_project(folder=Repo.create(tmp_path / "other").path) as other:
+            talk(other, "Never push to main.")
+        return {}
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ember_core.dream.catch_up.learn", import_meanwhile)
+        cycle(project)
+    cycle(project)
+    assert proposed(project) == ["Never push to main."]
 
 
 def test_the_prompt_lists_the_work_inside_the_fence(project):

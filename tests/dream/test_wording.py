@@ -6,7 +6,7 @@ from ember_core.dream.instructions import rules_in
 from ember_core.dream.leads import SURE
 from ember_core.dream.quotes import is_quoted, sentences
 from ember_core.dream.topics import phrases
-from ember_core.dream.wording import compare, says
+from ember_core.dream.wording import compare, says, supports
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,19 @@ from ember_core.dream.wording import compare, says
         ("The billing timeout is 30 seconds", "The search timeout is 60 seconds", "unclear"),
         ("Worker 1 listens on port 8001", "Worker 2 listens on port 8002", "unclear"),
         ("Sprint 4 is about the refunds page", "Sprint 5 is about the refunds page", "unclear"),
-        ("Indent the Go code with tabs", "Indent the Go code with spaces", "unclear"),
+        ("Indent the Go code with tabs", "Indent the Go code with spaces", "contradiction"),
+        ("The default branch is master", "The default branch is main", "contradiction"),
+        ("We use pnpm for installs", "We use npm for installs", "contradiction"),
+        ("The retry limit is three", "The retry limit is 5", "contradiction"),
+        ("Prefer composition over inheritance", "Prefer inheritance over composition", "contradiction"),
+        ("We moved from Jest to Vitest", "We moved from Vitest to Jest", "contradiction"),
+        ("Sessions are kept in Redis", "Sessions are kept in Postgres, we dropped Redis", "contradiction"),
+        ("The API calls the worker", "The worker calls the API", "unclear"),
+        ("We use Redis for caching", "We use Redis for queues", "unclear"),
+        ("The cache is enabled in staging", "The cache is enabled in production", "unclear"),
+        ("The job retries failed queries", "The job will retry a failed query", "duplicate"),
+        ("We support Chrome and Firefox", "We support Firefox and Chrome", "duplicate"),
+        ("Before committing, run the linter", "Run the linter before committing", "duplicate"),
         ("Install packages with pnpm", "Install packages with pnpm, not npm", "duplicate"),
         ("Caching is disabled in staging", "Caching is not enabled in staging", "duplicate"),
         ("The limit is 1,000 rows", "The limit is 1000 rows.", "duplicate"),
@@ -47,7 +59,25 @@ def test_a_memory_does_not_say_its_opposite_or_words_that_it_merely_contains():
         ("From now on, write commit messages in the imperative!", "Write commit messages in the imperative."),
         ("use tabs in Makefiles from now on", "Use tabs in Makefiles."),
         ("- Please NEVER edit src/schema.ts by hand\r\n", "NEVER edit src/schema.ts by hand."),
-        ("Remember that staging shares its database with QA", "staging shares its database with QA."),
+        ("Remember that staging shares its database with QA", "Staging shares its database with QA."),
+        ("fix the flaky test, and always use uv run", "Always use uv run."),
+        ("thanks! one more thing: never swallow exceptions", "Never swallow exceptions."),
+        ("can you always put the ticket in the branch name?", "Always put the ticket in the branch name."),
+        ("Always use rg, it's faster than grep", "Always use rg, it's faster than grep."),
+        ("Tests should never hit the network", "Tests should never hit the network."),
+        ("Every migration needs a down step", "Every migration needs a down step."),
+        (
+            "whenever you add a dependency update the lockfile",
+            "Whenever you add a dependency update the lockfile.",
+        ),
+        ("don't forget to run migrations after pulling", "Run migrations after pulling."),
+        ("going forward no more barrel files", "No more barrel files."),
+        ("please stop adding comments to every line", "Stop adding comments to every line."),
+        ("No - we deploy with fly, not heroku", "We deploy with fly, not heroku."),
+        ("no, the tests live in spec/, not tests/", "The tests live in spec/, not tests/."),
+        ("No, don't mock the clock, use freezegun", "Don't mock the clock, use freezegun."),
+        ("You keep using pip. Use uv.", "Use uv."),
+        ("Again, no default exports", "No default exports."),
         ("I told you not to add emojis to commits", "Do not add emojis to commits."),
         ("以后提交信息都用英文。", "提交信息都用英文。"),
     ],
@@ -63,11 +93,46 @@ def test_standing_instructions_are_found(prompt, rule):
         "no, use it in this function", "Always return 404 for unknown ids", "Don't touch the tests for now",
         "```\nalways use the fast path\n```", "> Never push to main.", "Never seen a failure like it",
         "<ember-memory>\nNever push to main.\n</ember-memory>",
+        "no, run the tests first", "No, use the helper you just wrote", "No, use 5 instead of 10",
+        "No, we can skip the docs", "Always good to hear",
+        "Remember that error from earlier", "keep in mind that I only have 10 minutes", "in this repo, add a README",
+        "I prefer the first design to the second", "Always getting a 500", "never works on Safari",
+        "again, the page is blank", "Docker is going away in the future",
+        "whenever I click save the app freezes", "all tests must pass before you stop", "Going forward sounds good",
+        "The button should always be visible", "can you always reproduce it?", "In the future we might add SSO",
         "The spec follows. " * 100 + "Never use floats for money.",
     ],
 )  # fmt: skip
 def test_other_uses_of_the_same_words_are_not(prompt):
     assert not [found for found in rules_in(prompt) if found[3] >= SURE]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Keep money in cents rather than floats.",
+        "Money stays in cents after rounding, since floats round badly.",
+    ],
+)
+def test_a_faithful_paraphrase_is_supported(claim):
+    quote = "we keep money in cents because floats round badly"
+    assert supports(quote, quote, claim)
+
+
+def test_no_sentence_makes_the_patterns_backtrack():
+    for unit in (
+        "no ",
+        "no, ",
+        "ok, ",
+        "use a, ",
+        "when a ",
+        "always, ",
+        "a",
+        "remember that as ",
+        "- ",
+        "we use ",
+    ):
+        assert len(list(rules_in((unit * 300)[:295] + "x\n"))) <= 1
 
 
 def test_a_quotation_survives_retyping_but_not_rewording():

@@ -97,8 +97,9 @@ def test_anything_but_the_answer_is_an_error_that_counts_as_a_call(project, answ
     assert calls(project)[0]["failed"] == 1
 
 
-def test_json_in_a_code_block_is_accepted(project):
-    with model_server('```json\n{"colour": "red"}\n```'):
+@pytest.mark.parametrize("wrapped", ["```json\n%s\n```", "Here it is: %s", "<think>{blue}?</think>\n%s"])
+def test_json_that_a_small_model_has_wrapped_is_accepted(project, wrapped):
+    with model_server(wrapped % '{"colour": "red"}'):
         assert put() == "red"
 
 

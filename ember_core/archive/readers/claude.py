@@ -13,6 +13,7 @@ _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\s*")
 _NEVER_RAN = re.compile(
     r"<tool_use_error>|The user doesn't want|\[Request interrupted|Permission (?:to|for) "
 )
+_SLASH_NAME = re.compile(r"<command-name>(/?[\w:.-]+)</command-name>")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -46,7 +47,7 @@ class ClaudeReader(Reader):
     def _prompt(self, record: object, identity: str, *where: str) -> list[Draft]:
         if text_at(record, "origin", "kind") not in ("", "human") or value_at(record, "isMeta"):
             return []
-        return self.typed(identity, "\n".join(map(typed_text, texts_at(record, *where))))
+        return self.typed(identity, "\n".join(map(_as_typed, texts_at(record, *where))))
 
     def _queued(self, attachment: object, identity: str) -> list[Draft]:
         """What the user types while the agent is working."""
@@ -71,3 +72,10 @@ class ClaudeReader(Reader):
         if status := _EXIT.match(output):
             return self.ran(call, command, int(status[1]), output[status.end() :])
         return [] if _NEVER_RAN.match(output) else self.ran(call, command, 1, output)
+
+
+def _as_typed(text: str) -> str:
+    """A slash command is recorded as tags. With words after it, it is a prompt like any other."""
+    name = text.startswith("<command-") and _SLASH_NAME.search(text)
+    words = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+    return f"{name[1]} {words}" if name and words else typed_text(text)

@@ -1,0 +1,130 @@
+"""How people word a rule in English. In each pattern, the first group is the rule itself."""
+
+import re
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+def _patterns(*sources: str) -> tuple[re.Pattern[str], ...]:
+    return tuple(map(_pattern, sources))
+
+
+def _any_of(words: str) -> str:
+    return f"(?:{'|'.join(words.split())})"
+
+
+_NO_ORDER = _any_of(
+    # What a program does: "always show the spinner" describes a feature.
+    "return show display render hide retry redirect send emit load appear allow let fail crash happen"
+    # What follows "always" or "never" in a report.
+    " got get seen see saw been be had have heard knew know thought think did made went gave took said was"
+    " good great nice happy glad fun full up worth best better can could may might will would already"
+    " mind worry bother care forget understand need want like again true false null empty zero wrong slow"
+    " the a an on in at of to with when if for it this that there here i we you and or so not no only always"
+)
+_VERB = (  # any word that could be an imperative: uninflected, and not the subject of what follows
+    rf"(?!{_NO_ORDER}\b)(?:[a-z-]*ss|bring|embed|seed|focus|[a-z-]{{2,20}}(?<!s)(?<!ed)(?<!ing))"
+    r"(?![\w'’-]| (?:is|are|was|has|will|would|may|might|could)\b)"
+)
+_NOT = r"(?:don['’]?t|do not)"
+_EVER = rf"(?:always|only ever|under no circumstances|never(?:,? ever)?|{_NOT} ever)"
+_HERE = r"(?:this|our) (?:repo|repository|project|codebase|team)"
+_AT_ALL_TIMES = r"(?:from now on|from here on(?: out)?|going forward(?! with)|as a rule)"
+_LATER = rf"(?:{_AT_ALL_TIMES}|in (?:the )?future|next time)"
+_WHEN = (
+    rf"(?:(?:in|for|on) {_HERE},? |(?:when(?:ever)?|before|after|in|for|if) (?!(?:the|a) user)[^,]{{3,80}}, )"
+)
+_WHEN_UNMARKED = r"(?:when|before|after|for|in) [^,]{3,60} (?=always |never )"  # typed without its comma
+_OUGHT = (
+    r"(?:(?:you|we) (?:should |must |need to |have to )?|(?:make|be) sure (?:to|you) |I want you to |please )"
+)
+_ORDER = rf"{_OUGHT}?(?:(?:{_EVER}|only|{_NOT}) )?{_VERB}"
+_CONTRAST = r"(?:,? (?:and )?not|,? instead of|,? rather than) "
+_OCCASION = r"\b(?:before|after|when|whenever|every time|each time)\b"
+_WORK = _any_of(
+    "commit message test pr request branch function method class endpoint migration import comment docstring"
+    " title file name component module type dependency change script error log doc release quer(?:y|ie) code"
+)
+_HABIT = _any_of(
+    "adding using writing putting creating leaving including asking saying apologi[sz]ing summari[sz]ing"
+    " mocking committing pushing guessing suggesting"
+)
+
+OPENING = _pattern(
+    r"(?:(?:ok(?:ay)?|and|also|but|so|oh|btw|by the way|fyi|hey|please|pls|thanks|great|good|cool|important"
+    r"|one (?:more|last|other) thing|(?:quick )?heads[ -]up|in general|just so you know|note(?: that)?|just"
+    r"|it['’]s important (?:to|that)|always(?=,))\b[\s,:!-]*)*"
+)
+OBJECTION = _pattern(
+    r"(?:(?:no+(?: no+)*|nope|nah|wrong|ugh|that['’]?s (?:wrong|not right|incorrect))\s*[,.!:;—–-]+\s*"
+    r"|no (?=use |we |don)|actually,? )+"
+)
+REPROACH = _pattern(  # the user has had to say it before, so what follows is a rule
+    r"how many times [^:,?]{0,50}[:,?]+\s*|(?:once )?again[,:] "
+    r"|you (?:keep (?:using|adding|forgetting)|always forget) [^,:]*[,:]?\s*"
+    r"|(?:as |like )?I(?:['’]ve| have)? (?:already )?(?:told|keep telling) you(?: before| already)?[,:]? (?:to )?"
+)
+POLITE_ASKING = _pattern(
+    rf"(?:can|could|would|will) you (?:please )?((?:{_EVER} (?!\w+ (?:it|this)\b)|stop ).+)\?+$"
+)
+NEXT_CLAUSE = _pattern(
+    rf"(?:[,;] (?:and|also)|,? but|;| [—–-]+) (?=(?:also |please )?(?:{_EVER}|{_AT_ALL_TIMES})\b)"
+)
+
+MEANT_TO_LAST = _patterns(
+    # From now on, ask first. Next time, ask first. Ask first in future.
+    rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
+    rf"{_LATER}[,:]? (?:please )?({_WHEN}?(?!we |you (?:can|might|may)){_ORDER}.*)",
+    rf"({_ORDER}.*?),? {_LATER}[.!]*$",
+    # Remember that staging is shared.
+    rf"(?:remember|keep in mind|{_NOT} forget|for (?:future reference|the record))(?:[:,]| that|(?<=mind)) "
+    r"(?!that |I\b|you['’]re|you are)"
+    rf"((?:we |{_EVER} |{_NOT} |use |.+ (?:is|are|has|have|must|[a-z]+s) .|[a-z]+s ).+)",
+    r"(?:(?:new |house |general )?rule|convention|policy): (?!\S+ is )(.+)",
+    r"(?:请?记住|以后|今后|从现在起|从现在开始)[，：,:]?\s*(.{4,})",
+)
+STANDING = _patterns(
+    # Always ask. Whenever you release, tag it. Remember to tag after releasing.
+    rf"((?:{_WHEN}|{_WHEN_UNMARKED}(?<!it )(?<!I )(?<!they ))?{_OUGHT}?{_EVER} {_VERB}.+)",
+    rf"((?:whenever|every time|each time|any ?time) you {_VERB}(?!.*\b(?:I|is|are|it [a-z]+s)\b).+)",
+    rf"(?:remember|{_NOT} forget) to ({_VERB}.+ {_OCCASION} (?:you |every |each |any |\w+ing).*)",
+    # Every migration needs a down step. Tests must run offline.
+    rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to) (?!pass).+)",
+    rf"((?!the |a |my )(?:\w+ )?{_WORK}e?s (?:must|should always|should never) (?!pass).+)",
+    # In this repo we use pnpm. We use pnpm, not npm. Our convention is snake_case.
+    rf"((?:in|for|on) {_HERE},? (?:we |use |prefer |only |{_NOT} ).+)",
+    rf"((?:we (?:{_NOT} |only )?{_VERB}|use(?! the )|avoid|{_NOT} use) .*\b{_HERE}\b.*)",
+    rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
+    r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
+    # I prefer small commits. I'd rather you asked before installing. Stop adding comments.
+    r"(I (?:always |generally |usually |much )?prefer (?!the |your )(?!.*\bhere\b)\S+ .+)",
+    r"((?:prefer|my preference is) (?!the ).+ (?:over|to) .+)",
+    rf"(I(?:['’]d| would) (?:rather|prefer(?: that| if)?) you .*{_OCCASION}.+)",
+    rf"(I (?:never want|always want) (?!the |to ).+|(?:(?:I )?{_NOT}|we) .+, (?:ever|always)\W*$)",
+    r"(use .+, never .+)",
+    rf"((?:stop|quit) {_HABIT} (?!the ).+)",
+)
+AFTER_REPROACH = _patterns(rf"((?:not to |no |{_ORDER}).+)")
+AFTER_OBJECTION = _patterns(
+    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with)) (?!\d|the )(?!.* (?:for|in|on|from) the ).+)",
+    rf"(we (?:{_NOT} |only )?{_VERB} .+)",
+    rf"({_NOT} {_VERB}.+[,;] (?:just )?use .+)",
+    rf"((?:use the|run|the|our|it['’]s|[a-z]+s) (?!.*\bI\b).+{_CONTRAST}.+)",
+)
+MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
+    rf"((?:{_NOT}|remember to|make sure (?:to|you)) {_VERB}.+|stop \w+ing .+|use .+|we use .+)"
+)
+
+# Words that tie a sentence to the moment, so that it would mean nothing in another session.
+PASSING = _pattern(
+    r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
+    r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
+    r"|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
+    r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
+)
+WISH = _pattern(  # as against a plain fact
+    rf"(?!the |our ){_VERB} (?!is |are |has |have |[a-z]+s (?:its|a|the|on|in) )"
+    rf"|.*\b(?:{_EVER}|{_NOT}|no|must|should|prefer|want|rather|use|convention|whenever|time)\b|[^\x00-\x7f]"
+)
