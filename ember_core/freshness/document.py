@@ -15,6 +15,7 @@ from ember_core.text.digest import digest
 MAX_QUOTED_ENTRIES = 200
 _NAME = re.compile(r"\w+")
 _PRODUCT = re.compile(r"""(?:\[")?([a-z]\w+)(?:[:@/.<>=~"-]\S*)?""")
+_COMMAND_KEY = re.compile(r"(?:^|\.)(?:scripts?|run|command|cmd|entry|entrypoint)(?:\.|$)")
 
 
 class DocumentScope(Scope):
@@ -79,7 +80,8 @@ class Document(Readable):
     def products(self) -> set[str]:
         values = (_PRODUCT.fullmatch(entry.value) for entry in self.entries)
         dependencies = (e.key.rpartition(".")[2] for e in self.entries if "dependencies." in e.key.lower())
-        return {*(match[1] for match in values if match), *dependencies}
+        programs = (e.value.partition(" ")[0] for e in self.entries if _COMMAND_KEY.search(e.key))
+        return {*(match[1] for match in values if match), *dependencies, *programs}
 
     def quoted(self, evidence: Iterable[Evidence]) -> Scope:
         """The entries that hold evidence, with those under them; the whole file if they are many."""

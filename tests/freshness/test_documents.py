@@ -19,7 +19,8 @@ services:
 """
 PYPROJECT = "[tool.ruff]\nline-length = 110\n\n[tool.black]\nline-length = 110\nquiet = true\n"
 PACKAGE = (
-    '{"packageManager": "pnpm@9.1.0", "dependencies": {"react": "^18.2.0", "left-pad": "1"}, "name": "shop"}'
+    '{"packageManager": "pnpm@9.1.0", "dependencies": {"react": "^18.2.0", "left-pad": "1"}, "name": "shop",'
+    ' "scripts": {"test": "vitest run"}}'
 )
 MAKEFILE = "test:\n\tpytest -q\n\nlint:\n\truff check\n"
 README = "# Setup\n\nInstall the tools, then run `make\nbootstrap` once.\n\nBe kind.\n"
@@ -58,6 +59,7 @@ def documents(repo):
         ("black is quiet", "pyproject.toml", ("110\n\n", "100\n\n"), ("true", "false")),
         ("Use pnpm, never npm", "package.json", ("shop", "store"), ("pnpm@", "yarn@")),
         ("We are still on React 18", "package.json", ("shop", "store"), ("^18.2.0", "^19.0.0")),
+        ("Tests run with vitest, not jest", "package.json", ("shop", "store"), ("vitest run", "jest")),
         ("left-pad must stay", "package.json", ("shop", "store"), ("left-pad", "pad")),
         ("Run `make lint` before pushing", "Makefile", ("-q", "-x"), ("lint:", "check:")),
         ("New people start with `make bootstrap`", "README.md", ("kind", "brief"), ("bootstrap", "setup")),
