@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import count
 from typing import Any
 
+from ember_core.code import render
 from ember_core.code.build import catch_up
 from ember_core.code.index import CodeIndex
 from ember_core.code.pool import Summary, find_summaries
 from ember_core.code.roles import language_name
 from ember_core.code.source import read_file
-from ember_core.code.tree import Node, Tree, inside
-from ember_core.errors import NotFoundError
+from ember_core.code.tree import Node, Tree, inside, not_indexed
+from ember_core.text.clean import size
 
 
 def tree(index: CodeIndex, address: str | None = None, *, depth: int = 2) -> dict[str, Any]:
@@ -18,6 +20,18 @@ def tree(index: CodeIndex, address: str | None = None, *, depth: int = 2) -> dic
     catch_up(index)
     nodes = Tree(index)
     return _report(index, nodes, [nodes.find(address)], depth)[0]
+
+
+def fitted_tree(index: CodeIndex, address: str | None, budget: int) -> dict[str, Any]:
+    """The deepest `tree` whose text takes at most `budget` bytes, but at least one level."""
+    catch_up(index)
+    nodes = Tree(index)
+    top = [nodes.find(address)]
+    depths = (_report(index, nodes, top, depth)[0] for depth in count(1))
+    fitting = next(depths)
+    while (deeper := next(depths)) != fitting and size(render.tree(deeper)) <= budget:
+        fitting = deeper
+    return fitting
 
 
 def cat(index: CodeIndex, address: str) -> dict[str, Any]:
@@ -37,9 +51,7 @@ def read_source(
     held = index.db.execute("SELECT version FROM files WHERE checkout = ? AND path = ?", (index.id, path)).get
     source = read_file(index.checkout, path) if held else None
     if not source or not source.is_worth_indexing:
-        raise NotFoundError(
-            f"{path[:200] or '.'} is not an indexed file. `ember code tree` shows those that are."
-        )
+        raise not_indexed(path or ".")
     total = len(source.lines)
     start = min(max(start_line, 1), total)
     end = min(max(total if end_line is None else end_line, start), total)

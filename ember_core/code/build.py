@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ember_core.code.cleanup import (
     delete_index,
@@ -28,6 +28,7 @@ INLINE_SECONDS = 15  # that a view spends on files before it leaves the rest to 
 INLINE_CHUNKS = 64  # the most that a view embeds itself
 _PATIENCE_SECONDS = 3  # that a view waits for another process to finish with the files
 
+T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # stage, done, total
 
 
@@ -55,12 +56,25 @@ def build(
     return {**totals(index), **counts, "seconds": round(time.monotonic() - started, 1)}
 
 
-def catch_up(index: CodeIndex) -> None:
+def caught_up(index: CodeIndex, read: Callable[[], T]) -> T:
+    """What `read` gives after `catch_up`. It is tried early, and again only if the index then changes."""
+    results: dict[int, T] = {}  # by the number of rows written until then
+
+    def try_reading() -> None:
+        if (written := index.db.total_changes()) not in results:
+            results[written] = read()
+
+    catch_up(index, meanwhile=try_reading)
+    try_reading()
+    return results[max(results)]
+
+
+def catch_up(index: CodeIndex, *, meanwhile: Callable[[], None] | None = None) -> None:
     """Make the index match the working tree as far as a waiting user allows, and note what is left."""
     if not index.builds and not index.exists:
         raise MissingIndexError(f"{index.checkout.root} has no code index yet. `ember code index` builds it.")
     backlog(index)
-    is_complete = _catch_up_files(index)
+    is_complete = _catch_up_files(index, meanwhile)
     if is_complete:
         _require_source(index)
     else:
@@ -77,9 +91,9 @@ def catch_up(index: CodeIndex) -> None:
         index.note(f"{counted(waiting, 'chunk')} can be found by keyword only for now. {how}")
 
 
-def _catch_up_files(index: CodeIndex) -> bool:
+def _catch_up_files(index: CodeIndex, meanwhile: Callable[[], None] | None) -> bool:
     changed = left = 0
-    if changes := find_changes(index):
+    if changes := find_changes(index, meanwhile=meanwhile):
         try:
             with index.lock("scan").acquire(timeout=_PATIENCE_SECONDS if len(changes.touched) < 200 else 0):
                 seconds = INLINE_SECONDS if index.builds else float("inf")

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 
 from ember_core.code.roles import SKIPPED_FOLDERS, is_skipped
 from ember_core.code.source import read_bytes
@@ -42,12 +43,14 @@ def stamps(checkout: Checkout, paths: Iterable[str]) -> dict[str, int]:
 def list_files(checkout: Checkout) -> frozenset[str]:
     """The paths that are neither ignored nor skipped by name."""
     root = checkout.root
+    holds_home = Path.home().resolve().is_relative_to(root)
     if checkout.is_git:
-        listing = run_git(root, "ls-files", "-z", "-co", "--exclude-standard", timeout=LISTING_SECONDS)
+        which = "-c" if holds_home else "-co"  # around a repository of dotfiles lies all that the user has
+        listing = run_git(root, "ls-files", "-z", which, "--exclude-standard", timeout=LISTING_SECONDS)
         if listing is None:
             raise EmberError(f"git cannot list the files of {root}. Check that `git status` works there.")
         return _kept(listing, _patterns(checkout, ".emberignore"))
-    if root in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(root)):
+    if holds_home or root == os.path.dirname(root):
         raise EmberError(f"{root} is not a project's folder. Change to the project that you want indexed.")
     emberignore = _patterns(checkout, ".emberignore")
     walked = (path for path in _walk(checkout, "", [_ignores(emberignore, "")]) if not is_skipped(path))

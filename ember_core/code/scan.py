@@ -30,12 +30,19 @@ class Changes(NamedTuple):
         return bool(self.touched or self.removed)
 
 
-def find_changes(index: CodeIndex, *, full: bool = False) -> Changes:
-    """What differs, by the files' times and sizes. With `full`, every file counts as touched."""
-    with ThreadPoolExecutor(1) as pool:  # git takes about as long to list the files as they take to stat
+def find_changes(
+    index: CodeIndex, *, full: bool = False, meanwhile: Callable[[], None] | None = None
+) -> Changes:
+    """What differs, by the files' times and sizes. With `full`, every file counts as touched.
+
+    If no known file has changed, `meanwhile` is called while git still looks for new ones.
+    """
+    with ThreadPoolExecutor(1) as pool:
         listing = pool.submit(list_files, index.checkout)
         known = dict(index.db.execute("SELECT path, stamp FROM files WHERE checkout = ?", (index.id,)))
         current = stamps(index.checkout, known)
+        if meanwhile and known and current == known and UNSETTLED not in current.values():
+            meanwhile()
     for path in known.keys() - listing.result():
         current.pop(path, None)
     current |= stamps(index.checkout, listing.result() - known.keys())

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from ember_core.code.build import catch_up
+from ember_core.code.build import caught_up
 from ember_core.code.index import CodeIndex
 from ember_core.code.kinds import KINDS, kind_filter
 from ember_core.code.pool import find_summaries
 from ember_core.code.ranking import DEPTH, Candidate, rank, stems
 from ember_core.code.roles import language_name
 from ember_core.code.source import Source, read_file
-from ember_core.code.tree import inside
+from ember_core.code.tree import inside, not_indexed
 from ember_core.errors import EmberError
 from ember_core.text.limits import check_limit, searchable
 
@@ -41,12 +41,20 @@ def search(
     check_limit("The request", limit, MAX_HITS, "hits")
     check_limit("The context", context, MAX_CONTEXT, "lines")
     where, bindings = kind_filter(kind)
-    catch_up(index)
     if folder := inside(index, path):
         where += " AND (SELECT instr(path || '/', ?) FROM versions WHERE id = version) = 1"
         bindings.append(f"{folder}/")
-    ranked = rank(index, query, where, bindings, max(DEPTH, limit))
+    ranked = caught_up(index, lambda: rank(index, query, where, bindings, max(DEPTH, limit)))
+    if folder and not ranked and not index.notes and not _has_files(index, folder):
+        raise not_indexed(folder)
     return list(islice(hits(index, query, ranked, lines, max(context, 0)), max(limit, 0)))
+
+
+def _has_files(index: CodeIndex, folder: str) -> bool:
+    sql = (
+        "SELECT 1 FROM files WHERE checkout = ? AND version IS NOT NULL AND instr(path || '/', ?) = 1 LIMIT 1"
+    )
+    return bool(index.db.execute(sql, (index.id, f"{folder}/")).get)
 
 
 def checked_query(query: str) -> str:

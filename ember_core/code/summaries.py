@@ -76,13 +76,13 @@ def describe(index: CodeIndex, entries: object, agent: str | None = None) -> dic
 
 def _node_of(nodes: Tree, given: object) -> Node:
     if not isinstance(given, str) or "@" not in given:
-        raise EmberError("An entry needs the `id` that `ember code next` gave.")
+        raise EmberError("An entry needs an `id` exactly as it was handed out.")
     present = nodes.at(given.strip().rpartition("@")[0])
     for node in present:
         if node.id == given.strip():
             return node
     change = "has changed since this id was handed out" if present else "is gone, or the id is mistyped"
-    raise EmberError(f"The code {change}. `ember code next` gives the current ids.")
+    raise EmberError(f"The code {change}. Ask for the next nodes to get current ids.")
 
 
 def _lacking(nodes: Tree, node: Node, done: set[Key]) -> Iterator[tuple[Node, bool]]:

@@ -105,7 +105,14 @@ class Tree:
         by_id = [node for node in self.at(typed.rpartition("@")[0]) if node.id == typed]
         if found := by_id or self.at(typed):
             return max(found, key=lambda node: (node.end_line or 0) - (node.start_line or 0))
-        raise NotFoundError(f"{typed[:200]} is not in the code index. `ember code tree` shows what is.")
+        raise not_indexed(typed)
+
+
+def not_indexed(address: str) -> NotFoundError:
+    return NotFoundError(
+        f"{address[:200]} is not in the code index. Give a folder or file from the repository's root, "
+        "without wildcards; ignored, generated and secret-bearing files are left out."
+    )
 
 
 def inside(index: CodeIndex, path: str | None) -> str:

@@ -6,14 +6,14 @@ from pydantic import BaseModel
 
 from ember_core.code import render
 from ember_core.code.ask import ask
-from ember_core.code.browse import tree
+from ember_core.code.browse import fitted_tree
 from ember_core.code.index import CodeIndex, open_index
 from ember_core.code.kinds import KINDS
 from ember_core.code.overview import code_map as overview
 from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.code.summaries import describe, next_nodes
-from ember_core.mcp.tool import PAGE_BYTES, Call, Limit, Reply, about
+from ember_core.mcp.tool import PAGE_BYTES, Call, Limit, Reply, about, keyword_note
 from ember_core.text.clean import counted, one_line, size
 
 NOTICE = (
@@ -45,18 +45,18 @@ def code_search(
     their source. Use it when you do not know the file or the exact word."""
     with open_index(call.project, builds=True) as index:
         hits = search(index, query, limit=limit, kind=kind, path=path, lines=lines, context=context)
-        if not hits:
-            return _reply(index, "", "Nothing matches. Try other words, or no `path` and `kind`.")
-        return _reply(
-            index, render.hits(hits), f"{counted(len(hits), 'hit')} in {call.project.workspace.name}."
-        )
+        note = f"{counted(len(hits), 'hit')} in {call.project.workspace.name}"
+        note += ": the nearest, relevant or not." if hits else ". Try other words or fewer filters."
+        return _reply(index, render.hits(hits) if hits else "", note + keyword_note(call.project))
 
 
 def code_ask(call: Call, question: str, limit: Limit = 6) -> Reply:
     """Get numbered sources for a question about this code, or word that there is no good evidence.
     If the user has switched a model on, it also writes an answer with checked citations."""
     with open_index(call.project, builds=True) as index:
-        return _reply(index, render.answer(ask(index, question, limit=limit)))
+        report = ask(index, question, limit=limit)
+        note = report["notice"] + keyword_note(call.project)
+        return _reply(index, render.answer(report | {"notice": None}), note)
 
 
 def code_map(
@@ -65,7 +65,7 @@ def code_map(
     path: Path = None,
     query: Annotated[str, about("Topic, for decisions")] = "",
     limit: Limit = 10,
-    budget: Annotated[int, about("Bytes, for map", ge=500, le=PAGE_BYTES)] = 4000,
+    budget: Annotated[int, about("Bytes, for map and tree", ge=500, le=PAGE_BYTES)] = 4000,
 ) -> Reply:
     """Get your bearings in this repository. map: languages, entry points, key files and symbols.
     tree: what a folder or file holds. decisions: commits and documents that say why.
@@ -75,7 +75,7 @@ def code_map(
     with open_index(call.project, builds=view in ("map", "tree")) as index:
         views = {
             "map": lambda: render.code_map(overview(index, budget=budget, path=path)),
-            "tree": lambda: render.tree(tree(index, path)),
+            "tree": lambda: render.tree(fitted_tree(index, path, budget)),
             "decisions": lambda: render.decisions(decisions(index, query, limit=limit)),
             "changes": lambda: render.changes(changes(index, limit=limit, path=path)),
             "status": lambda: render.status(status(index)),
@@ -94,15 +94,15 @@ def code_describe(
         while len(nodes) > 1 and size(render.pending(nodes)) > PAGE_BYTES:
             nodes.pop()
         if not nodes:
-            return _reply(index, "", f"{note} Nothing here lacks a summary.")
-        return _reply(index, render.pending(nodes), f"{note} Summarise these, and call again with their ids.")
+            return _reply(index, "", f"{note}Nothing here lacks a summary.")
+        return _reply(index, render.pending(nodes), f"{note}Summarise these, and call again with their ids.")
 
 
 def _save(call: Call, index: CodeIndex, summaries: list[Summary]) -> str:
     done = describe(index, [each.model_dump(exclude_none=True) for each in summaries], call.author.agent)
     refusals = [one_line(f"Refused {each['id']}: {each['reason']}", 160) for each in done["refused"]]
-    counts = f"Saved {done['saved']}, refused {len(refusals)}; {done['remaining']:,} to go."
-    return "\n".join([counts, *refusals[:MOST_REFUSALS]])
+    counts = f"Saved {done['saved']}, refused {len(refusals)}; {done['remaining']:,} to go in the repository."
+    return "\n".join([counts, *refusals[:MOST_REFUSALS], ""])
 
 
 def _reply(index: CodeIndex, quoted: str, note: str = "") -> Reply:

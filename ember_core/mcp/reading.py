@@ -1,6 +1,6 @@
 """The tools that find and read memories."""
 
-from itertools import islice
+from itertools import chain, count, islice, takewhile
 from typing import Annotated, Literal
 
 from ember_core.freshness.anchors import spec_of
@@ -20,6 +20,7 @@ from ember_core.text.times import iso
 HANDOFF_BYTES, ENTRY_BYTES, LINK_BYTES = 4000, 1000, 240
 SPARE_BYTES = 50  # for the line that says by which link an entry was reached
 MOST_LINKS = 12
+JUDGED = 200  # memories at a time, of a list that may be long
 WITHHELD = {
     "pending": "it waits for the user's review",
     "rejected": "the user rejected it",
@@ -67,7 +68,10 @@ def _share(entries: int, taken: int = 0) -> int:
 
 
 def _newest(project: Project, kinds: list[str], tags: list[str], limit: int) -> Reply:
-    matching = list_memories(project, kinds=kinds, tags=tags)
+    pages = (
+        list_memories(project, kinds=kinds, tags=tags, limit=JUDGED, offset=at) for at in count(0, JUDGED)
+    )
+    matching = chain.from_iterable(takewhile(bool, pages))
     found = list(islice((memory for memory in matching if is_recallable(project, memory)), limit))
     note = f"{counted(len(found), 'such memory', 'such memories')} in {project.workspace.name}, newest first."
     return Reply(note, "\n".join(entry(memory, _share(len(found))) for memory in found))

@@ -52,6 +52,17 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_noticed(index, shop):
     assert paths(index, "gamma") == ["a.py"]
 
 
+def test_new_and_newly_ignored_files_are_noticed_when_no_known_file_changed(index, shop):
+    for file in held(index):
+        os.utime(shop.path / file, (1e9, 1e9))
+    build(index)
+    assert paths(index, "duty") == []
+    os.utime(shop.write("new/duty.py", "def add_duty(net):\n    return net\n"), (1e9, 1e9))
+    assert paths(index, "duty") == ["new/duty.py"]
+    shop.write(".git/info/exclude", "new/\n")
+    assert paths(index, "duty") == []
+
+
 def test_a_directory_s_hash_follows_its_children(index, shop):
     def hashes():
         return {child["name"]: child["hash"] for child in tree(index)["children"]}
@@ -108,8 +119,15 @@ def test_a_folder_outside_git_is_indexed_by_its_ignore_files(tmp_path, keyword_o
         assert {path for path in held(index) if path.endswith(".py")} == {"a.py", "lib/b.py"}
 
 
-def test_the_home_folder_is_not_taken_for_a_project(home, keyword_only):
-    with open_project(folder=home) as project, pytest.raises(EmberError, match="not a project"):
+def test_a_repository_of_dotfiles_gives_only_its_tracked_files(index, shop, monkeypatch):
+    monkeypatch.setenv("HOME", str(shop.path))
+    shop.write("letters/private.txt", "canary\n")
+    assert (paths(index, "canary"), paths(index, "bcrypt")) == ([], ["shop/login.py"])
+
+
+@pytest.mark.parametrize("above", [".", ".."])
+def test_the_home_folder_is_not_taken_for_a_project(home, keyword_only, above):
+    with open_project(folder=home / above) as project, pytest.raises(EmberError, match="not a project"):
         search(open_index(project, builds=True), "anything")
 
 

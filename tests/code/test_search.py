@@ -53,7 +53,6 @@ def test_kind_and_path_narrow_the_search(index):
     assert found("cart", kind="TEST") == {("tests/test_cart.py", "function")}
     assert found("items", kind="constant") == {("shop/cart.py", "code")}
     assert found("cart", path="./shop/cli.py") == {("shop/cli.py", "code"), ("shop/cli.py", "function")}
-    assert found("cart", path="sho") == set()
 
 
 def test_a_filter_acts_before_the_limit(index, shop):
@@ -140,3 +139,9 @@ def test_the_model_is_under_the_daily_cap_and_is_not_asked_without_evidence(inde
     assert answered(reply, calls_per_day=1)[0]["mode"] == "answer"
     report, requests = answered(reply, calls_per_day=1)
     assert (report["mode"], requests) == ("retrieval", [])
+
+
+@pytest.mark.parametrize("path", ["sho", "*.py"])
+def test_a_path_with_no_indexed_file_is_named_as_the_cause(index, path):
+    with pytest.raises(EmberError, match="not in the code index"):
+        search(index, "total", path=path)

@@ -120,5 +120,5 @@ def test_source_is_confined_to_the_indexed_files(index, shop, tmp_path, path):
     (shop.path / "link.py").symlink_to(outside)
     for name, text in {".env": "A=b", ".gitignore": "out.py", "out.py": "x = 1"}.items():
         shop.write(name, text)
-    with pytest.raises(EmberError, match=r"outside the repository|not an indexed file"):
+    with pytest.raises(EmberError, match=r"outside the repository|not in the code index"):
         read_source(index, path.format(outside=outside))

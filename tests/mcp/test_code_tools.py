@@ -65,3 +65,18 @@ def test_describe_refuses_an_id_whose_code_has_changed(agent, shop):
     shop.write("cart.py", "def other():\n    return 1\n")
 
     assert f"Refused {node}" in agent("code_describe", summaries=[{"id": node, "summary": "Adds up."}])
+
+
+def test_ember_s_own_words_stand_outside_the_fence(agent):
+    for question, words in [("price of a cart", "Retrieval only"), ("capital of France", "no good evidence")]:
+        assert words in agent("code_ask", question=question).partition("<ember-memory>")[0]
+    assert "by keyword only" in agent("code_search", query="total").partition("<ember-memory>")[0]
+
+
+def test_the_tree_is_as_deep_as_its_budget_allows(agent, shop):
+    for number in range(12):
+        shop.write(f"src/shop/api/orders_{number}.py", "def place_an_order_for_a_customer():\n    pass\n")
+    assert "place_an_order" in agent("code_map", view="tree")
+    shallow = agent("code_map", view="tree", budget=500)
+    assert "orders_11.py" in shallow
+    assert "place_an_order" not in shallow

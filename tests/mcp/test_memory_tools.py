@@ -17,6 +17,7 @@ from ember_core.store.connection import write_meta
 from ember_core.text.fence import without_blocks
 from ember_core.text.times import DAY, now
 from support.mcp import connected, in_process
+from support.recalling import load, load_copies
 
 USER = Author("user")
 ROUNDING = "Cart totals go through round_half_even, because the bank rounds that way."
@@ -372,3 +373,10 @@ def test_a_broken_store_is_reported_and_the_server_goes_on(shop, keyword_only, h
         assert "ember " in agent.refused("memory_status")
         store.unlink()
         assert "is running" in agent("memory_status")
+
+
+def test_the_newest_of_a_kind_are_found_behind_many_stale_ones(agent, project, shop):
+    load(project, "Invoices are dated in Berlin.")
+    load_copies(project, ["Carts are small."], 250, files=["cart.py"])
+    (shop.path / "cart.py").unlink()
+    assert "Berlin" in agent("memory_recall", kind="fact")
