@@ -126,5 +126,6 @@ PASSING = _pattern(
 )
 WISH = _pattern(  # as against a plain fact
     rf"(?!the |our ){_VERB} (?!is |are |has |have |[a-z]+s (?:its|a|the|on|in) )"
-    rf"|.*\b(?:{_EVER}|{_NOT}|no|must|should|prefer|want|rather|use|convention|whenever|time)\b|[^\x00-\x7f]"
+    rf"|no |.*\b(?:{_EVER}|{_NOT}|must|should|prefer|want|rather|use|rule|convention|whenever|every)\b"
+    r"|[^\x00-\x7f]"
 )
