@@ -28,33 +28,41 @@ if TYPE_CHECKING:
 LAST_EDIT_WITHIN = 5 * MINUTE  # of a lost session's last sign of life; later changes are someone else's
 
 
-def draft(session: Session, work: Work | None = None) -> bool:
-    """Bring the session's draft up to date, by default with the evidence of its last turn. True if it wrote one."""
+def draft(session: Session, *, until: float | None = None) -> bool:
+    """Bring the session's draft up to date, and say whether it wrote one.
+
+    A turn that never reached Stop is credited with the changes made up to the time `until`.
+    """
     project, story, written = session.project, Story(session), []
-    work = work or session.events("stop")[-1].data["work"]
+    work = story.work or work_of(session, until)
     if story.is_real_work(work):
         text = story.handoff(work)
         fields = _evidence(project, work, basis=digest(text + work["mark"])[:12])
 
         def write() -> None:
-            if _is_news(_handoffs(project, session.id), fields["details"]["basis"], story):
+            earlier = _handoffs(project, session.id)
+            if _is_current(story, session) and (not earlier or _is_news(earlier[0], fields, story)):
                 written.append(_write(project, Author("hook", session.agent, session.id), text, fields))
 
         if not try_write(project.db, write, wait=True):
             return False  # the session stays unsettled, so the worker will do it
-    session.note("drafted")
+    if _is_current(story, session):
+        session.note("drafted")
     return bool(written)
 
 
-def _is_news(earlier: list[Memory], basis: str, story: Story) -> bool:
-    if not earlier:
-        return True
-    last = earlier[0]
+def _is_current(story: Story, session: Session) -> bool:
+    """The worker may be drafting for a session that is still alive, and has gone on meanwhile."""
+    return session.last_turn_at() <= story.until
+
+
+def _is_news(last: Memory, fields: dict[str, Any], story: Story) -> bool:
     is_open = last.status == "pending" or (last.status == "active" and last.unreviewed)
-    if is_open and last.details.get("authored"):
+    left_its_branch = last.anchors and not fields["anchors"] and last.branch != fields["branch"]
+    if left_its_branch or (is_open and last.details.get("authored")):
         return False
     if "basis" in last.details:
-        return bool(last.details["basis"] != basis)
+        return bool(last.details["basis"] != fields["details"]["basis"])
     return story.exchanges[-1].at > last.created_at
 
 
@@ -110,7 +118,6 @@ def draft_unsettled(project: Project) -> int:
         workspace = workspace_by_id(project.db, workspace_id)
         if workspace and not workspace.paused and os.path.isdir(root):
             session = Session(project.elsewhere(workspace, root), session_id, agent)
-            last = session.events("prompt", "stop")[-1]
-            drafted += draft(session, last.data.get("work") or work_of(session, seen_at + LAST_EDIT_WITHIN))
+            drafted += draft(session, until=seen_at + LAST_EDIT_WITHIN)
             session.save(seen=False)
     return drafted

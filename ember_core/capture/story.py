@@ -8,7 +8,7 @@ from ember_core.text.clean import counted, listed, one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.capture.evidence import Work
-    from ember_core.memory.session import Session
+    from ember_core.memory.session import Event, Session
 
 SUBSTANTIAL_REPLY = 200  # characters
 DISCUSSION = 3  # this many substantial exchanges are real work, though no file changed
@@ -35,7 +35,10 @@ class Story:
     """The last substantial piece of work is the outcome. A commit, a tweak or a question does not displace it."""
 
     def __init__(self, session: Session) -> None:
-        self.exchanges = [exchange for exchange in _exchanges(session) if exchange.matters]
+        events = session.events("prompt", "stop")
+        self.until = max((event.at for event in events), default=0.0)
+        self.work: Work | None = events[-1].data.get("work") if events else None  # None in mid-turn
+        self.exchanges = [exchange for exchange in _exchanges(events) if exchange.matters]
         self.requests = list(dict.fromkeys(each.prompt for each in self.exchanges if is_request(each.prompt)))
         answered = [exchange for exchange in self.exchanges if exchange.reply]
         working = [exchange for exchange in answered if exchange.changed_code]
@@ -55,9 +58,7 @@ class Story:
     def handoff(self, work: Work) -> str:
         """The note for whoever picks this work up."""
         last = self.exchanges[-1]
-        unanswered = "The session ended before the last request was answered." * (
-            not last.reply and bool(last.prompt)
-        )
+        unanswered = "The last request has had no answer." * (not last.reply and bool(last.prompt))
         commits = "; ".join(f"{sha} {subject}" for sha, subject in work["commits"][-4:])
         return _note(
             ("Goal", one_line(self.requests[0], 280) if self.requests else ""),
@@ -84,10 +85,10 @@ class Story:
         return "; ".join(one_line(request, 90).rstrip(".") for request in self.requests[1:][-most:])
 
 
-def _exchanges(session: Session) -> list[Exchange]:
+def _exchanges(events: list[Event]) -> list[Exchange]:
     exchanges: list[Exchange] = []
     mark = ""
-    for event in session.events("prompt", "stop"):
+    for event in events:
         if event.kind == "prompt" or not exchanges:
             exchanges.append(Exchange(event.at, event.data["text"] if event.kind == "prompt" else ""))
         if event.kind == "stop":

@@ -51,6 +51,10 @@ def opened_project(workspace: str | None = None) -> Project:
     """The project of the working directory, or of the workspace that was named."""
     project = open_project(home(), ".", workspace or _options().workspace)
     project.starts_encoder = True
+    if project.workspace.is_new:
+        warn(
+            f"There was no workspace {project.workspace.name!r}, so this starts one. See `ember workspaces`."
+        )
     return project
 
 
@@ -130,7 +134,7 @@ def id_arguments(*, required: bool = True) -> Callable[[Function], Function]:
         def run(*first: Any, ids: tuple[str, ...], flagged: tuple[str, ...], **arguments: Any) -> Any:
             if required and not ids + flagged:
                 raise click.UsageError("Missing ID.")
-            return function(*first, ids=[*flagged, *ids], **arguments)
+            return function(*first, ids=list(dict.fromkeys([*flagged, *ids])), **arguments)
 
         click.option("--id", "flagged", multiple=True, metavar="ID", help="The same as ID.")(run)
         return click.argument("ids", nargs=-1, metavar="ID..." if required else "[ID]...")(run)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ember_core.cli.output import fields, print_json, say, table, warn
 from ember_core.memory.verdicts import explain_changes
 from ember_core.text.clean import listed, one_line
-from ember_core.text.times import age, iso
+from ember_core.text.times import age, iso, now
 
 if TYPE_CHECKING:
     from ember_core.memory.project import Project
@@ -70,6 +70,8 @@ def report_saved(saved: Saved, as_json: bool) -> None:
     say(
         f"{'Saved' if saved.is_new else 'Already saved as'} {memory.short_id}{anchors and f', anchored to {anchors}'}."
     )
+    if memory.expires_at and memory.expires_at <= now():
+        warn("Its expiry is in the past, so it will not be recalled.")
     for other in saved.similar:
         say(f"It may conflict with {other.short_id}: {one_line(other.text, 120)}", fg="yellow")
     if saved.similar:

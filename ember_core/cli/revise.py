@@ -1,5 +1,7 @@
 """`ember edit`, `supersede`, `forget`, `link` and `undo`."""
 
+import os
+import sys
 from typing import Any
 
 import click
@@ -68,7 +70,14 @@ def edit(
 
 def edit_in_editor(project: Project, memory: Memory) -> Memory:
     """Let the user rewrite a memory's text. If that cannot be saved, their words are printed, not lost."""
-    text = click.edit(memory.content + "\n", extension=".md")
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise EmberError(
+            f"There is no terminal for an editor. Give the text: `ember edit {memory.short_id} TEXT`."
+        )
+    try:
+        text = click.edit(memory.content + "\n", extension=".md")
+    except click.ClickException as error:
+        raise EmberError(f"{error.message}. Nothing was changed.") from None
     if text is None or text.strip() == memory.content:
         raise EmberError("The text is as it was, so nothing was changed.")
     try:
@@ -127,7 +136,7 @@ def forget(project: Project, ids: list[str], purge: bool, yes: bool, as_json: bo
 def link(project: Project, ids: list[str], kind: str, remove: bool, as_json: bool) -> None:
     """Link two memories. With `--kind supersedes`, the second is retired."""
     if len(ids) != 2:
-        raise click.UsageError("Give two ids.")
+        raise click.UsageError("Give two different ids.")
     first, second = links.link(project, person(), ids[0], ids[1], kind, remove=remove)
     if as_json:
         print_json({"source": first.id, "target": second.id, "kind": kind, "linked": not remove})

@@ -11,6 +11,7 @@ from ember_core.memory import overview
 from ember_core.memory.project import Project
 from ember_core.process import start_worker
 from ember_core.text.clean import counted
+from ember_core.text.times import age, parse_time
 
 
 @project_command("status")
@@ -32,21 +33,14 @@ def status(project: Project, as_json: bool) -> None:
         return
     sizes = (state["store_bytes"] / 1e6, state["archive"]["bytes"] / 1e6)
     found, waiting = state["health"], state["without_vector"]
+    flagged = {"possible duplicate": found["duplicates"], "possible contradiction": found["contradictions"]}
     fields(
         [
             ("Workspace", f"{state['name']} ({state['workspace']}){', paused' * state['paused']}"),
             ("Checkout", state["root"] + (f" on {state['branch']}" if state["branch"] else "")),
             ("Memories", _numbers(state["memories"]) or "none yet"),
             ("Freshness", _numbers(state["freshness"])),
-            (
-                "Flagged",
-                _numbers(
-                    {
-                        "as duplicates": found["duplicates"],
-                        "as contradictions": found["contradictions"],
-                    }
-                ),
-            ),
+            ("Flagged", ", ".join(counted(number, noun) for noun, number in flagged.items() if number)),
             (
                 "Archive",
                 f"{counted(state['archive']['sessions'], 'session')}, {counted(state['archive']['turns'], 'turn')}",
@@ -56,9 +50,9 @@ def status(project: Project, as_json: bool) -> None:
                 "Embedding",
                 (waiting and f"{counted(waiting, 'memory waits', 'memories wait')} for a vector") or None,
             ),
-            ("Last dream", state["last_dream"] or "never"),
+            ("Last dream", _ago(state["last_dream"])),
             ("Failed phases", ", ".join(found["failed_phases"])),
-            ("Last backup", found["last_backup"] or "never"),
+            ("Last backup", _ago(found["last_backup"])),
             (
                 "Data",
                 f"{state['home']} (store {sizes[0]:.1f} MB, archive {sizes[1]:.1f} MB)",
@@ -66,10 +60,14 @@ def status(project: Project, as_json: bool) -> None:
             ("Version", state["version"]),
         ]
     )
-    if found["duplicates"] or found["contradictions"]:
+    if any(flagged.values()):
         say("\n`ember dream conflicts` lists what is flagged.")
     if state["memories"]["pending"] or state["freshness"]["stale"]:
         say("\n`ember review` goes through what is pending or stale.")
+
+
+def _ago(time: str | None) -> str:
+    return age(parse_time(time)) if time else "never"
 
 
 def _numbers(counts: dict[str, int]) -> str:

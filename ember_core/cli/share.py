@@ -28,10 +28,12 @@ def share(project: Project, ids: list[str], remove: bool, trust: bool | None, as
             f"This repository's shared memories now {outcome}."
         )
         return
-    done = [(publish.unshare if remove else publish.share)(project, person(), memory_id) for memory_id in ids]
+    done = []
+    for memory_id in ids:  # each is told at once, since the next may be refused
+        done.append((publish.unshare if remove else publish.share)(project, person(), memory_id))
+        if not as_json:
+            say(f"{'Deleted' if remove else 'Wrote'} {done[-1][1]}")
     if as_json:
         print_json([{**memory.report(), "path": path} for memory, path in done])
-        return
-    for _, path in done:
-        say(f"{'Deleted' if remove else 'Wrote'} {path}")
-    say("Commit that for your teammates to get it.")
+    else:
+        say("Commit that for your teammates to get it.")

@@ -12,6 +12,7 @@ from ember_core.cli.common import (
 from ember_core.cli.output import print_json, say, table
 from ember_core.memory.overview import list_workspaces, merge_workspaces
 from ember_core.memory.project import Project
+from ember_core.memory.workspaces import find_workspace
 
 
 @click.group("workspaces", invoke_without_command=True)
@@ -47,10 +48,10 @@ def workspaces(ctx: click.Context, as_json: bool) -> None:
 @yes_option
 def merge(project: Project, source: str, target: str | None, yes: bool, as_json: bool) -> None:
     """Move everything of workspace SOURCE into TARGET, by default the current one."""
-    confirm_destruction(
-        f"Merge {source} into {target or project.workspace.name}? They cannot be parted again.", yes
-    )
-    old, new = merge_workspaces(project, source, target)
+    old = find_workspace(project.db, source)
+    new = find_workspace(project.db, target) if target else project.workspace
+    confirm_destruction(f"Merge {old.name} ({old.id}) into {new.name} ({new.id}) for good?", yes)
+    merge_workspaces(project, old.id, new.id)
     if as_json:
         print_json({"merged": old.id, "into": new.id})
     else:

@@ -104,6 +104,8 @@ def _prepare(
                 yield memory, row
         except EmberError as error:
             result.refused.append((number, str(error)))
+            if number == 1 and line and line.decode("utf-8-sig", "replace").strip() == "[":
+                return  # of an array over many lines, only the last item would pass for a row
 
 
 def memory_from(

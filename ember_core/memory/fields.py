@@ -79,7 +79,7 @@ _CHECKS: dict[str, Any] = {
     "importance": lambda value: _share("Importance", value),
     "confidence": lambda value: _share("Confidence", value),
     "pinned": bool,
-    "expires_at": lambda value: None if value in (None, "", "never") else parse_time(value),
+    "expires_at": lambda value: None if str(value).lower() in ("none", "", "never") else parse_time(value),
 }
 
 

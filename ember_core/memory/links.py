@@ -35,10 +35,13 @@ class Link:
 
 
 def links_of(project: Project, memory: Memory) -> list[Link]:
-    rows = project.db.execute(
-        "SELECT kind, 1, target FROM links WHERE source = ?1 UNION SELECT kind, 0, source FROM links WHERE target = ?1",
-        (memory.id,),
-    ).fetchall()
+    rows = list(
+        project.db.execute(
+            "SELECT kind, 1, target FROM links WHERE source = ?1"
+            " UNION SELECT kind, 0, source FROM links WHERE target = ?1",
+            (memory.id,),
+        )
+    )
     return [
         Link(kind, bool(out), other) for kind, out, key in rows if (other := queries.by_id(project.db, key))
     ]

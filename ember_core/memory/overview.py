@@ -34,13 +34,15 @@ def detect(project: Project) -> dict[str, Any]:
 
 def list_workspaces(project: Project) -> list[dict[str, Any]]:
     """The current workspace and all that hold memories or have had a session, most recently used first."""
-    rows = project.db.execute(
-        "SELECT id, name, paused,"
-        " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'active'),"
-        " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'pending'),"
-        " (SELECT max(seen_at) FROM sessions WHERE workspace = w.id) AS seen"
-        " FROM workspaces w WHERE merged_into IS NULL ORDER BY seen DESC, name"
-    ).fetchall()
+    rows = list(
+        project.db.execute(
+            "SELECT id, name, paused,"
+            " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'active'),"
+            " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'pending'),"
+            " (SELECT max(seen_at) FROM sessions WHERE workspace = w.id) AS seen"
+            " FROM workspaces w WHERE merged_into IS NULL ORDER BY seen DESC, name"
+        )
+    )
     return [
         {"id": key, "name": name, "current": key == project.workspace.id, "paused": bool(paused)}
         | {
@@ -89,11 +91,13 @@ def served_log(
 ) -> list[dict[str, Any]]:
     """What the hooks injected or withheld in this workspace, newest first."""
     drain_spool(project)
-    rows = project.db.execute(
-        "SELECT at, session, agent, data FROM events WHERE workspace = ?1 AND kind = 'served'"
-        " AND substr(session, 1, length(?2)) = ?2 ORDER BY at DESC LIMIT ?3 OFFSET ?4",
-        (project.workspace.id, session or "", limit, offset),
-    ).fetchall()
+    rows = list(
+        project.db.execute(
+            "SELECT at, session, agent, data FROM events WHERE workspace = ?1 AND kind = 'served'"
+            " AND substr(session, 1, length(?2)) = ?2 ORDER BY at DESC LIMIT ?3 OFFSET ?4",
+            (project.workspace.id, session or "", limit, offset),
+        )
+    )
     entries = [
         {"time": iso(at), "session": key, "agent": agent, **json.loads(data)} for at, key, agent, data in rows
     ]

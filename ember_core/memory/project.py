@@ -9,7 +9,7 @@ from ember_core.memory.workspaces import named_workspace, roots_of, workspace_of
 from ember_core.settings.load import load_settings
 from ember_core.settings.paths import find_home
 from ember_core.store.connection import open_store
-from ember_core.workspace.checkout import find_checkout
+from ember_core.workspace.checkout import Checkout, find_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ember_core.embedding.models import EmbeddingError
     from ember_core.memory.workspaces import Workspace
     from ember_core.settings.schema import Settings
-    from ember_core.workspace.checkout import Checkout
 
 
 class Project:
@@ -69,9 +68,13 @@ class Project:
             self.embedding_failed(error)
 
     def elsewhere(self, workspace: Workspace, root: str | None = None) -> Project:
-        """The same store from another workspace: in `root`, or else where it was last used."""
+        """The same store from another workspace: in `root`, or else where it was last used.
+
+        One without a checkout on this machine gets a folder that does not exist, so no file is taken for its own.
+        """
         root = root or next(iter(roots_of(self.db, workspace.id)), None)
-        other = Project(self.home, self.settings, self.db, workspace, find_checkout(root or self.home))
+        checkout = find_checkout(root) if root else Checkout(os.path.join(self.home, "no-checkout"))
+        other = Project(self.home, self.settings, self.db, workspace, checkout)
         other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
         return other
 

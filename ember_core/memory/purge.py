@@ -72,9 +72,9 @@ def _delete(project: Project, memory: Memory) -> None:
     db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", marks)
     db.execute("DELETE FROM journal WHERE memory = ?1 OR after -> 'link' ->> 0 = ?1", (memory.id,))
     db.execute("DELETE FROM links WHERE ? IN (source, target)", (memory.id,))
-    for key, details in db.execute(
-        "SELECT key, details FROM memories WHERE instr(details, ?)", (memory.id,)
-    ).fetchall():
+    for key, details in list(
+        db.execute("SELECT key, details FROM memories WHERE instr(details, ?)", (memory.id,))
+    ):
         db.execute(
             "UPDATE memories SET details = ? WHERE key = ?", (_without_quotes(details, memory.id), key)
         )

@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 
 def note_shown(project: Project, memories: Iterable[Memory]) -> None:
     """Remember which text of each proposal a person saw, for an approval that names no revision."""
-    shown = {f"shown:{memory.id}": memory.revision for memory in memories if memory.status == "pending"}
+    shown = [memory for memory in memories if memory.status == "pending"]
+
+    def write() -> None:
+        for memory in shown:
+            write_meta(project.db, f"shown:{memory.id}", memory.revision)
+
     if shown:
-        try_write(project.db, lambda: [write_meta(project.db, *entry) for entry in shown.items()], wait=True)
+        try_write(project.db, write, wait=True)
 
 
 def waiting_ids(project: Project) -> list[str]:

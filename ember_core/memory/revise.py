@@ -1,5 +1,6 @@
 """Changing a memory that exists: edit, supersede, confirm, forget, expire."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -58,6 +59,10 @@ def _anchors_now(project: Project, memory: Memory, files: Sequence[str] | None) 
     anchorer = Anchorer(project.checkout)
     if files is not None or memory.scope == "global":
         return anchors_for(anchorer, memory, files or ())
+    if memory.anchors and not os.path.isdir(project.checkout.root):
+        raise EmberError(
+            f"Its code is in {project.workspace.name}, which has no checkout here. Run this in a clone of it."
+        )
     return anchorer.reanchor(memory.text, memory.anchors)
 
 

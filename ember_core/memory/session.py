@@ -68,11 +68,13 @@ class Session:
 
     def events(self, *kinds: str) -> list[Event]:
         """This session's events of some kinds, oldest first, saved or not."""
-        rows = self.project.db.execute(
-            "SELECT at, context, kind, data FROM events WHERE session = ? AND +workspace = ?"
-            f" AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id",
-            (self.id, self.project.workspace.id, *kinds),
-        ).fetchall()
+        rows = list(
+            self.project.db.execute(
+                "SELECT at, context, kind, data FROM events WHERE session = ? AND +workspace = ?"
+                f" AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id",
+                (self.id, self.project.workspace.id, *kinds),
+            )
+        )
         waiting = [entry for entry in spooled(self.project.home).values() if entry["id"] == self.id]
         rows += [row for entry in waiting for row in entry["events"] if row[2] in kinds]
         saved = [Event(at, context, kind, quickjson.loads(data)) for at, context, kind, data in rows]
@@ -81,7 +83,13 @@ class Session:
     @property
     def started_at(self) -> float:
         sql = "SELECT started_at FROM sessions WHERE id = ? AND workspace = ?"
-        return float(self.project.db.execute(sql, (self.id, self.project.workspace.id)).get or now())
+        saved = self.project.db.execute(sql, (self.id, self.project.workspace.id)).get
+        return float(saved or min((event.at for event in self.events("start", "prompt")), default=now()))
+
+    def last_turn_at(self) -> float:
+        """When the last prompt or reply that is in the store was noted."""
+        sql = "SELECT max(at) FROM events WHERE session = ? AND +workspace = ? AND kind IN ('prompt', 'stop')"
+        return float(self.project.db.execute(sql, (self.id, self.project.workspace.id)).get or 0)
 
     def in_context(self) -> set[str]:
         """The ids of the memories that this context has been given and still holds."""
@@ -159,9 +167,12 @@ def unsettled_sessions(
 def drain_spool(project: Project) -> bool:
     """Move spooled events into the store. False if it still cannot be written."""
     entries = spooled(project.home)
-    if entries and not try_write(
-        project.db, lambda: [_insert(project.db, e) for e in entries.values()], wait=True
-    ):
+
+    def write() -> None:
+        for entry in entries.values():
+            _insert(project.db, entry)
+
+    if entries and not try_write(project.db, write, wait=True):
         return False
     for path in entries:
         remove(path)

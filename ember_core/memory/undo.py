@@ -49,7 +49,7 @@ def undo(project: Project, author: Author, memory_id: str | None = None) -> Undo
         which = "workspace = ? AND actor IN ('user', 'agent')"
     with project.db:
         sql = f"SELECT id, action FROM changes WHERE {which} AND {_OPEN} ORDER BY id DESC LIMIT 1"
-        last = project.db.execute(sql, (memory.id if memory else project.workspace.id,)).fetchone()
+        last: Any = project.db.execute(sql, (memory.id if memory else project.workspace.id,)).fetchone()
         if not last:
             raise NotFoundError("There is nothing to undo.")
         touched = revert(project, author, [last[0]], only=memory)
@@ -98,7 +98,7 @@ def _steps(
     """A change's steps that still stand, the last first, each with its memory as it is by then."""
     wanted = {only.id, only.supersedes} if only else None
     sql = "SELECT id, memory, before, after FROM journal WHERE change = ? AND NOT undone ORDER BY id DESC"
-    for step, memory_id, before, stored in project.db.execute(sql, (change_id,)).fetchall():
+    for step, memory_id, before, stored in list(project.db.execute(sql, (change_id,))):
         after = json.loads(stored)
         is_wanted = wanted is None or wanted.intersection([memory_id, *after.get("link", ())[:1]])
         if is_wanted and (memory := queries.by_id(project.db, memory_id)):

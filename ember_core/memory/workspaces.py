@@ -13,19 +13,23 @@ from ember_core.workspace import identity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     import apsw
 
     from ember_core.workspace.checkout import Checkout
 
 
 class Workspace:
+    is_new = False  # its name has just been used for the first time, perhaps by mistake
+
     def __init__(self, id: str, name: str, paused: bool = False) -> None:
         self.id, self.name, self.paused = id, name, bool(paused)
 
 
 def workspace_by_id(db: apsw.Connection, workspace_id: str) -> Workspace | None:
     """The workspace with this id, or the one that it was merged into."""
-    row = db.execute(
+    row: Any = db.execute(
         "SELECT id, name, paused, merged_into FROM workspaces WHERE id = ?", (workspace_id,)
     ).fetchone()
     if row and row[3]:
@@ -36,10 +40,12 @@ def workspace_by_id(db: apsw.Connection, workspace_id: str) -> Workspace | None:
 def find_workspace(db: apsw.Connection, name: str) -> Workspace:
     """The workspace with this name, in any letter case, or with an id that starts so."""
     check_limit("The workspace's name", len(name), MAX_NAME)
-    rows = db.execute(
-        "SELECT id FROM workspaces WHERE name = ?1 COLLATE NOCASE OR (length(?1) >= 6 AND instr(id, ?1) = 1)",
-        (one_line(name, 4 * MAX_NAME),),
-    ).fetchall()
+    rows = list(
+        db.execute(
+            "SELECT id FROM workspaces WHERE name = ?1 COLLATE NOCASE OR (length(?1) >= 6 AND instr(id, ?1) = 1)",
+            (one_line(name, 4 * MAX_NAME),),
+        )
+    )
     found = {each.id: each for (key,) in rows if (each := workspace_by_id(db, key))}
     if len(found) > 1 and (named := workspace_by_id(db, _new_named(name).id)):
         return named  # the name meant this one before a repository was called so too
@@ -56,6 +62,7 @@ def named_workspace(db: apsw.Connection, name: str) -> Workspace:
         return find_workspace(db, name)
     except NotFoundError:
         workspace = _new_named(name)
+        workspace.is_new = True
         try_write(db, lambda: add_workspace(db, workspace), wait=True)
         return workspace
 
@@ -127,12 +134,14 @@ def _same_repository(
     first_commit: str | None,
 ) -> tuple[str, str, str | None] | None:
     """The location, workspace and remote on record for this very repository, wherever it was then."""
-    rows = db.execute(
-        "SELECT location, workspace, remote, birthmark, root_commit FROM repositories"
-        " WHERE (location IN (?1, ?2) AND birthmark = '') OR (birthmark = ?3 AND ?3 != '') OR root_commit = ?4"
-        " ORDER BY birthmark != ?3, location != ?1",
-        (_storable(location), _storable(checkout.root), birthmark, first_commit),
-    ).fetchall()
+    rows = list(
+        db.execute(
+            "SELECT location, workspace, remote, birthmark, root_commit FROM repositories"
+            " WHERE (location IN (?1, ?2) AND birthmark = '') OR (birthmark = ?3 AND ?3 != '') OR root_commit = ?4"
+            " ORDER BY birthmark != ?3, location != ?1",
+            (_storable(location), _storable(checkout.root), birthmark, first_commit),
+        )
+    )
     for where, workspace, old_remote, old_birthmark, old_commit in rows:
         here = where in (_storable(location), _storable(checkout.root))
         left = not os.path.exists(where) or identity.birthmark(where) != old_birthmark

@@ -58,6 +58,8 @@ def describe_failure(home: str, source: str, error: Exception) -> str:
         return str(store_error(error))
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        return "Some of the text given is not UTF-8."
     log_error(home, source, error)
     return f"Ember has met a fault of its own ({type(error).__name__}). See {log_path(home, ERRORS)}."
 

@@ -11,6 +11,7 @@ _MACHINE_OPENINGS = (
     "<teammate-message", "[request interrupted by user",
 )  # fmt: skip
 _ADDED_BLOCKS = ("hook_context", TAG, "ide_opened_file", "ide_selection", "system-reminder")
+_EDITOR_CONTEXT, _EDITOR_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _LONGEST_SECRET = 8192
 
 
@@ -19,6 +20,8 @@ def typed_text(prompt: str) -> str:
     text = without_blocks(prompt, "hook_context").lstrip()
     if text[:40].lower().startswith(_MACHINE_OPENINGS):
         return ""
+    if text.startswith(_EDITOR_CONTEXT):  # Codex's editor extension lists the open tabs first
+        text = text.rpartition(_EDITOR_REQUEST)[2]
     for tag in _ADDED_BLOCKS:
         text = without_blocks(text, tag)
     return text.strip()

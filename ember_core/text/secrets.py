@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 _START = r"(?<![A-Za-z0-9])"
 _PASSWORD_NAMES = ("password", "passwd", "passphrase", "pwd", "_pass")
 _KEY_NAMES = ("secret", "token", "api_key", "apikey", "api-key", "api key", "access_key", "accesskey",
-              "private_key", "accountkey", "credential")  # fmt: skip
-_ASSIGNED = r"""(?:[_-]?(?:access[_-])?key)?\\?["'`]?(?:[ \t]{0,8}(?:=>|:=|[:=])|[ \t]is)[ \t]{0,8}"""
+              "private_key", "accountkey", "credential", "secret_key_base", "encryption_key", "signing_key",
+              "master_key")  # fmt: skip
+_ASSIGNED = (
+    r"""(?:[_-]?(?:access[_-])?key)?\\?["'`]?"""
+    r"(?:(?:\*\*)?[ \t]{0,8}(?:=>|:=|:\*\*(?= )|[:=])|[ \t]is)[ \t]{0,8}"
+)
 _VALUE = r"""(?P<quote>\\?["'`])?(?P<guess>(?(quote)[^\s"'`\\]|[^\s"'`,;\\]){%d,1024})"""
 
 # Name, lower-case cues, pattern. A group `value` narrows what is redacted; a group `guess` must also look
@@ -47,7 +51,11 @@ PATTERNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("authorization header", ("bearer ", "authorization"),
      r"(?i:\bbearer|authorization[\"']?[:=] ?[\"']?(?:basic|token)) (?P<guess>[\w.~+/=-]{12,})"),
     ("password", _PASSWORD_NAMES, f"(?i:{'|'.join(_PASSWORD_NAMES)})(?:{_ASSIGNED}|(?<=--password) ){_VALUE % 6}"),
-    ("secret or token", _KEY_NAMES, f"(?i:{'|'.join(_KEY_NAMES)}){_ASSIGNED}{_VALUE % 16}"),
+    ("password", ("curl ", "mysql"),
+     r"\b(?:curl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])['\"]?[^\s:]{0,100}:|mysql[^\n]{0,300}? -p(?!\d+:)['\"]?)"
+     r"(?P<guess>[^\s'\"`]{6,200})"),
+    ("secret or token", _KEY_NAMES,
+     f"(?i:{'|'.join(_KEY_NAMES)})(?:{_ASSIGNED}|(?:(?<=--token)|(?<=--secret)|(?<=--api-key)) ){_VALUE % 16}"),
 )  # fmt: skip
 
 _NOT_A_CREDENTIAL = (

@@ -90,7 +90,10 @@ def commits_made(checkout: Checkout, baseline: Baseline, taken_at: float) -> lis
         "--no-show-signature",
     )
     span = f"{start}..{head}" if start else head
-    log = run_git(checkout.root, "log", *options, f"-{MAX_COMMITS}", f"--since=@{int(taken_at)}", span, "--")
+    since = int(taken_at) + (
+        "commit" not in baseline
+    )  # git counts whole seconds, and the time is all there is
+    log = run_git(checkout.root, "log", *options, f"-{MAX_COMMITS}", f"--since=@{since}", span, "--")
     commits = []
     for record in reversed((log or "").split("\x01")[1:]):
         heading, *paths = record.replace("\0\n", "\0").split("\0")

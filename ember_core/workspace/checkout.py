@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ember_core.errors import EmberError
 from ember_core.settings.paths import read_text
 from ember_core.workspace.git import run_git
 
@@ -66,7 +67,10 @@ _REFTABLE_HEAD = "refs/heads/.invalid"
 
 def find_checkout(path: str | os.PathLike[str]) -> Checkout:
     """The working tree that holds `path`, or outside git that folder itself."""
-    start = folder = os.path.realpath(path)
+    try:
+        start = folder = os.path.realpath(path)
+    except FileNotFoundError:
+        raise EmberError("The current folder has been deleted. Change to another.") from None
     while True:
         if git_dir := _git_dir(folder):
             return Checkout(folder, git_dir)

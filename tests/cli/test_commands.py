@@ -84,3 +84,16 @@ def test_the_demo_shows_the_loop_and_touches_nothing(repo, home):
     assert "went into quarantine" in quarantine and "<ember-memory>" not in quarantine
     assert not (home / "ember").exists()
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_editing_without_a_terminal_or_with_a_failing_editor_says_so(proposals, ember, monkeypatch):
+    assert "no terminal" in ember("edit", ember.json("proposals")[0]["id"], code=1).stderr
+    monkeypatch.setenv("EDITOR", "false")
+    assert "3 left for later" in ember("review", input="\n" * 5000 + "ea").stdout
+
+
+def test_a_mistyped_workspace_a_past_expiry_and_a_cut_list_are_pointed_out(proposals, ember):
+    assert "this starts one" in ember("list", "--workspace", "shpo").stderr
+    assert "in the past" in ember("remember", "Old news.", "--expires", "2020-01-01").stderr
+    assert "Only the newest 2" in ember("proposals", "--limit", "2", "--json").stderr
+    assert "not UTF-8" in ember("show", "\udcff", code=1).stderr

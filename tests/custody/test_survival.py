@@ -123,3 +123,12 @@ def test_a_purge_does_not_cut_a_memorys_title_out_of_everything_else(ember):
     ember("archive", "add", note := "We agreed that database migrations run by hand.")
     ember("forget", memory, "--purge", "--yes")
     assert [hit["text"] for hit in ember.json("archive", "search", "agreed")] == [note]
+
+
+def test_a_purge_takes_the_code_that_was_kept_for_a_memorys_diff_along(ember, repo, home):
+    repo.write("host.py", 'HOST = "zebrafinch-7"\n')
+    memory = ember.json("remember", 'HOST is "zebrafinch-7".', "--file", "host.py")["id"]
+    repo.write("host.py", 'HOST = "other"\n')
+    assert "zebrafinch" in ember.json("show", memory)["changes"][0]["diff"]
+    ember("forget", memory, "--purge", "--yes")
+    assert files_holding(home, "zebrafinch") == []

@@ -1,8 +1,10 @@
 import pytest
 
+from ember_core.capture import handoff
 from ember_core.capture.handoff import draft_unsettled, save_handoff
 from ember_core.memory.project import open_project
 from ember_core.memory.record import Author
+from ember_core.workspace.changes import commits_made
 from support.waiting import eventually, files_holding
 
 REPLY = (
@@ -198,7 +200,7 @@ def test_a_session_that_was_killed_is_drafted_when_the_next_one_starts(fire, emb
     repo.write("cart.py", "ITEMS = []\n")
     fire.start(session="two")
     [draft] = eventually(lambda: ember.contents("proposals"))
-    assert draft.startswith("Goal: Add a cart page.\nNext: The session ended before")
+    assert draft.startswith("Goal: Add a cart page.\nNext: The last request has had no answer.")
     ember("dream")
     assert draft_unsettled(project) == 0
 
@@ -254,3 +256,29 @@ def test_an_agents_handoff_is_not_written_over_when_handoffs_need_no_review(work
         save_handoff(reopened, Author("agent", "claude"), "The cart page is done; checkout is not.")
     work("Which framework is this?", "It is Flask.", file=None)
     assert ember.contents("list") == ["The cart page is done; checkout is not."]
+
+
+def test_the_worker_does_not_write_over_the_draft_of_a_turn_that_ends_meanwhile(
+    fire, ember, repo, project, monkeypatch
+):
+    fire.prompt("Add a cart page.")
+    repo.write("cart.py", "ITEMS = []\n")
+    gather = handoff.work_of
+    monkeypatch.setattr(handoff, "work_of", lambda *given: (gather(*given), fire.stop(REPLY))[0])
+    assert draft_unsettled(project) == 0
+    assert "Outcome: I added the cart page" in ember.contents("proposals")[0]
+
+
+def test_switching_away_from_unmerged_work_leaves_its_draft_with_its_branch(work, fire, ember, repo):
+    repo.git("switch", "-qc", "cart")
+    work()
+    repo.commit("Add the cart")
+    repo.git("switch", "-q", "main")
+    work("Go back to main.", "Switched.", file=None)
+    assert [(each["branch"], each["files"]) for each in ember.json("proposals")] == [("cart", ["cart.py"])]
+
+
+def test_without_a_start_a_commit_from_just_before_is_not_its_work(project, repo):
+    at = int(repo.git("log", "-1", "--format=%ct"))
+    assert commits_made(project.checkout, {}, at + 0.9) == []
+    assert len(commits_made(project.checkout, {}, at - 1)) == 1

@@ -176,3 +176,15 @@ def test_an_old_handoff_that_was_just_imported_is_not_archived_as_a_neglected_dr
     ember("import", "-", input=json.dumps(row))
     ember("dream")
     assert ember.contents("proposals") == ["Goal: ship."]
+
+
+def test_an_array_over_many_lines_is_refused_whole(ember):
+    errors = ember("import", "-", input='[\n{"content": "a"},\n{"content": "b"}\n]', code=1).stderr
+    assert (errors.count("-:"), ember.json("proposals")) == (1, [])
+
+
+def test_a_memory_whose_repository_is_not_on_this_machine_keeps_its_anchors(ember, repo, laptop):
+    repo.git("remote", "add", "origin", "git@example.com:team/shop.git")
+    memory = ember.json("remember", "retry_upload gives up after 3 tries.", "--file", "upload.py")["id"]
+    laptop("import", "-", "--approve", input=ember("export", "--all").stdout)
+    assert "no checkout here" in laptop("confirm", memory, code=1).stderr

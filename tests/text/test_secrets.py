@@ -57,3 +57,20 @@ def test_hashes_code_and_talk_about_secrets_pass(text):
 
 def test_a_cut_leaves_no_half_of_a_secret():
     assert BODY[:6] not in captured(f"{'x' * 80} ghp_{BODY}", 100)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["mysql -u root -p{} shop", "curl -u admin:{} https://example.com", "deploy --token {}", "ENCRYPTION_KEY={}",
+     "SECRET_KEY_BASE={}", "**Password:** {}", "**API key**: `{}`"],
+)  # fmt: skip
+def test_secrets_on_command_lines_and_in_markdown_are_redacted(line):
+    value = "9f8e7d6c" * 3
+    assert value not in redact(line.format(value))
+
+
+@pytest.mark.parametrize(
+    "line", ["docker run --name mysql -p3306:3306", "curl -u $USER:$PASSWORD x", "**Password:** required"]
+)
+def test_their_harmless_neighbours_are_kept(line):
+    assert redact(line) == line

@@ -78,3 +78,8 @@ def test_quick_json_agrees_with_the_standard_library():
     for text in jumbles(["{", "}", "[", "]", '"a"', '"\\u00e9"', ":", ",", "1.5", "null", " ", '"']):
         assert outcome(quickjson.loads, text) == (value := outcome(json.loads, text))
         assert json.loads(quickjson.dumps(value)) == value
+
+
+def test_an_editors_list_of_open_tabs_is_not_the_users_words():
+    prompt = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nFix it.\n"
+    assert typed_text(prompt) == "Fix it."

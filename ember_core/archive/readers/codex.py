@@ -7,7 +7,6 @@ from ember_core.archive.readers.base import Origin, Reader, Record, list_at, tex
 from ember_core.archive.record import Draft
 
 _SHELLS = ("shell", "shell_command", "exec_command")
-_EDITOR_CONTEXT, _REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 
 
@@ -33,11 +32,6 @@ class CodexReader(Reader):
             self.note_time(record)
             return self._event(kind[1], payload) if kind[0] == "event_msg" else self._call(kind[1], payload)
         return []
-
-    def typed(self, identity: str, text: str) -> list[Draft]:
-        """The editor extension puts the open tabs and the selection before the prompt."""
-        in_editor = text.lstrip().startswith(_EDITOR_CONTEXT)
-        return super().typed(identity, text.rpartition(_REQUEST)[2] if in_editor else text)
 
     def _item(self, item: object) -> list[Draft]:
         kind, identity = text_at(item, "type"), self._identity(text_at(item, "id"))
