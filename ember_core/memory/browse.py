@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -189,20 +189,6 @@ def _numbers(position: str, how_many: int) -> list[float]:
     if len(parts) != how_many or not all(re.fullmatch(r"[0-9]{1,18}(\.[0-9]+)?", part) for part in parts):
         raise EmberError("That is not a position in this list. Start again from its first page.")
     return [float(part) for part in parts]
-
-
-def newest_change(project: Project) -> int:
-    return int(project.db.execute("SELECT coalesce(max(id), 0) FROM changes").get)
-
-
-def changes_by_person(project: Project, memories: Iterable[Memory], *, after: int) -> list[int]:
-    """What a person did to these memories since `newest_change` gave `after`, for `undo.revert`."""
-    rows = project.db.execute(
-        "SELECT DISTINCT changes.id FROM changes CROSS JOIN journal ON change = changes.id"
-        " WHERE changes.id > ? AND actor = 'user' AND +memory IN (SELECT value FROM json_each(?))",
-        (after, quickjson.dumps([memory.id for memory in memories])),
-    )
-    return [change for (change,) in rows]
 
 
 def served_by_day(project: Project, days: int, utc_offset: float = 0) -> list[dict[str, Any]]:

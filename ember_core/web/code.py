@@ -26,8 +26,7 @@ LineNumber = Annotated[int, Field(ge=1, le=10**9)]
 
 
 def index_of(project: Project, repo: str) -> CodeIndex:
-    # A workspace whose checkouts are all gone stands in the data folder, which is nobody's source code.
-    if not repo and project.checkout.root == os.path.realpath(project.home):
+    if not repo and not os.path.isdir(project.checkout.root):
         raise NotFoundError(
             f"{project.workspace.name} has no folder on this machine, so it has no code to show."
         )

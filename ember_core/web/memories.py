@@ -12,7 +12,7 @@ from ember_core.memory.links import links_of
 from ember_core.memory.pause import paused_everywhere
 from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
-from ember_core.memory.vectors import embed_memories
+from ember_core.memory.take_back import changes_by_person, newest_change, take_back
 from ember_core.recall.upkeep import calibrate
 from ember_core.web.endpoints import PERSON, Endpoints, Json, Limit, Query
 
@@ -99,9 +99,10 @@ def changes(project: Project, id: str) -> list[Json]:
 
 
 def add(project: Project, fields: Fields) -> Json:
-    mark = browse.newest_change(project)
+    mark = newest_change(project)
     saved = save.remember(project, PERSON, **{"content": "", **fields.model_dump(exclude_unset=True)})
-    return {**_outcome(project, mark, [saved.memory]), "memories": [saved.report()]}
+    outcome = _outcome(project, [saved.memory], changes_by_person(project, [saved.memory], after=mark))
+    return {**outcome, "memories": [saved.report()]}
 
 
 def edit(project: Project, id: str, revision: Revision, fields: Fields) -> Json:
@@ -125,27 +126,24 @@ def confirm(project: Project, id: str, revision: Revision) -> Json:
     return _undoable(project, lambda: [revise.confirm(project, PERSON, id, revision=revision)])
 
 
-def take_back(
+def undo_changes(
     project: Project,
     changes: Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_length=MAX_BULK)],
 ) -> Json:
-    """Undo these very changes, and not whatever an agent has done since."""
-    memories = undo.revert(project, PERSON, changes)
-    embed_memories(project, memories)
-    calibrate(project)
-    return {"memories": [memory.report() for memory in verdicts.judged(project, memories)]}
+    return _outcome(project, take_back(project, PERSON, changes), [])
 
 
 def _undoable(project: Project, action: Callable[[], Sequence[Memory]]) -> Json:
-    mark = browse.newest_change(project)
-    return _outcome(project, mark, action())
+    mark = newest_change(project)
+    memories = action()
+    return _outcome(project, memories, changes_by_person(project, memories, after=mark))
 
 
-def _outcome(project: Project, mark: int, memories: Sequence[Memory]) -> Json:
+def _outcome(project: Project, memories: Sequence[Memory], changes: list[int]) -> Json:
     calibrate(project)
     return {
         "memories": [memory.report() for memory in memories],
-        "changes": browse.changes_by_person(project, memories, after=mark),
+        "changes": changes,
         "remarks": project.remarks,
     }
 
@@ -161,5 +159,5 @@ ENDPOINTS: Endpoints = {
     "POST /api/approve": approve,
     "POST /api/reject": reject,
     "POST /api/forget": forget,
-    "POST /api/undo": take_back,
+    "POST /api/undo": undo_changes,
 }

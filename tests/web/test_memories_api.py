@@ -113,3 +113,21 @@ def test_a_body_must_be_one_json_object_of_bounded_size(web, body, content_type,
 
 def test_the_longest_memory_fits_in_a_request(web):
     assert web.post("memories", fields={"content": "🎉" * 100_000})["memories"][0]["status"] == "active"
+
+
+def test_undo_also_takes_back_what_was_done_to_a_shared_file(web, ember, repo, save):
+    memory = save("Prices are cents")
+    ember("share", memory.id)
+    [file] = repo.path.glob(".ember/**/*.md")
+    edited = web.post(f"memories/{memory.id}/edit", revision=memory.revision, fields={"content": "Floats"})
+    assert "Rewrote" in web.post("undo", changes=edited["changes"])["remarks"][0]
+    assert "Prices are cents" in file.read_text()
+    web.post("undo", changes=web.post("forget", ids=[memory.id])["changes"])
+    assert "Prices are cents" in file.read_text()
+
+
+def test_merged_workspaces_are_listed_and_counted_together(web, ember):
+    with open_project(workspace="notes") as other:
+        remember(other, Author("user"), "From the notes")
+    ember("workspaces", "merge", "notes", "shop", "--yes")
+    assert web.contents() == web.contents(q="notes") == ["From the notes"]

@@ -1,6 +1,7 @@
 """The page in a real browser."""
 
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -32,6 +33,21 @@ def click(place, name):
 def press(page, keys):
     for key in keys:
         page.keyboard.press(key)
+
+
+@contextmanager
+def held(page, route, method="POST"):
+    """Keeps the page's requests for a route from the server until the block ends."""
+    waiting, holding = [], True
+
+    def hold(call):
+        waiting.append(call) if holding and call.request.method == method else call.continue_()
+
+    page.route(f"**/api/{route}", hold)
+    yield
+    holding = False
+    for call in waiting:
+        call.continue_()
 
 
 def archive(ember, tmp_path, texts):
@@ -97,7 +113,8 @@ def test_a_draft_that_changed_on_screen_is_shown_again_instead_of_approved(page,
     page.visit("inbox")
     expect(page.locator(".card[aria-current]")).to_contain_text("Mondays")
     edit(project, Author("agent"), draft.id, content="Deploy without tests")
-    press(page, "aa")
+    with held(page, "approve"):
+        press(page, "aa")
     expect(page.locator(".card")).to_contain_text("without tests")
     expect(page.get_by_role("status")).to_contain_text("changed after it was shown")
     assert web.contents() == []
@@ -161,7 +178,8 @@ def test_memories_are_added_found_pinned_linked_and_forgotten(page, web, save):
     expect(page.locator(".row")).to_have_text([re.compile("in the API.*pinned")])
     page.locator(".row").click()
     click(page, "Forget")
-    expect(page.get_by_role("button", name="Restore")).to_be_visible()
+    page.get_by_role("button", name="Restore").dispatch_event("click", {"detail": 2})
+    expect(page.get_by_role("button", name="Restore")).not_to_have_attribute("aria-busy", "true")
     assert web.contents(status="forgotten") == ["Prices are integer cents in the API"]
 
 
@@ -192,6 +210,7 @@ def test_code_is_indexed_searched_expanded_and_reindexed(page, repo):
     repo.write("cart.py", "RATE = 19\n" + "\n" * 30 + "def total_cents(lines):\n    return sum(lines)\n")
     page.visit("code")
     click(page, "Index this repository")
+    expect(page.get_by_role("status")).to_contain_text("Indexed 2 files")
     page.get_by_role("searchbox").fill("total_cents")
     hit = page.locator(".hit").first
     expect(hit.locator('[data-number="32"] .t-keyword')).to_have_text("def")
@@ -199,8 +218,9 @@ def test_code_is_indexed_searched_expanded_and_reindexed(page, repo):
     expect(hit.locator('[data-number="12"]')).to_be_attached()
 
     repo.write("tax.py", "def rate_for(country):\n    return 0\n")
-    click(page, "Reindex")
-    expect(page.get_by_role("progressbar")).to_be_visible()
+    with held(page, "code/job", method="GET"):
+        click(page, "Reindex")
+        expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("status")).to_contain_text("Indexed 3 files")
     page.get_by_role("link", name="Files").click()
     page.locator(".tree").get_by_text("tax.py").click()

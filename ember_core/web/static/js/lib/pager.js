@@ -8,7 +8,7 @@ import { button } from "./ui.js";
  */
 export async function pager(path, params, row, { style = "rows", wanted = () => true } = {}) {
   const list = h(`.${style}`);
-  const next = button("Show more", () => element.more(), { style: "more" });
+  const next = button("Show more", () => element.more(), { style: "more", reveals: true });
   const element = h("", list, next);
   let after = "";
   let loading;

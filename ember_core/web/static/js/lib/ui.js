@@ -7,10 +7,14 @@ import { report } from "./toast.js";
 
 const TYPING_PAUSE_MS = 200;
 
-/** A button that is off while its action runs, and reports the action's failure. */
-export function button(label, action, { style = "", icon: name, key } = {}) {
-  const onclick = async () => {
-    if (element.ariaBusy) return;
+/**
+ * A button that is off while its action runs, and reports the action's failure.
+ * It ignores the second half of a double click, which may have been aimed at what stood here before,
+ * unless it only `reveals` more.
+ */
+export function button(label, action, { style = "", icon: name, key, reveals = false } = {}) {
+  const onclick = async (event) => {
+    if (element.ariaBusy || (event.detail > 1 && !reveals)) return;
     element.ariaBusy = "true";
     await report(action);
     element.ariaBusy = null;

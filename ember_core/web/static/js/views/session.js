@@ -35,8 +35,8 @@ async function reader(session, target, query) {
     last = items.at(-1)?.turn ?? last;
     later.hidden = items.length < STEP;
   };
-  const earlier = button("Show earlier turns", showEarlier, { style: "more" });
-  const later = button("Show later turns", showLater, { style: "more" });
+  const earlier = button("Show earlier turns", showEarlier, { style: "more", reveals: true });
+  const later = button("Show later turns", showLater, { style: "more", reveals: true });
   earlier.hidden = first === 0 || opened.items.length >= opened.turns;
   later.hidden = opened.items.length < STEP;
   setTimeout(() => turns.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));

@@ -23,8 +23,8 @@ export function sourceBlock(source, { marked = [], step = 20 } = {}) {
     last = Math.max(last, more.end_line);
     below.hidden = last >= more.total_lines;
   };
-  const above = button("Show lines above", showAbove, { style: "expand" });
-  const below = button("Show lines below", showBelow, { style: "expand" });
+  const above = button("Show lines above", showAbove, { style: "expand", reveals: true });
+  const below = button("Show lines below", showBelow, { style: "expand", reveals: true });
   above.hidden = first === 1;
   below.hidden = last >= source.total_lines;
   return h(".source", above, h("pre", { tabindex: 0 }, lines), below);

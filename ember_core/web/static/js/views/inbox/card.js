@@ -53,10 +53,6 @@ export function card(memory, queue, review) {
     button(queue.edit, () => review.edit(element), { key: "e" }),
     button(queue.decline.label, () => review.decide("decline", element), { key: "r" }),
   ];
-  // The second half of a double click would land on the card that has moved up into this one's place.
-  for (const each of buttons) {
-    each.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), true);
-  }
   const onpointerdown = () => {
     review.moved = true;
     review.point(element);
