@@ -36,11 +36,12 @@ def serve(
     opens nothing but /mcp.
     """
     from ember_core.mcp.http import http_app
+    from ember_core.settings.agent_token import agent_token
     from ember_core.web.app import create_app
     from ember_core.web.endpoints import Site
     from ember_core.web.guard import MCP_PATH
     from ember_core.web.server import listen, run
-    from ember_core.web.tokens import Tokens, agent_token
+    from ember_core.web.tokens import Tokens
 
     site = Site(home(), os.getcwd(), workspace or options.workspace)
     with listen(port) as listener:
@@ -64,7 +65,7 @@ def serve(
 def _announce(link: str, mcp_url: str, token: str) -> None:
     say("Ember's page (keep this link from your agents, since it can approve memories):")
     say(f"  {link}", bold=True)
-    say("\nTo give an agent Ember's tools over HTTP, while this runs:")
+    say("\nFor an agent not set up by `ember install-hooks`, Ember's tools over HTTP, while this runs:")
     header = f"Authorization: Bearer {token}"
     say(f'  claude mcp add --scope user --transport http ember {mcp_url} --header "{header}"')
     say(f'  codex mcp add ember --url "{mcp_url}?token={token}"')

@@ -1,6 +1,6 @@
 """Whether each client has Ember's entries, will run them, and has done so."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -8,15 +8,17 @@ from pathlib import Path
 
 from ember_core.doctor.finding import Finding
 from ember_core.doctor.probes import probe_hook, probe_server
+from ember_core.settings.agent_token import kept_token
 from ember_core.text.clean import counted
 from ember_core.text.times import age
 from ember_installers.advice import CODEX_TRUST_STEP
 from ember_installers.clients import CLIENTS, HOOK_CLIENTS, Client, hooks_of
-from ember_installers.commands import Setup, as_argv, hook_handler, server_entry
+from ember_installers.commands import Setup, as_argv, hook_handler, http_token, server_entry
 from ember_installers.errors import InstallError
 from ember_installers.install import hooks_file, mcp_files
 from ember_installers.installed import (
     InstalledHook,
+    codex_config_file,
     codex_trust,
     hooks_switch,
     installed_hooks,
@@ -53,12 +55,15 @@ def _client(user: Setup, root: Path, fired: Mapping[str, float], client: Client)
         for path in mcp_files(setup, client):
             servers += entries.read(path, entries.server)
     if hooks:
+        if switch := hooks_switch(replace(user, project=root), client):
+            message = f"The setting {switch} turns every hook off."
+            hooks.append(Finding(client.title, "fault", message, "Remove that setting."))
         hooks.append(_last_fired(client, fired.get(client.name)))
     elif (client.hooks or not servers) and client.is_present(user.machine):
         what, command = ("hooks are", "hooks") if client.hooks else ("MCP server is", "mcp")
         fix = f"Run `ember install-{command} {client.name}`."
         hooks.append(Finding(client.title, "note", f"Ember's {what} not installed.", fix))
-    return hooks + servers
+    return list(dict.fromkeys(hooks + servers))  # one broken file may hold both
 
 
 def _last_fired(client: Client, moment: float | None) -> Finding:
@@ -75,7 +80,7 @@ class _Entries:
         self.setup, self.client = setup, client
         self.finding = partial(Finding, client.title)
 
-    def read(self, path: Path, check: Callable[[Path], Iterator[Finding]]) -> list[Finding]:
+    def read(self, path: Path, check: Callable[[Path], Iterable[Finding]]) -> list[Finding]:
         try:
             return list(check(path))
         except (InstallError, OSError) as cause:
@@ -93,15 +98,24 @@ class _Entries:
         commands = [as_argv(self.setup, hook.handler) for hook in hooks]
         is_current = all(command in map(partial(as_argv, self.setup), ours) for command in commands)
         yield from self._run(path, "hooks", commands, is_current)
-        if switch := hooks_switch(self.setup, self.client):
-            yield self.finding("fault", f"The setting {switch} turns every hook off.", "Remove that setting.")
         if self.client.name == "codex":
-            yield self._trust(hooks)
+            yield from self.read(codex_config_file(self.setup), lambda _: [self._trust(hooks)])
 
     def server(self, path: Path) -> Iterator[Finding]:
-        if command := installed_server(self.client, path):
-            entry = server_entry(self.setup, self.client)
-            yield from self._run(path, "mcp", [command], command == [entry["command"], *entry["args"]])
+        entry = installed_server(self.client, path)
+        if token := http_token(entry):
+            yield self._over_http(path, token)
+        elif entry:
+            ours = server_entry(self.setup, self.client)
+            command = [str(word) for word in (entry.get("command"), *entry.get("args", ()))]
+            yield from self._run(path, "mcp", [command], command == [ours["command"], *ours["args"]])
+
+    def _over_http(self, path: Path, token: str) -> Finding:
+        what = f"The MCP server in {path} is reached over HTTP"
+        if token == kept_token(str(self.setup.ember_home)):
+            return self.finding("ok", f"{what}, so it works while `ember serve` runs.")
+        fix = f"Remove that entry. Then use the line that `ember serve` prints, or {self._installer('mcp')}."
+        return self.finding("fault", f"{what}, with a token that no longer opens it.", fix)
 
     def _run(self, path: Path, part: str, commands: list[list[str]], is_current: bool) -> Iterator[Finding]:
         what = counted(len(commands), "hook") if part == "hooks" else "The MCP server"

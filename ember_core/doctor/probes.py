@@ -2,7 +2,9 @@
 
 import json
 import os
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -69,6 +71,7 @@ def _start(argv: list[str], errors: IO[bytes]) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=errors,
         env={name: value for name, value in os.environ.items() if name != QUIET_VARIABLE},
+        start_new_session=True,
         creationflags=creation_flags(),
     )
 
@@ -91,6 +94,15 @@ def _first_line(process: subprocess.Popen[bytes], request: bytes, hang_up: bool)
             stdin.close()
         reader.join(TIMEOUT_S)
         line = lines[0] if lines else None
-    process.kill()
-    process.wait()
+    _end(process)
     return line
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """A hook runs under a shell, so its whole group is ended."""
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,16 +1,9 @@
 """The server's secrets. Agents get one for /mcp; it opens nothing else, so it cannot approve."""
 
-import os
 import secrets
 from dataclasses import dataclass, field
 
-from ember_core.settings.paths import private_folder, read_text, write_text
-
-AGENT_TOKEN_FILE = "mcp-token"
-
-
-def new_token() -> str:
-    return secrets.token_hex(24)
+from ember_core.settings.agent_token import new_token
 
 
 def matches(given: str | None, token: str | None) -> bool:
@@ -30,13 +23,3 @@ class Tokens:
         if is_valid := matches(given, self.ticket):
             self.ticket = None
         return is_valid
-
-
-def agent_token(home: str, *, renew: bool = False) -> str:
-    """The token for /mcp. It outlives the server, because clients keep it in their settings."""
-    path = os.path.join(private_folder(home), AGENT_TOKEN_FILE)
-    token = (read_text(path) or "").strip()
-    if renew or not (token.isascii() and token.isalnum()):
-        token = new_token()
-        write_text(path, f"{token}\n")
-    return token

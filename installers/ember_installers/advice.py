@@ -25,9 +25,8 @@ def after_install(setup: Setup, outcomes: Sequence[Outcome]) -> Iterator[str]:
     for outcome in done:
         if outcome.part == "hooks":
             yield from _about_hooks(setup, CLIENTS[outcome.client])
-    paths = dict.fromkeys(str(outcome.path) for outcome in done if setup.project)
-    if shared := [path for path in paths if not path.endswith(".local.json")]:
-        yield f"Do not commit Ember's entries in {', '.join(shared)}: they hold paths on your machine."
+    if paths := dict.fromkeys(str(outcome.path) for outcome in done if setup.project):
+        yield f"Do not commit Ember's entries in {', '.join(paths)}: they hold paths on your machine."
     changed = dict.fromkeys(outcome.client for outcome in done if outcome.action != "unchanged")
     if changed:
         yield f"Restart {', '.join(CLIENTS[name].title for name in changed)}, then check with `ember doctor`."
@@ -42,11 +41,11 @@ def after_removal(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 def _about_hooks(setup: Setup, client: Client) -> Iterator[str]:
     try:
-        switch, hooks = hooks_switch(setup, client), installed_hooks(setup, client)
+        hooks = installed_hooks(setup, client)
         awaits_trust = client.name == "codex" and any(codex_trust(setup, hook) != "trusted" for hook in hooks)
     except (InstallError, OSError):  # Codex's other file is broken, so it trusts nothing
-        switch, awaits_trust = None, client.name == "codex"
-    if switch:
+        awaits_trust = client.name == "codex"
+    if switch := hooks_switch(setup, client):
         yield f"{client.title} runs no hooks until you change its setting {switch}."
     if awaits_trust:
         yield f"Codex skips hooks, silently, until you trust them. {CODEX_TRUST_STEP}"

@@ -13,6 +13,8 @@ from ember_installers.clients import Client, Event, Machine, hooks_of
 from ember_installers.errors import InstallError
 
 _HOOK_MARKER = re.compile(r"(?:import|-m) ember_hooks\.\w")
+_SERVED_URL = re.compile(r"http://(?:127\.0\.0\.1|localhost):\d+/mcp(?:\?|$)")
+_SERVED_TOKEN = re.compile(r"(?:Bearer |[?&]token=)([0-9a-f]{48})\b")
 _SAFE_IN_EVERY_SHELL = re.compile(r"[\w:/.-]+")
 
 
@@ -69,6 +71,14 @@ def is_our_handler(handler: object) -> bool:
 def is_our_server(entry: object) -> bool:
     """Whether an MCP entry starts this Ember, and not another program of the same name."""
     return "-m ember_core " in _command_line(entry)
+
+
+def http_token(entry: object) -> str | None:
+    """The token in an MCP entry that a line printed by `ember serve` added; None for any other entry."""
+    if not (isinstance(entry, dict) and _SERVED_URL.match(str(entry.get("url")))):
+        return None
+    found = _SERVED_TOKEN.search(str(entry))
+    return found.group(1) if found else None
 
 
 def _command_line(entry: object) -> str:

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 from ember_installers import toml
 from ember_installers.clients import Client, Event, hooks_of
-from ember_installers.commands import Setup, hook_handler, is_our_handler, is_our_server, server_entry
+from ember_installers.commands import (
+    Setup,
+    hook_handler,
+    http_token,
+    is_our_handler,
+    is_our_server,
+    server_entry,
+)
 from ember_installers.errors import InstallError
 from ember_installers.jsonc import Document, Route
 
@@ -80,6 +87,8 @@ def find_server(text: str, path: Path, client: Client) -> Any:
 def add_server(text: str, path: Path, setup: Setup, client: Client) -> str:
     """Register the MCP server, keeping any keys that the user added to its entry."""
     existing, entry = find_server(text, path, client), server_entry(setup, client)
+    if http_token(existing):  # the user has chosen to reach Ember through `ember serve`
+        return text
     if existing is not None and not is_our_server(existing):
         raise InstallError(f'it has an MCP server named "{SERVER_NAME}" that this installer did not add')
     if is_toml(path):

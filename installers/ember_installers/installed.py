@@ -8,14 +8,22 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ember_installers import entries, files, toml
-from ember_installers.clients import CLIENTS, Client
-from ember_installers.commands import Setup, is_our_server
+from ember_installers.clients import CLIENTS, Client, hooks_of
+from ember_installers.commands import Setup, http_token, is_our_server
 from ember_installers.entries import Slot
 from ember_installers.errors import InstallError
 from ember_installers.install import hooks_file
 from ember_installers.jsonc import Document
 
 Trust = Literal["trusted", "untrusted", "modified", "disabled"]
+
+_NAMED_EMBER = re.compile(r'"ember"\s*:|\.ember\]')
+# Each client's setting, the value that means off, and the project's files that may hold it, strongest first.
+_SWITCHES = {
+    "claude": (("disableAllHooks",), True, (".claude/settings.local.json", ".claude/settings.json")),
+    "codex": (("features", "hooks"), False, (".codex/config.toml",)),
+    "gemini": (("hooksConfig", "enabled"), False, (".gemini/settings.json",)),
+}
 
 
 @dataclass(frozen=True)
@@ -41,41 +49,46 @@ def installed_hooks(setup: Setup, client: Client) -> list[InstalledHook]:
     ]
 
 
-def installed_server(client: Client, path: Path) -> list[str] | None:
-    """The command line of Ember's MCP server in one settings file, if it is there."""
+def installed_server(client: Client, path: Path) -> dict[str, Any] | None:
+    """Ember's MCP entry in one settings file, for stdio or HTTP, if it is there."""
     text = files.read(path) or ""
-    if "ember_core" not in text:
+    if "ember_core" not in text and not _NAMED_EMBER.search(text):
         return None
     if not entries.is_toml(path):
         _as_client_reads(client, text)
     entry = entries.find_server(text.removeprefix(files.BOM), path, client)
-    return (
-        [str(word) for word in (entry.get("command"), *entry.get("args", ()))]
-        if is_our_server(entry)
-        else None
-    )
+    return entry if is_our_server(entry) or http_token(entry) else None
 
 
 def hooks_switch(setup: Setup, client: Client) -> str | None:
-    """The setting with which the user has turned off all of this client's hooks, if any."""
-    if client.name == "codex":
-        off = _codex_config(setup).get("features", {}).get("hooks") is False
-        return "features.hooks" if off else None
-    settings = Document.of_settings((files.read(hooks_file(setup, client)) or "").removeprefix(files.BOM))
-    if client.name == "claude":
-        return "disableAllHooks" if settings.get(("disableAllHooks",)) else None
-    return "hooksConfig.enabled" if settings.get(("hooksConfig", "enabled")) is False else None
+    """The setting, and its file, that turns off all of this client's hooks. A project's outranks the user's."""
+    route, off, project_files = _SWITCHES[client.name]
+    user_file = codex_config_file(setup) if client.name == "codex" else hooks_of(client).file(setup.machine)
+    for path in [*(setup.project / name for name in project_files if setup.project), user_file]:
+        try:
+            value = _at(_settings(path), *route)
+        except (InstallError, OSError):  # what the client cannot read switches nothing off
+            continue
+        if isinstance(value, bool):
+            return f"{'.'.join(route)} in {path}" if value is off else None
+    return None
 
 
 def codex_trust(setup: Setup, hook: InstalledHook) -> Trust:
     """Whether the user has let Codex run this hook. Ember only reads that decision; it never makes it."""
-    states = _codex_config(setup).get("hooks", {}).get("state", {})
-    state: dict[str, Any] = next((states[key] for key in codex_keys(hook) if key in states), {})
-    if state.get("enabled") is False:
+    states = _at(_settings(codex_config_file(setup)), "hooks", "state")
+    state = next(filter(None, (_at(states, key) for key in codex_keys(hook))), None)
+    if _at(state, "enabled") is False:
         return "disabled"
-    if "trusted_hash" not in state:
+    if not (trusted := _at(state, "trusted_hash")):
         return "untrusted"
-    return "trusted" if state["trusted_hash"] == codex_hash(hook) else "modified"
+    return "trusted" if trusted == codex_hash(hook) else "modified"
+
+
+def codex_config_file(setup: Setup) -> Path:
+    """The user's own config.toml, where Codex keeps its trust in a project's hooks too."""
+    [path] = CLIENTS["codex"].mcp_files(setup.machine)
+    return path
 
 
 def _as_client_reads(client: Client, text: str) -> Document:
@@ -84,9 +97,15 @@ def _as_client_reads(client: Client, text: str) -> Document:
     return entries.readable_by(client, text.removeprefix(files.BOM))
 
 
-def _codex_config(setup: Setup) -> dict[str, Any]:
-    [path] = CLIENTS["codex"].mcp_files(setup.machine)
-    return toml.parse((files.read(path) or "").removeprefix(files.BOM))
+def _settings(path: Path) -> Any:
+    text = (files.read(path) or "").removeprefix(files.BOM)
+    return toml.parse(text) if entries.is_toml(path) else Document.of_settings(text).data
+
+
+def _at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
 def _codex_event(hook: InstalledHook) -> str:

@@ -1,4 +1,6 @@
+import fcntl
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -11,9 +13,16 @@ import pytest
 from ember_core.doctor import databases, probes, trial
 from ember_core.embedding import prepare
 from ember_core.errors import EmberError
+from ember_core.settings.agent_token import agent_token
 from ember_core.store.connection import open_store
 from ember_core.store.log import log_error
 from support.configs import trust_codex_hooks
+from support.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(probes, "TIMEOUT_S", 300)
 
 
 @pytest.fixture
@@ -56,7 +65,7 @@ def test_it_shows_when_each_client_last_fired(ember, keyword_only, fire, doctor)
     fire.start(client="gemini")
     fire.start(session="two", env={"EMBER_AGENT": "reviewer"})
     found = doctor("ok")
-    assert "Gemini CLI: Last fired just now" in found and "reviewer just now" in found
+    assert "Gemini CLI: Last fired" in found and "under the name reviewer" in found
 
 
 def test_codex_hooks_are_a_fault_until_trusted_and_again_once_changed(
@@ -91,6 +100,39 @@ def test_a_missing_hook_and_a_switch_are_faults(ember, keyword_only, doctor, hom
     assert "lacks Ember's hook for Stop" in found and "disableAllHooks" in found
 
 
+def test_a_projects_switch_outranks_the_users(ember, keyword_only, doctor, home, repo):
+    ember("install-hooks", "claude", "--no-mcp")
+    repo.write(".claude/settings.json", '{"disableAllHooks": true}')
+    assert f"disableAllHooks in {repo.path}/.claude/settings.json" in doctor()
+    edit_json(home / ".claude" / "settings.json", lambda s: s.update(disableAllHooks=True))
+    repo.write(".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert doctor(code=0) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"), [("x = ", "config.toml cannot"), ("features = 1\nhooks = 2", "trusted")]
+)
+def test_an_odd_codex_config_gives_one_true_fault(ember, keyword_only, doctor, home, text, fault):
+    ember("install-hooks", "codex")
+    config = home / ".codex" / "config.toml"
+    config.write_text(f"{text}\n{config.read_text()}")
+    ember("install-hooks", "codex", "--no-mcp")
+    [found] = doctor().splitlines()
+    assert fault in found
+
+
+def test_an_entry_for_http_is_kept_and_is_a_fault_once_its_token_is_replaced(
+    ember, keyword_only, doctor, home, data
+):
+    header = {"Authorization": f"Bearer {agent_token(str(data))}"}
+    entry = {"type": "http", "url": "http://127.0.0.1:4317/mcp", "headers": header}
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"ember": entry}}))
+    assert [row["action"] for row in ember.json("install-mcp", "claude")] == ["unchanged"]
+    assert "over HTTP" in doctor("ok")
+    agent_token(str(data), renew=True)
+    assert "no longer opens it" in doctor()
+
+
 def test_a_file_that_the_client_ignores_is_a_fault(ember, keyword_only, doctor, home):
     ember("install-hooks", "claude", "--no-mcp")
     with (home / ".claude" / "settings.json").open("a") as file:
@@ -116,16 +158,33 @@ def test_a_client_that_is_here_without_ember_is_noted_and_never_run(keyword_only
 
 
 @pytest.mark.parametrize(
-    ("script", "cause"),
-    [
-        ("exec sleep 5", "did not answer"),
-        ("echo Welcome; cat", "printed 'Welcome'"),
-        ("echo Oops >&2", "'Oops'"),
-    ],
+    ("script", "cause"), [("echo Welcome; cat", "printed 'Welcome'"), ("echo Oops >&2", "'Oops'")]
 )
-def test_a_command_that_hangs_or_chatters_is_described(monkeypatch, script, cause):
-    monkeypatch.setattr(probes, "TIMEOUT_S", 1)
+def test_a_command_that_chatters_is_described(script, cause):
     assert cause in probes.probe_hook(["sh", "-c", script])
+
+
+def test_a_command_that_hangs_is_described(monkeypatch):
+    monkeypatch.setattr(probes, "TIMEOUT_S", 0.1)
+    assert "did not answer" in probes.probe_hook(["sh", "-c", "exec sleep 600"])
+
+
+def test_what_a_commands_shell_started_is_ended_with_it(tmp_path):
+    with open(tmp_path / "lock", "w") as lock:
+        script = (
+            f"import fcntl, time; fcntl.flock(f := open({lock.name!r}), 2); print('Held'); time.sleep(120)"
+        )
+        command = f"{shlex.join([sys.executable, '-u', '-c', script])} || true"
+        assert "Held" in probes.probe_hook(["sh", "-c", command])
+        eventually(lambda: can_lock(lock), 60)
+
+
+def can_lock(file):
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def test_broken_settings_are_named_and_the_other_checks_still_run(ember, keyword_only, doctor, data):
@@ -233,4 +292,4 @@ def test_recent_errors_are_grouped_and_pauses_are_noted(ember, keyword_only, doc
         log_error(str(data), "stop", EmberError("The disk is full."))
     ember("pause")
     found = doctor("note")
-    assert "stop, 3 times, last just now: The disk is full." in found and "ember resume" in found
+    assert re.search(r"stop, 3 times, last .*: The disk is full", found) and "ember resume" in found

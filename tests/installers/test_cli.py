@@ -102,7 +102,7 @@ def test_a_project_install_goes_to_the_root_and_warns_of_personal_paths(ember, k
     os.chdir(repo.write("src/a.py", "").parent)
     said = ember("install-hooks", "claude", "--project").stdout
     assert (repo.path / ".claude" / "settings.local.json").exists()
-    assert f"Do not commit Ember's entries in {repo.path / '.mcp.json'}:" in said
+    assert f"entries in {repo.path}/.claude/settings.local.json, {repo.path}/.mcp.json:" in said
     ember("install-hooks", "--project", "--remove")
     assert {path.name for path in repo.path.iterdir()} == {".git", "README.md", "src"}
 

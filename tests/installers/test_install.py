@@ -90,7 +90,8 @@ def test_install_only_inserts_and_removal_gives_back_the_same_bytes(setup, home,
 def test_removal_leaves_no_file_or_folder_where_there_was_none(setup, home):
     for client in CLIENTS.values():
         assert everything(setup, client) == {"installed"}
-        assert all(installed_server(client, path)[-1] == client.name for path in mcp_files(setup, client))
+        for path in mcp_files(setup, client):
+            assert installed_server(client, path)["args"][-1] == client.name
     for client in CLIENTS.values():
         assert everything(setup, client, remove=True) == {"removed"}
         assert everything(setup, client, remove=True) == {"absent"}

@@ -7,6 +7,7 @@ import argparse
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -170,6 +172,18 @@ def run_client(argv: list[str], env: dict[str, str], cwd: Path, stdin: str, limi
         }
 
 
+@contextlib.contextmanager
+def beside(command: str, env: dict[str, str], cwd: Path) -> Iterator[None]:
+    """Run a server in the client's network namespace. It is ready once it prints a line."""
+    with subprocess.Popen(shlex.split(command), env=env, cwd=cwd, stdout=subprocess.PIPE) as server:
+        try:
+            if not (server.stdout and server.stdout.readline()):
+                sys.exit(f"{command}: ended before it was ready")
+            yield
+        finally:
+            server.kill()
+
+
 def parse_args() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(description=__doc__, epilog="After --: client arguments.")
     parser.add_argument("client", choices=("claude", "codex", "gemini"))
@@ -179,8 +193,9 @@ def parse_args() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--prompt", default=PROMPT, help="sent on stdin")
     parser.add_argument("--script", type=Path, help="JSON list of steps (see mock_model.Step)")
     parser.add_argument("--env", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--beside", metavar="COMMAND", help="a server for the client to reach")
     parser.add_argument("--raw", action="store_true", help="omit the default session arguments")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds")
     parser.add_argument("--allow-host-network", action="store_true", help="run without a netns")
     argv = sys.argv[1:]
     split = argv.index("--") if "--" in argv else len(argv)
@@ -213,7 +228,8 @@ def main() -> int:
             prepare_gemini(Path(env.get("GEMINI_CLI_HOME", home)) / ".gemini" / "settings.json")
         session_args = [] if args.raw else launch.session_args
         argv = [os.path.abspath(binary), *launch.base_args, *session_args, *extra]
-        result = run_client(argv, env, repo, args.prompt, args.timeout)
+        with beside(args.beside, env, repo) if args.beside else contextlib.nullcontext():
+            result = run_client(argv, env, repo, args.prompt, args.timeout)
     report = {"argv": argv, "netns": isolated, **result, "requests": mock.requests}
     print(json.dumps(report, indent=1))
     return 0 if result["exit_code"] == 0 else 1

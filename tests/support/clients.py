@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -53,22 +54,35 @@ def path_with_node():
 
 
 def run_session(
-    client, cwd, prompt, steps=({"text": "OK."},), *, resume=False, args=(), env=None, trust=True
+    client, cwd, prompt, steps=({"text": "OK."},), *, resume=False, args=(), env=None, trust=True, beside=None
 ):
     """Run one headless turn in the test's HOME. Ember is installed there beforehand, or not at all.
 
     `steps` are the model's replies (see `mock_model.Step`); `args` go to the client.
     With `trust=False`, Codex applies its own rules on which hooks may run.
+    `beside` is the command of a server that runs where the client can reach it.
     """
     bypass = ["--dangerously-bypass-hook-trust"] if client == "codex" and trust else []
     variables = {"HF_HOME": os.environ["HF_HOME"], **(env or {})}
     with tempfile.TemporaryDirectory() as scratch:
         script = Path(scratch, "steps.json")
         script.write_text(json.dumps(list(steps)))
-        command = [sys.executable, RIG / "run_session.py", client, "--bin", program(client)]
-        command += ["--home", Path.home(), "--repo", cwd, f"--prompt={prompt}", "--script", script]
-        command += [f"--env={name}={value}" for name, value in variables.items()]
-        command += ["--", *bypass, *args, *(RESUME[client] if resume else [])]
+        options = [f"--prompt={prompt}", "--script", script]
+        options += [f"--env={name}={value}" for name, value in variables.items()]
+        options += [f"--beside={shlex.join(beside)}"] if beside else []
+        return _rig(client, cwd, options, [*bypass, *args, *(RESUME[client] if resume else [])])
+
+
+def run_command(line, cwd):
+    """Run a client's own command, such as `claude mcp add …`, in the test's HOME."""
+    client, *args = shlex.split(line)
+    return _rig(client, cwd, ["--raw", "--prompt="], args)
+
+
+def _rig(client, cwd, options, args):
+    command = [sys.executable, RIG / "run_session.py", client, "--bin", program(client)]
+    command += ["--home", Path.home(), "--repo", cwd, *options, "--", *args]
+    with tempfile.TemporaryDirectory() as scratch:
         # The rig refuses its own HOME as the client's, so it gets another.
         rig = subprocess.run(command, env={"PATH": path_with_node(), "HOME": scratch}, capture_output=True)
     assert rig.stdout, rig.stderr.decode()

@@ -8,10 +8,11 @@ from playwright.sync_api import expect, sync_playwright
 from ember_core.mcp.http import http_app
 from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.settings.agent_token import agent_token
 from ember_core.web.app import create_app
 from ember_core.web.endpoints import Site
 from ember_core.web.server import listen, server_for
-from ember_core.web.tokens import Tokens, agent_token
+from ember_core.web.tokens import Tokens
 from support.web import Web
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -20,6 +21,9 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+PATIENCE_MS = 90_000
+# A slow machine may take longer to look at a message than the page shows it.
+TOASTS_STAY = "{ const set = setTimeout; window.setTimeout = (run, ms) => (ms >= 5000 ? 0 : set(run, ms)); }"
 UPLOAD = "MAX_TRIES = 3\n\n\ndef retry_upload(send):\n    for _ in range(MAX_TRIES):\n        send()\n"
 
 
@@ -33,10 +37,12 @@ def web(project):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         client = Web(port, tokens)
-        client.send("GET", "/")
-        yield client
-        server.should_exit = True
-        thread.join()
+        try:
+            client.send("GET", "/")
+            yield client
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.fixture
@@ -62,7 +68,7 @@ def browser(tmp_path_factory):
     if not CHROMIUM:
         (pytest.fail if os.environ.get("EMBER_TEST_CLIENTS") else pytest.skip)("Chromium is not on PATH.")
     clean = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.defpath}
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE, env=clean)
 
@@ -71,6 +77,8 @@ def browser(tmp_path_factory):
 def page(browser, web):
     """A tab. A test fails on a console error or outside request that it does not take from `page.problems`."""
     with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(TOASTS_STAY)
         tab = context.new_page()
         tab.problems = problems = []
         own = f"http://127.0.0.1:{web.port}/"

@@ -6,8 +6,8 @@ import stat
 import subprocess
 import sys
 
+from ember_core.settings.agent_token import agent_token
 from ember_core.web.server import listen
-from ember_core.web.tokens import agent_token
 from support.waiting import files_holding
 from support.web import send
 
