@@ -8,6 +8,7 @@ import time
 from ember_core.memory import queries
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
+from ember_core.memory.verdicts import judged
 from ember_core.recall.calibration import active_keys
 from ember_core.recall.hestia import Similarities, coverage
 from ember_core.recall.thresholds import Thresholds, rescaled
@@ -77,6 +78,17 @@ def shadowed(project: Project) -> list[tuple[Memory, Memory]]:
     baseline, pairs = Thresholds(project, model, None).baseline, {}
     for older, newer in ((memories[first], memories[second]) for first, second in rows):
         similarity = Similarities(project, model, baseline, [older, newer]).between(older, newer)
-        if newer.status == "active" and coverage(project.settings.ranking, similarity) >= ALMOST_WHOLLY:
+        is_covered = coverage(project.settings.ranking, similarity) >= ALMOST_WHOLLY
+        if is_covered and _can_stand_in(project, newer, older):
             pairs[older.key] = (older, newer)
     return list(pairs.values())
+
+
+def _can_stand_in(project: Project, newer: Memory, older: Memory) -> bool:
+    """Whether the newer memory is recalled wherever the older is, and for as long."""
+    same_branch = older.scope == "branch" and older.branch == newer.branch
+    as_wide = newer.scope == "global" or (
+        older.scope != "global" and (newer.scope != "branch" or same_branch)
+    )
+    as_lasting = not newer.expires_at or bool(older.expires_at and older.expires_at <= newer.expires_at)
+    return newer.status == "active" and as_wide and as_lasting and judged(project, [newer])[0].servable

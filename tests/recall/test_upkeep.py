@@ -114,6 +114,16 @@ def test_only_old_unused_unpinned_twins_are_listed_as_shadowed(embedded_project)
     assert project.db.execute("SELECT count(*) FROM memory_use").get == 0
 
 
+@pytest.mark.parametrize("lesser", [{"scope": "branch"}, {"expires_at": "30d"}, {"files": ["gone.sh"]}])
+def test_a_narrower_expiring_or_stale_twin_does_not_stand_in(embedded_project, repo, lesser):
+    path = repo.write("gone.sh", "echo deploy\n")
+    load(embedded_project, {"content": MIGRATIONS, "created_at": "60d"})
+    load(embedded_project, {"content": MIGRATIONS.lower(), **lesser})
+    path.unlink()
+    assert learn(embedded_project)["shadows"] == 1
+    assert shadowed(embedded_project) == []
+
+
 def test_work_cut_off_by_the_deadline_is_done_later(project, note):
     [memory] = load(project, FIRST)
     note(project, "used", memories=[memory.id])
