@@ -34,7 +34,7 @@ contradict or repeat each other, and which of the two you would keep.
 {saving}
 """
 _SAVING = (
-    "Propose at most {most} notes in all, each with memory_remember and with `evidence` set to the passage "
+    "Propose at most {most} notes in all, each with memory_remember and with `quote` set to the passage "
     "that it rests on, copied word for word from one archived message or one memory. Proposing none is a "
     "good outcome. End by telling the user that `ember review` shows your proposals."
 )
@@ -62,23 +62,21 @@ def _mention(memory: Memory) -> str:
     return f"[{memory.short_id}] {one_line(memory.text, TEXT_BYTES)}"
 
 
-def propose_by_hand(
-    project: Project, author: Author, content: str, evidence: str, kind: str = "fact"
-) -> Memory:
-    """Save an agent's note as a proposal, provided that `evidence` is a real quotation."""
-    check_limit("The evidence", len(evidence), 2 * MAX_PROPOSAL)
+def propose_by_hand(project: Project, author: Author, content: str, quote: str, kind: str = "fact") -> Memory:
+    """Save an agent's note as a proposal, provided that `quote` is a real quotation."""
+    check_limit("The quote", len(quote), 2 * MAX_PROPOSAL)
     if not inbox_room(project):
         raise EmberError(_FULL)
     why = "An agent proposed this while tending the memory."
-    for memory, _ in like(project, evidence, "status = 'active'", by_meaning=False):
-        if memory.kind != "handoff" and is_quoted(evidence, memory.text):
+    for memory, _ in like(project, quote, "status = 'active'", by_meaning=False):
+        if memory.kind != "handoff" and is_quoted(quote, memory.text):
             return save(
-                project, author, Proposal(content, kind, why, [from_memory(memory, evidence)], (), [memory])
+                project, author, Proposal(content, kind, why, [from_memory(memory, quote)], (), [memory])
             )
     with open_archive(project) as archive:
-        hits = search(archive, evidence, limit=CANDIDATES) if evidence.strip() else []
+        hits = search(archive, quote, limit=CANDIDATES) if quote.strip() else []
     for turn in (hit.turn for hit in hits):
-        if is_quoted(evidence, turn.text) and not is_echo(project, turn, evidence):
-            quote = whole_sentence(evidence, turn.text)
-            return save(project, author, Proposal(content, kind, why, [from_turn(turn, quote)], [quote]))
-    raise EmberError("The evidence is in no archived message and no memory. Copy a whole sentence exactly.")
+        if is_quoted(quote, turn.text) and not is_echo(project, turn, quote):
+            sentence = whole_sentence(quote, turn.text)
+            return save(project, author, Proposal(content, kind, why, [from_turn(turn, sentence)], [quote]))
+    raise EmberError("The quote is in no archived message and no memory. Copy a whole sentence exactly.")

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from ember_core.llm.child import Finished, run_child
 from ember_core.llm.request import MAX_OUTPUT_TOKENS, ModelError, Reply, Request
 from ember_core.process import MODEL_FOLDER_PREFIX
-from ember_core.settings.dream import ModelSettings
+from ember_core.settings.dream import LlmSettings
 
 CLAUDE_MODEL = "haiku"
 CLAUDE_OPTIONS = (
@@ -55,7 +55,7 @@ class _CodexEvent(BaseModel):
     usage: _Usage | None = None
 
 
-def ask_claude(settings: ModelSettings, request: Request) -> Reply:
+def ask_claude(settings: LlmSettings, request: Request) -> Reply:
     command = [find_program(settings), *CLAUDE_OPTIONS, "--model", settings.name or CLAUDE_MODEL]
     with _scratch(request) as (folder, instructions):
         command += ["--json-schema", json.dumps(request.schema), "--system-prompt-file", instructions]
@@ -71,7 +71,7 @@ def ask_claude(settings: ModelSettings, request: Request) -> Reply:
     return Reply(text, sent, received, result.total_cost_usd, error)
 
 
-def ask_codex(settings: ModelSettings, request: Request) -> Reply:
+def ask_codex(settings: LlmSettings, request: Request) -> Reply:
     command = [find_program(settings), *CODEX_OPTIONS, *(["--model", settings.name] if settings.name else [])]
     command += [word for feature in CODEX_FEATURES for word in ("--disable", feature)]
     with _scratch(request) as (folder, instructions):
@@ -104,12 +104,12 @@ def _codex_reply(done: Finished) -> Reply:
     return Reply(text, sent, received, error=failure or (_complaint(done) if done.status or not text else ""))
 
 
-def find_program(settings: ModelSettings) -> str:
+def find_program(settings: LlmSettings) -> str:
     """The absolute path of the provider's program."""
     name = settings.program or settings.provider
     if path := shutil.which(os.path.expanduser(name)):
         return os.path.abspath(path)
-    raise ModelError(f"Cannot find the program {name}. Give its path: `ember config model.program PATH`.")
+    raise ModelError(f"Cannot find the program {name}. Give its path: `ember config llm.program PATH`.")
 
 
 def _complaint(done: Finished) -> str:

@@ -50,7 +50,7 @@ def _wait(child: subprocess.Popen[bytes], name: str, outputs: list[IO[bytes]], s
     deadline = time.monotonic() + seconds
     while child.poll() is None:
         if time.monotonic() > deadline:
-            raise AnswerError(f"{name} gave no answer in {seconds:g} s. model.timeout_seconds allows longer.")
+            raise AnswerError(f"{name} gave no answer in {seconds:g} s. llm.timeout_seconds allows longer.")
         if any(os.fstat(output.fileno()).st_size > 2 * MAX_REPLY_BYTES for output in outputs):
             raise AnswerError(f"{name} printed far more than an answer, and was stopped.")
         time.sleep(POLL_SECONDS)

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from ember_core.llm.request import MAX_OUTPUT_TOKENS, MAX_REPLY_BYTES, ModelError, Reply, Request, excerpt
-from ember_core.settings.dream import ModelSettings
+from ember_core.settings.dream import LlmSettings
 
 OLLAMA_URL = "http://127.0.0.1:11434/v1"
 
@@ -33,7 +33,7 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def ask_endpoint(settings: ModelSettings, request: Request) -> Reply:
+def ask_endpoint(settings: LlmSettings, request: Request) -> Reply:
     url = (settings.url or OLLAMA_URL).rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     post = urllib.request.Request(url, _body(settings, request), {"Content-Type": "application/json"})
     if settings.api_key_file:
@@ -45,7 +45,7 @@ def ask_endpoint(settings: ModelSettings, request: Request) -> Reply:
             return Reply("", error=f"HTTP {error.code} {error.read(2000).decode('utf-8', 'replace')}")
     except (OSError, ValueError, http.client.HTTPException) as error:
         cause = excerpt(str(getattr(error, "reason", error)))
-        raise ModelError(f"The model's server did not answer ({cause}). Check model.url.") from error
+        raise ModelError(f"The model's server did not answer ({cause}). Check llm.url.") from error
     try:
         completion = _Completion.model_validate_json(body)
     except ValidationError:
@@ -54,7 +54,7 @@ def ask_endpoint(settings: ModelSettings, request: Request) -> Reply:
     return Reply(completion.choices[0].message.content or "", usage.prompt_tokens, usage.completion_tokens)
 
 
-def _body(settings: ModelSettings, request: Request) -> bytes:
+def _body(settings: LlmSettings, request: Request) -> bytes:
     # Some servers ignore `response_format`, so the schema is in the instructions too.
     cap = "max_tokens" if settings.provider == "ollama" else "max_completion_tokens"
     instructions = f"{request.instructions}\n\nThe JSON schema of your answer: {json.dumps(request.schema)}"
@@ -68,12 +68,12 @@ def _body(settings: ModelSettings, request: Request) -> bytes:
     return json.dumps(body).encode()
 
 
-def read_key(settings: ModelSettings) -> str:
+def read_key(settings: LlmSettings) -> str:
     """The API key, which is one word on one line."""
     try:
         key = Path(settings.api_key_file).expanduser().read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeDecodeError) as error:
-        raise ModelError(f"Cannot read model.api_key_file as UTF-8 text: {error}.") from error
+        raise ModelError(f"Cannot read llm.api_key_file as UTF-8 text: {error}.") from error
     if len(key.split()) != 1 or not key.isascii():
         raise ModelError(f"{settings.api_key_file} must hold the API key and nothing else.")
     return key
@@ -88,5 +88,5 @@ def _fetch(post: urllib.request.Request, seconds: float) -> bytes:
             if time.monotonic() > deadline:
                 raise TimeoutError("timed out")
             if len(body) > MAX_REPLY_BYTES:
-                raise ModelError("The model's server sent far more than an answer. Check model.url.")
+                raise ModelError("The model's server sent far more than an answer. Check llm.url.")
     return bytes(body)

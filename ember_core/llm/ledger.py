@@ -31,18 +31,18 @@ def last_call_at(db: apsw.Connection, caller: str) -> float:
 
 def begin_call(db: apsw.Connection, settings: Settings, purpose: str, input_bytes: int) -> int:
     """Enter a call before it is made, or raise CapError. Two processes cannot both take the last one."""
-    model = settings.model
+    llm = settings.llm
     with db:
-        if calls_today(db) >= model.calls_per_day:
+        if calls_today(db) >= llm.calls_per_day:
             raise CapError(
-                f"The cap of {counted(model.calls_per_day, 'model call')} in 24 hours is reached. "
-                "`ember usage` shows them, and model.calls_per_day sets the cap."
+                f"The cap of {counted(llm.calls_per_day, 'model call')} in 24 hours is reached. "
+                "`ember usage` shows them, and llm.calls_per_day sets the cap."
             )
         db.execute("DELETE FROM model_calls WHERE at < ?", (now() - KEPT_DAYS * DAY,))
         db.execute(
             "INSERT INTO model_calls (at, purpose, provider, model, outcome, input_tokens)"
             " VALUES (?, ?, ?, ?, 'started', ?)",
-            (now(), purpose, model.provider, model.name, input_bytes // BYTES_PER_TOKEN),
+            (now(), purpose, llm.provider, llm.name, input_bytes // BYTES_PER_TOKEN),
         )
     return db.last_insert_rowid()
 
@@ -80,10 +80,10 @@ def usage(db: apsw.Connection, settings: Settings, days: int = 30) -> dict[str, 
     )  # fmt: skip
     calls = [dict(zip(names, row, strict=True)) | {"tokens_estimated": bool(row[8])} for row in rows]
     return {
-        "provider": settings.model.provider,
+        "provider": settings.llm.provider,
         "calls_today": calls_today(db),
-        "calls_per_day": settings.model.calls_per_day,
-        "max_input_bytes": settings.model.max_input_bytes,
+        "calls_per_day": settings.llm.calls_per_day,
+        "max_input_bytes": settings.llm.max_input_bytes,
         "since": iso(now() - days * DAY),
         "calls": calls,
     }

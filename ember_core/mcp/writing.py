@@ -40,14 +40,14 @@ def memory_remember(
     scope: Scope = "workspace",
     pin: Annotated[bool, about("Give it to every session")] = False,
     expires: Annotated[str | None, about("A date, or a span such as 30d")] = None,
-    evidence: Annotated[str, about("Only if the dream prompt asks: a quote from the archive")] = "",
+    quote: Annotated[str, about("Only if the dream prompt asks: a quote from the archive")] = "",
 ) -> Reply:
     """Save something that a later session will need and cannot read in the code: a decision and why,
     the user's preference or correction, a trap and its fix. No secrets or progress notes.
     Name `files`, so that it is withheld once that code changes. Reports possible conflicts.
     Pinned and global memories wait for the user's review."""
-    if evidence.strip():
-        return _proposed(call, content, evidence, kind)
+    if quote.strip():
+        return _proposed(call, content, quote, kind)
     saved = remember(
         call.project, call.author, content, files=files or (), kind=kind, title=title, tags=tags or (),
         importance=importance, confidence=confidence, scope=scope, pinned=pin, expires_at=expires,
@@ -88,11 +88,11 @@ def memory_forget(call: Call, id: Id) -> Reply:
     return Reply(f"Forgot {memory.short_id}. `ember undo {memory.short_id}` brings it back.")
 
 
-def _proposed(call: Call, content: str, evidence: str, kind: str) -> Reply:
+def _proposed(call: Call, content: str, quote: str, kind: str) -> Reply:
     try:
-        proposal = propose_by_hand(call.project, call.author, content, evidence, kind=kind)
+        proposal = propose_by_hand(call.project, call.author, content, quote, kind=kind)
     except EmberError as error:
-        raise EmberError(f"{error} Outside the dream prompt, leave `evidence` out.") from error
+        raise EmberError(f"{error} Outside the dream prompt, leave `quote` out.") from error
     return Reply(f"Proposed {_outcome(call.project, proposal)} Only its content and kind were taken.")
 
 

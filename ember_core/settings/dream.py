@@ -39,7 +39,7 @@ class DreamSettings(Section):
         return phase_names(typed) if isinstance(typed, str) else typed
 
 
-class ModelSettings(Section):
+class LlmSettings(Section):
     provider: Literal["none", "claude", "codex", "ollama", "openai"] = "none"
     """The language model for the dream cycle and `ember code`. With `none`, no model is ever called."""
     name: str = ""
@@ -67,7 +67,7 @@ class ModelSettings(Section):
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if self.provider in ("ollama", "openai") and not self.name:
-            raise ValueError(f'provider = "{self.provider}" needs model.name; set that first')
+            raise ValueError(f'provider = "{self.provider}" needs llm.name; set that first')
         if self.provider == "openai" and not self.url:
-            raise ValueError('provider = "openai" needs model.url; set that first')
+            raise ValueError('provider = "openai" needs llm.url; set that first')
         return self

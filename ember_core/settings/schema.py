@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ember_core.settings.archive import ArchiveSettings
-from ember_core.settings.dream import DreamSettings, ModelSettings
+from ember_core.settings.dream import DreamSettings, LlmSettings
 from ember_core.settings.recall import RankingSettings, RecallSettings
 from ember_core.settings.section import Section
 
@@ -39,7 +39,7 @@ class Settings(Section):
     ranking: RankingSettings = Field(default_factory=RankingSettings)
     archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
     dream: DreamSettings = Field(default_factory=DreamSettings)
-    model: ModelSettings = Field(default_factory=ModelSettings)
+    llm: LlmSettings = Field(default_factory=LlmSettings)
 
     @field_validator("embedder", mode="before")
     @classmethod

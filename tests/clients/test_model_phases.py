@@ -22,13 +22,13 @@ QUESTION = "Who is paged when a nightly deploy fails?"
 # The rig starts this in the client's place, so the client that Ember starts gets the rig's network and model.
 DREAM = """
 from ember_core.settings.edit import change_setting
-change_setting(os.environ["EMBER_HOME"], "model.arguments", json.dumps(sys.argv[1:]))
+change_setting(os.environ["EMBER_HOME"], "llm.arguments", json.dumps(sys.argv[1:]))
 os.execv(sys.executable, [sys.executable, "-m", "ember_core", "dream", "--json"])
 """
 
 
 def dream_in_rig(client, tmp_path, steps):
-    configure("model", provider=client, program=str(program(client)))
+    configure("llm", provider=client, program=str(program(client)))
     script = tmp_path / "steps.json"
     script.write_text(json.dumps(steps))
     command = [sys.executable, RIG / "run_session.py", client, "--raw", "--script", script, "--timeout=300"]

@@ -237,7 +237,7 @@ def test_hooks_that_the_model_calls_do_nothing(project, fire, tmp_path, repo):
         f"said = [subprocess.check_output(c, shell=True, input=p, text=True) for c, p in {calls!r}]\n"
         "print(json.dumps({'structured_output': {'facts': []} if not any(said) else said}))"
     )
-    configure("model", provider="claude", program=str(mock_program(tmp_path / "bin" / "claude", source)))
+    configure("llm", provider="claude", program=str(mock_program(tmp_path / "bin" / "claude", source)))
     discuss(project)
     assert cycle(project)["distil"]["counts"] == {"calls": 1}
     assert project.db.execute("SELECT count(*) FROM events").get == 0

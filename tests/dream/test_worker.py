@@ -42,7 +42,7 @@ def hanging_model(project, tmp_path):
     """A model that forks and never answers. Gives a function that lists its processes."""
     record = tmp_path / "pids"
     source = f"os.fork()\nwith open({str(record)!r}, 'a') as f: print(os.getpid(), file=f)\ntime.sleep(300)"
-    configure("model", provider="claude", program=str(mock_program(tmp_path / "bin" / "claude", source)))
+    configure("llm", provider="claude", program=str(mock_program(tmp_path / "bin" / "claude", source)))
     talk(project, "Tidy the billing module.", agent(CHATTER))
     return lambda: list(map(int, record.read_text().split())) if record.exists() else []
 
@@ -67,7 +67,7 @@ def test_starts_during_a_cycle_cost_one_more_cycle(project, start):
 
 
 def test_a_model_that_hangs_and_forks_is_ended_and_not_called_again(project, start, hanging_model):
-    configure("model", timeout_seconds=2)
+    configure("llm", timeout_seconds=2)
     first = start()
     eventually(hanging_model)
     start().wait()

@@ -30,7 +30,7 @@ def calls(project):
 
 def use_program(tmp_path, source, provider="claude", **settings):
     configure(
-        "model", provider=provider, program=str(mock_program(tmp_path / "bin" / provider, source)), **settings
+        "llm", provider=provider, program=str(mock_program(tmp_path / "bin" / provider, source)), **settings
     )
 
 
@@ -117,13 +117,13 @@ def test_a_key_file_is_read_as_an_editor_saves_it(project, tmp_path):
 def test_a_silent_server_times_out(project):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        configure("model", provider="ollama", name="m", url=url, timeout_seconds=1)
+        configure("llm", provider="ollama", name="m", url=url, timeout_seconds=1)
         with pytest.raises(ModelError, match="timed out"):
             put()
 
 
 def test_a_missing_program_names_the_setting_and_costs_no_call(project, tmp_path):
-    configure("model", provider="codex", program=str(tmp_path / "absent"))
+    configure("llm", provider="codex", program=str(tmp_path / "absent"))
     with pytest.raises(ModelError, match=r"model\.program"):
         put()
     assert calls(project) == []

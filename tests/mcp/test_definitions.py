@@ -74,10 +74,10 @@ def test_an_overlong_reply_is_cut_inside_its_fence():
 def test_dreaming_by_hand_makes_proposals_that_quote_their_source(agent, project):
     quote = "the staging database is reset every Monday"
     agent("archive_store", text=f"Found out today that {quote} at six.")
-    assert "evidence" in agent.ask("get_prompt", "dream").messages[0].content.text
+    assert "quote" in agent.ask("get_prompt", "dream").messages[0].content.text
 
-    agent("memory_remember", content="Staging data lasts a week at most.", evidence=quote)
-    agent.refused("memory_remember", content="Production is reset too.", evidence="production is reset daily")
+    agent("memory_remember", content="Staging data lasts a week at most.", quote=quote)
+    agent.refused("memory_remember", content="Production is reset too.", quote="production is reset daily")
 
     [proposal] = list_memories(project, status=None)
     assert proposal.status == "pending" and quote in json.dumps(proposal.details)

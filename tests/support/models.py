@@ -45,8 +45,8 @@ def model_server(answer, *, usage=None, **settings):
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer, server.usage, server.requests = answer, usage, []
-        configure("model", provider="openai", name="mock", url=f"http://127.0.0.1:{server.server_port}/v1")
-        configure("model", **settings)
+        configure("llm", provider="openai", name="mock", url=f"http://127.0.0.1:{server.server_port}/v1")
+        configure("llm", **settings)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

@@ -4,7 +4,7 @@ import { day, number } from "../../lib/format.js";
 import { empty, table } from "../../lib/ui.js";
 
 const HEADERS = ["Day (UTC)", "Purpose", "Model", "Calls", "Failed", "Tokens in", "Tokens out", "Est. cost"];
-const OFF = "Ember calls no model unless you name one with `ember config`, in the setting `model.provider`.";
+const OFF = "Ember calls no model unless you name one with `ember config`, in the setting `llm.provider`.";
 
 export async function usage() {
   const { provider, calls, calls_today: today, calls_per_day: cap } = await get("usage");
