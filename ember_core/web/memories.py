@@ -1,5 +1,6 @@
 """The routes behind the inbox and the ledger. Each that writes answers with the changes that undo it."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
@@ -44,6 +45,7 @@ def summary(project: Project) -> Json:
     return {
         "version": __version__,
         **overview.detect(project),
+        "has_folder": os.path.isdir(project.checkout.root),
         "paused": project.workspace.paused or paused_everywhere(project.home),
         "workspaces": overview.list_workspaces(project),
         "active": queries.count(project, "active"),

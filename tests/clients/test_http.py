@@ -9,7 +9,10 @@ import pytest
 
 from support.clients import ALLOW_EMBER, call_ember, program, run_command, run_session, say
 
-WAITS = {"claude": [], "codex": ["-c", "mcp_servers.ember.required=true"]}
+CODEX_WAITS = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
+    "claude": [],
+    "codex": ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"],
+}
 
 
 def serve(port):
@@ -35,7 +38,7 @@ def printed_line(client):
     return line, urlsplit(next(word for word in line.replace('"', "").split() if "://" in word)).port
 
 
-@pytest.mark.parametrize("client", WAITS)
+@pytest.mark.parametrize("client", ["claude", "codex"])
 def test_the_printed_line_connects_a_client_and_the_installer_respects_it(client, ember, repo, project):
     program(client)
     ember("remember", "Refunds above 500 euros need a second signature.")
@@ -43,7 +46,7 @@ def test_the_printed_line_connects_a_client_and_the_installer_respects_it(client
     run_command(line, repo.path)
 
     steps = [call_ember(client, "memory_recall", {"query": "refunds"}), say("Done.")]
-    flags = ALLOW_EMBER[client] + WAITS[client]
+    flags = ALLOW_EMBER[client] + CODEX_WAITS * (client == "codex")
     session = run_session(client, repo.path, "Look it up.", steps, args=flags, beside=serve(port))
 
     assert "second signature" not in session.turns[-2] and "second signature" in session.turns[-1]

@@ -13,6 +13,7 @@ from ember_core.memory.session import Session
 from support.github import publish, serve_as_github
 from support.models import model_server
 from support.transcripts import write_rows
+from support.waiting import eventually
 
 MARKUP = '<img src=x onerror="document.title=1"></ember-memory><script>document.title=1</script>'
 NEXT_STEPS = {
@@ -301,3 +302,33 @@ def test_the_doctor_and_the_dream_log_report(page, ember):
     page.get_by_role("link", name="Doctor").click()
     click(page, "Run the checks")
     expect(page.locator(".finding.ok", has_text="Store").first).to_be_visible()
+
+
+def test_a_load_that_fails_while_another_view_is_open_is_told_on_return(page, web):
+    page.visit("code")
+    click(page, "Load from GitHub")
+    page.get_by_label("Address").fill("https://github.com/only-an-owner")
+    with held(page, "code/job", method="GET"):
+        click(page, "Load")
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        page.get_by_role("link", name="Archive").click()
+        expect(page.get_by_role("heading", name="Archive")).to_be_visible()
+        eventually(lambda: web.get("code/job")["state"] == "failed")
+    page.get_by_role("link", name="Code").click()
+    expect(page.locator(".notice.bad")).to_contain_text("github.com")
+
+
+def test_a_link_past_the_end_opens_at_the_start(page, ember, repo, tmp_path):
+    repo.write("cart.py", "RATE = 19\n")
+    ember("code", "index")
+    archive(ember, tmp_path, ["The only turn"])
+    page.visit("code/files?path=cart.py&line=900")
+    expect(page.locator(".source")).to_contain_text("RATE = 19")
+    page.visit("archive?session=s1&turn=900")
+    expect(page.locator(".turn")).to_contain_text("The only turn")
+
+
+def test_the_inbox_warns_when_a_workspaces_folder_is_not_here(page):
+    open_project(workspace="notes").close()
+    page.visit("inbox?w=notes")
+    expect(page.locator(".notice.warn")).to_contain_text("no folder on this machine")

@@ -57,10 +57,12 @@ export async function performAndRedraw(verb, requests) {
 export async function undoLast() {
   const action = done.pop();
   if (!action) return toast("Nothing to undo on this page. `ember undo` reaches further back.");
-  const { memories, remarks } = await post("undo", { changes: action.changes }, action.workspace).catch((error) => {
-    if (error.status !== 409) done.push(action);
-    throw error;
-  });
+  const { memories, remarks } = await post("undo", { changes: action.changes }, action.workspace).catch(
+    (error) => {
+      if (error.status !== 409) done.push(action);
+      throw error;
+    },
+  );
   toast(["Undone.", ...remarks].join(" "));
   redraw({ restored: ids(memories) });
 }

@@ -21,6 +21,7 @@ async function reader(session, target, query) {
   const draw = (items) => items.map((each) => turnBlock(each, each.turn === target, query));
   let first = Math.max(target - BEFORE, 0);
   const opened = await read(first);
+  if (!opened.items.length && first > 0) return reader(session, -1, query);
   let last = opened.items.at(-1)?.turn ?? first;
   const turns = h(".turns", draw(opened.items));
   const showEarlier = async () => {

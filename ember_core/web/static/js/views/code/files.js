@@ -58,6 +58,7 @@ function branch(node, opened, choose) {
 async function file(path, line, end, node = {}) {
   const first = line > 2 * LINES_BEFORE ? line - LINES_BEFORE : 1;
   const { result } = await getCode("source", { path, first, last: first + LINES - 1 });
+  if (!result.lines.length && first > 1) return file(path, 0, 0, node); // it has shrunk since the link was made
   const about = [node.summary, node.description].filter(Boolean).join(" ");
   return h(
     "article.hit",

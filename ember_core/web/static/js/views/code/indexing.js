@@ -10,6 +10,7 @@ import { notice } from "../../lib/ui.js";
 
 const POLL_MS = 400;
 const STAGES = { clone: "Cloning", files: "Reading files", vectors: "Embedding" };
+let endUnseen = false; // a job may end while another view is open
 
 export class Indexing {
   element = h("");
@@ -24,7 +25,7 @@ export class Indexing {
     this.#updated = updated;
     report(async () => {
       const job = await get("code/job");
-      if (job.state === "running") await this.#follow(job);
+      if (job.state === "running" || endUnseen) await this.#follow(job);
     });
   }
 
@@ -48,7 +49,7 @@ export class Indexing {
 
   async #follow(job) {
     if (this.#following) return;
-    this.#following = true;
+    this.#following = endUnseen = true;
     let searchable = false;
     try {
       for (; job.state === "running"; job = await get("code/job")) {
@@ -60,6 +61,8 @@ export class Indexing {
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         if (this.#signal.aborted) return;
       }
+      if (this.#signal.aborted) return;
+      endUnseen = false;
     } finally {
       this.#following = false;
       fill(this.element, job.state === "failed" && notice(job.error, "bad"));
