@@ -99,8 +99,8 @@ def _last_session(session: Session, handoff: list[Memory]) -> str:
         "SELECT session, agent, at, data -> 'work' FROM events WHERE workspace = ? AND kind = 'stop' AND at > ?"
         " AND session != ? ORDER BY at DESC LIMIT 20",
         (session.project.workspace.id, now() - LAST_SESSION_WITHIN, session.id),
-    ).fetchall()
-    for session_id, agent, at, stored in rows:
+    )
+    for session_id, agent, at, stored in list(rows):
         if (work := quickjson.loads(stored))["files"]:
             if handoff and handoff[0].session == session_id and handoff[0].created_at >= at:
                 return ""

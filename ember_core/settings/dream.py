@@ -21,15 +21,15 @@ def phase_names(typed: str) -> list[str]:
 class DreamSettings(Section):
     skip: list[PhaseName] = Field(default_factory=list)
     """Phases that a cycle leaves out, such as `["topics", "bridge"]`."""
-    proposals_per_cycle: int = Field(5, ge=0, le=5)
+    proposals_per_cycle: int = Field(default=5, ge=0, le=5)
     """The most proposals that one cycle makes."""
-    max_waiting: int = Field(10, ge=1)
+    max_waiting: int = Field(default=10, ge=1)
     """A workspace gets no more proposals while this many of the cycle's wait for review."""
-    model_gap_minutes: int = Field(60, ge=0)
+    model_gap_minutes: int = Field(default=60, ge=0)
     """The least time between two background cycles that call the model."""
-    activity_days: int = Field(90, ge=1)
+    activity_days: int = Field(default=90, ge=1)
     """Days for which the hooks' record of a session, which `ember log` shows, is kept."""
-    backups: int = Field(7, ge=0)
+    backups: int = Field(default=7, ge=0)
     """How many daily backups of the store are kept. With 0, none is made."""
 
     @field_validator("skip", mode="before")
@@ -44,7 +44,7 @@ class LlmSettings(Section):
     """The language model for the dream cycle and `ember code`. With `none`, no model is ever called."""
     name: str = ""
     """The model's name. `ollama` and `openai` need one; `claude` defaults to haiku, `codex` to its own."""
-    url: str = Field("", pattern=r"^(https?://\S+)?$")
+    url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     """The address before `/chat/completions`. `openai` needs one; `ollama` has http://127.0.0.1:11434/v1."""
     api_key_file: str = ""
     """A file that holds the server's API key."""
@@ -52,11 +52,11 @@ class LlmSettings(Section):
     """The path of `claude` or `codex`, if it is not on the PATH that hooks get."""
     arguments: list[str] = Field(default_factory=list)
     """More arguments for that program, such as the `-c` options of a custom Codex provider."""
-    calls_per_day: int = Field(20, ge=0)
+    calls_per_day: int = Field(default=20, ge=0)
     """The most calls in any 24 hours, failed ones included."""
-    max_input_bytes: int = Field(24_000, ge=4000, le=1_000_000)
+    max_input_bytes: int = Field(default=24_000, ge=4000, le=1_000_000)
     """The most text that one call sends."""
-    timeout_seconds: int = Field(120, ge=1, le=600)
+    timeout_seconds: int = Field(default=120, ge=1, le=600)
     """The time after which a call is ended."""
 
     @field_validator("provider", mode="before")

@@ -27,7 +27,8 @@ class Setting:
 def all_settings(home: str | None) -> list[Setting]:
     """Every setting under its dotted key, with its value in `home`, or its default."""
     path = config_path(home or "")
-    return list(_walk(parse_settings(home and read_text(path) or "", path), Settings(), ""))
+    text = read_text(path) if home else None
+    return list(_walk(parse_settings(text or "", path), Settings(), ""))
 
 
 def _walk(current: BaseModel, default: BaseModel, prefix: str) -> Iterator[Setting]:

@@ -31,7 +31,7 @@ def load_settings(home: str) -> Settings:
 def last_good_settings(home: str) -> tuple[Settings, str]:
     """The newest settings that were valid, and what is wrong with config.toml now, if anything."""
     text = read_text(config_path(home)) or ""
-    build = f"{__version__}:{os.stat(__file__).st_mtime_ns}"
+    build = _build()
     cache_path = os.path.join(home, "settings.cache")
     cached = _read_cache(cache_path, build)
     if cached.get("text") != text:
@@ -41,6 +41,12 @@ def last_good_settings(home: str) -> tuple[Settings, str]:
         except OSError:
             pass  # a missing or read-only folder only makes the next read slower
     return _namespace(cached["values"]), cached["problem"]
+
+
+def _build() -> str:
+    """Changes with any section's definition, also where Ember runs from a checkout that is pulled."""
+    with os.scandir(os.path.dirname(__file__)) as files:
+        return f"{__version__}:{max(file.stat().st_mtime_ns for file in files if file.is_file())}"
 
 
 def _read_cache(path: str, build: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ember_core.settings.section import Section
 class EmbeddingSettings(Section):
     model: str = ""
     """For `onnx`, a Hugging Face repository (`owner/name[@revision]`) or a folder; else the server's model."""
-    url: str = Field("", pattern=r"^(https?://\S+)?$")
+    url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     """The server's address. `openai` needs one; `ollama` defaults to http://127.0.0.1:11434."""
     api_key_file: str = ""
     """A file that holds the server's API key."""
@@ -32,7 +32,7 @@ class Settings(Section):
     """Hold everything that an agent saves for review."""
     strict_freshness: bool = False
     """Quarantine a memory at any change under it, instead of serving it as drifted."""
-    draft_days: int = Field(14, ge=1)
+    draft_days: int = Field(default=14, ge=1)
     """Days after which a draft that nobody reviewed is archived."""
     embedding: EmbeddingSettings = Field(default_factory=EmbeddingSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
