@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ember_core.cli.output import fields, print_json, say, table, warn
-from ember_core.memory.verdicts import explain_changes
+from ember_core.memory.verdicts import explain_changes, home_project
 from ember_core.text.clean import listed, one_line
 from ember_core.text.times import age, iso, now
 
@@ -110,6 +111,9 @@ def card(project: Project, memory: Memory) -> None:
             ("Freshness", (memory.anchors and memory.freshness) or None),
         ]
     )
+    if memory.anchors and not os.path.isdir(home_project(project, memory).checkout.root):
+        say("\nIts repository has no checkout on this machine, so it cannot be checked.", fg="yellow")
+        return
     for change in explain_changes(project, memory)[:8]:
         _change(change)
 

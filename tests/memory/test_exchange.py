@@ -188,3 +188,4 @@ def test_a_memory_whose_repository_is_not_on_this_machine_keeps_its_anchors(embe
     memory = ember.json("remember", "retry_upload gives up after 3 tries.", "--file", "upload.py")["id"]
     laptop("import", "-", "--approve", input=ember("export", "--all").stdout)
     assert "no checkout here" in laptop("confirm", memory, code=1).stderr
+    assert "cannot be checked" in laptop("show", memory).stdout
