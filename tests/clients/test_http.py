@@ -10,9 +10,6 @@ import pytest
 from support.clients import ALLOW_EMBER, call_ember, program, run_command, run_session, say
 
 CODEX_WAITS = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
-    "claude": [],
-    "codex": ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"],
-}
 
 
 def serve(port):
