@@ -1,7 +1,13 @@
-"""Starting Ember's background processes."""
+"""Starting and ending Ember's child processes."""
+
+from __future__ import annotations
 
 import os
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 QUIET_VARIABLE = "EMBER_NO_HOOKS"  # set for any agent that Ember runs itself; every hook then does nothing
 MODEL_FOLDER_PREFIX = "ember-model-"  # such an agent runs in a folder named so, and is never archived
@@ -32,3 +38,18 @@ def start_detached(module: str, *arguments: str) -> None:
 def start_worker(home: str) -> None:
     """Start the dream cycle in the background. If one is running, it goes round once more instead."""
     start_detached("ember_core.dream.worker", home)
+
+
+def end_group(child: Popen[bytes]) -> None:
+    """Kill a child that was started in a session of its own, with all that it has started, and wait for it."""
+    import signal
+    import subprocess
+    from contextlib import suppress
+
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    elif child.poll() is None:
+        command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+        subprocess.run(command, capture_output=True, creationflags=creation_flags())
+    child.wait()

@@ -72,4 +72,4 @@ def export(project: Project, file: str, everywhere: bool, as_json: bool) -> None
         return
     with open(file, "w", encoding="utf-8", newline="\n", opener=private_opener) as stream:
         rows = sum(bool(stream.write(line + "\n")) for line in lines)
-    print_json({"file": file, "rows": rows}) if as_json else say(f"Wrote {counted(rows, 'row')} to {file}.")
+    print_json({"path": file, "rows": rows}) if as_json else say(f"Wrote {counted(rows, 'row')} to {file}.")

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -15,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from ember_core.errors import EmberError
-from ember_core.process import creation_flags
+from ember_core.process import creation_flags, end_group
 from ember_core.settings.paths import private_folder
 from ember_core.text.clean import one_line
 from ember_core.workspace.checkout import find_checkout
@@ -127,7 +125,7 @@ def _clone(repository: str, branch: str | None, scratch: Path) -> None:
     try:
         _supervise(git, scratch, repository)
     finally:
-        _end(git)
+        end_group(git)
     if git.returncode:
         cause = one_line((scratch / "log").read_text(errors="replace"), 200)
         raise EmberError(
@@ -161,12 +159,3 @@ def _size(folder: Path) -> int:
             with suppress(OSError):  # git renames its temporary files
                 total += os.lstat(os.path.join(parent, name)).st_size
     return total
-
-
-def _end(git: subprocess.Popen[bytes]) -> None:
-    if git.poll() is None:
-        if sys.platform == "win32":
-            git.kill()
-        else:
-            os.killpg(git.pid, signal.SIGKILL)  # its own group, which holds the transport helpers too
-        git.wait()

@@ -2,15 +2,13 @@
 
 import json
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import suppress
 from typing import IO, Any
 
-from ember_core.process import QUIET_VARIABLE, creation_flags
+from ember_core.process import QUIET_VARIABLE, creation_flags, end_group
 from ember_core.text.clean import one_line
 
 TIMEOUT_S = 30
@@ -94,15 +92,5 @@ def _first_line(process: subprocess.Popen[bytes], request: bytes, hang_up: bool)
             stdin.close()
         reader.join(TIMEOUT_S)
         line = lines[0] if lines else None
-    _end(process)
+    end_group(process)
     return line
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """A hook runs under a shell, so its whole group is ended."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

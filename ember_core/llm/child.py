@@ -1,18 +1,15 @@
 """Running an agent's program so that it fires no hook and leaves no process behind."""
 
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from ember_core.llm.request import MAX_REPLY_BYTES, AnswerError
-from ember_core.process import QUIET_VARIABLE, creation_flags
+from ember_core.process import QUIET_VARIABLE, creation_flags, end_group
 
 POLL_SECONDS = 0.05
 
@@ -42,7 +39,7 @@ def run_child(
         try:
             _wait(child, Path(command[0]).name, [out, err], seconds)
         finally:
-            _end_group(child)
+            end_group(child)
         return Finished(child.returncode, _text(out), _text(err))
 
 
@@ -54,17 +51,6 @@ def _wait(child: subprocess.Popen[bytes], name: str, outputs: list[IO[bytes]], s
         if any(os.fstat(output.fileno()).st_size > 2 * MAX_REPLY_BYTES for output in outputs):
             raise AnswerError(f"{name} printed far more than an answer, and was stopped.")
         time.sleep(POLL_SECONDS)
-
-
-def _end_group(child: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        if child.poll() is None:
-            command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
-            subprocess.run(command, capture_output=True, creationflags=creation_flags())
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-    child.wait()
 
 
 def _text(output: IO[bytes]) -> str:

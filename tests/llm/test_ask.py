@@ -35,7 +35,7 @@ def use_program(tmp_path, source, provider="claude", **settings):
 
 
 def test_no_model_is_on_by_default(project):
-    with pytest.raises(ModelError, match=r"model\.provider"):
+    with pytest.raises(ModelError, match=r"llm\.provider"):
         put()
     assert calls(project) == []
 
@@ -124,7 +124,7 @@ def test_a_silent_server_times_out(project):
 
 def test_a_missing_program_names_the_setting_and_costs_no_call(project, tmp_path):
     configure("llm", provider="codex", program=str(tmp_path / "absent"))
-    with pytest.raises(ModelError, match=r"model\.program"):
+    with pytest.raises(ModelError, match=r"llm\.program"):
         put()
     assert calls(project) == []
 
