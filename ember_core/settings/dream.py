@@ -41,7 +41,7 @@ class DreamSettings(Section):
 
 class LlmSettings(Section):
     provider: Literal["none", "claude", "codex", "ollama", "openai"] = "none"
-    """The language model for the dream cycle and `ember code`. With `none`, no model is ever called."""
+    """The language model for the dream cycle and `ember code`: claude, codex, ollama, openai or none."""
     name: str = ""
     """The model's name. `ollama` and `openai` need one; `claude` defaults to haiku, `codex` to its own."""
     url: str = Field(default="", pattern=r"^(https?://\S+)?$")

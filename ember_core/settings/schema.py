@@ -18,14 +18,14 @@ class EmbeddingSettings(Section):
     api_key_file: str = ""
     """A file that holds the server's API key."""
     pooling: Literal["mean", "cls"] = "mean"
-    """How an `onnx` model's token vectors become one."""
+    """How an `onnx` model's token vectors become one: mean or cls."""
     prefix: str = ""
     """Put before every text, for models that expect it (`query: ` for E5)."""
 
 
 class Settings(Section):
     embedder: Literal["minilm", "onnx", "ollama", "openai", "none"] = "minilm"
-    """What makes vectors. With `none`, recall is by keyword."""
+    """What makes vectors: minilm, onnx, ollama or openai. With `none`, recall is by keyword."""
     auto_approve_handoffs: bool = False
     """Recall drafted handoffs without review."""
     review_agent_writes: bool = False
