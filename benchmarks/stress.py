@@ -8,7 +8,7 @@ readonly  The data folder is remounted read-only, and then writable again.
 
 A write is acknowledged when its command or tool call reports success. Every scenario ends by counting those
 that are missing, running SQLite's integrity check, and counting the processes that outlive the data folder.
-The script exits 1 if any of these, or any hook, went wrong.
+A hook has overrun if it gave up at its deadline. The script exits 1 if any of these, or any hook, went wrong.
 """
 
 import asyncio
@@ -28,10 +28,10 @@ import apsw
 from mcp import Client, StdioServerParameters
 
 from ember_core.store.connection import STORE_MIGRATIONS
+from ember_core.store.log import ERRORS, read_log
 from sandbox import Sandbox, sandbox
 
 SECONDS, KILLS, IMPORT_ROWS = 60, 200, 600
-HOOK_SECONDS = 8  # after which a hook gives up
 
 
 class Trial:
@@ -89,7 +89,9 @@ class Trial:
             "turns": len(self.prompts),
             "drafts_lost": sum(prompt not in drafts for prompt in self.prompts),
             "hooks": len(self.hook_seconds),
-            "hooks_overran": sum(seconds >= HOOK_SECONDS for seconds in self.hook_seconds),
+            "hooks_overran": sum(
+                "gave up" in entry["error"] for entry in read_log(str(self.data), ERRORS, 10_000)
+            ),
             "slowest_hook_s": round(max(self.hook_seconds, default=0), 2),
             "damaged": sum(not is_sound(path) for path in self.data.glob("*.db")),
             "notices": sorted(self.notices),

@@ -111,23 +111,29 @@ class Session:
         """
         if not self._noted:
             return True
-        project, answered = self.project, []
-        entry = {
-            "id": self.id, "workspace": project.workspace.id, "agent": self.agent, "call": self._call,
-            "root": self.root, "transcript": self._transcript, "seen": seen,
-            "events": [(e.at, e.context, e.kind, quickjson.dumps(e.data)) for e in self._noted],
-        }  # fmt: skip
+        project, answered, entry = self.project, [], self._take_noted(seen)
 
         def write() -> None:
             answered.append(self._just_answered())
             if not answered[0]:
                 _insert(project.db, entry)
 
-        self._noted = []
         self.spooled = not (drain_spool(project) and try_write(project.db, write, wait=True))
         if self.spooled:
             spool(project.home, entry)
         return not any(answered)
+
+    def leave_for_later(self) -> None:
+        """Spool the noted events without trying the store, for a hook that has no time to wait for it."""
+        spool(self.project.home, self._take_noted(True))
+
+    def _take_noted(self, seen: bool) -> dict[str, Any]:
+        noted, self._noted = self._noted, []
+        return {
+            "id": self.id, "workspace": self.project.workspace.id, "agent": self.agent, "call": self._call,
+            "root": self.root, "transcript": self._transcript, "seen": seen,
+            "events": [(e.at, e.context, e.kind, quickjson.dumps(e.data)) for e in noted],
+        }  # fmt: skip
 
     def _just_answered(self) -> bool:
         last = self.project.db.execute(

@@ -82,9 +82,11 @@ def _handle(call: wire.Call, handle: Handler, home: str) -> None:
             without_model and f"Recall is by keyword only. {without_model}",
         )
         call.problems += [fault for fault in faults if fault]
-        close_quickly(project.db)
         if call.wants_worker:
+            project.db.close()  # the worker folds the WAL in
             start_worker(home)
+        else:
+            close_quickly(project.db)
 
 
 def _probe(home: str) -> bytes:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 def handle(call: Call, session: Session) -> None:
     session.note("end")
+    session.leave_for_later()
     call.wants_worker = True
 
 

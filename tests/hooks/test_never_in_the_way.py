@@ -214,3 +214,10 @@ def test_hooks_leave_the_repository_as_it_was(fire, ember, repo):
     whole_session(fire)
     ember("dream")
     assert tree() == before
+
+
+def test_the_end_of_a_session_does_not_wait_for_a_locked_store(fire, project):
+    with project.db:
+        fire("SessionEnd")
+    assert eventually(lambda: project.db.execute("SELECT kind FROM events").get) == "end"
+    assert fire.start(session="two").message == ""
