@@ -90,7 +90,7 @@ def _evidence(project: Project, work: Work, **details: object) -> dict[str, Any]
 
 
 def _handoffs(project: Project, session_id: str | None) -> list[Memory]:
-    clause = "session IS ? AND +workspace = ? AND +kind = 'handoff' ORDER BY key DESC"
+    clause = "session = ? AND +workspace = ? AND +kind = 'handoff' ORDER BY key DESC"
     return list(queries.select(project.db, clause, [session_id, project.workspace.id])) if session_id else []
 
 
