@@ -15,6 +15,7 @@ from ember_core.archive.record import mark_of
 from ember_core.archive.store import Archive
 from ember_core.archive.write import index_numbers, label_session
 from ember_core.errors import StoreError
+from ember_core.store.connection import empty_wal
 from ember_core.text.times import DAY, now
 
 EXPIRING = ("conversation", "log")  # notes and documents were kept on purpose
@@ -164,7 +165,7 @@ def _scrub(db: apsw.Connection) -> None:
 def _rewrite(db: apsw.Connection) -> None:
     """Leave no deleted byte in a file or its log."""
     db.execute("VACUUM")
-    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
+    if not empty_wal(db):
         raise StoreError(
             f"It is deleted, but another process is still reading {db.filename}. "
             "The old bytes leave the file when that process ends."

@@ -8,9 +8,8 @@ from pathlib import Path
 import apsw
 
 from ember_core.memory.project import Project
-from ember_core.store.connection import open_database
+from ember_core.store.connection import ARCHIVE_FILE, open_database
 
-ARCHIVE_FILE = "archive.db"
 MIGRATIONS = str(Path(__file__).with_name("migrations"))
 
 

@@ -16,12 +16,12 @@ from ember_core.archive.store import open_archive
 from ember_core.custody.purge import purge_everywhere
 from ember_core.errors import EmberError
 from ember_core.memory import queries
-from ember_core.memory.backup import ARCHIVE_FILE, FILES, back_up, new_name, require_sound
+from ember_core.memory.backup import FILES, back_up, new_name, require_sound
 from ember_core.memory.project import Project
 from ember_core.memory.workspaces import Workspace
 from ember_core.settings.load import load_settings
 from ember_core.settings.paths import private_folder
-from ember_core.store.connection import STORE_FILE, WAIT_MS, open_store
+from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, WAIT_MS, open_store
 from ember_core.store.migrate import use_wal
 from ember_core.workspace.checkout import Checkout
 

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import apsw
 
-from ember_core.archive.store import ARCHIVE_FILE
 from ember_core.code.index import FOLDER as INDEX_FOLDER
 from ember_core.doctor import recovery
 from ember_core.doctor.finding import Finding
 from ember_core.errors import StoreError
-from ember_core.store.connection import STORE_FILE, open_store, store_error, write_meta
+from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, open_store, store_error, write_meta
 from ember_core.text.clean import counted, one_line
 from ember_core.text.times import now
 

@@ -5,7 +5,7 @@ import apsw
 from ember_core.dream.run import Run
 from ember_core.freshness.judge import prune
 from ember_core.memory.backup import back_up, rotate
-from ember_core.store.connection import STORE_FILE, read_meta, write_meta
+from ember_core.store.connection import STORE_FILE, empty_wal, read_meta, write_meta
 from ember_core.text.times import DAY, now
 
 LABEL = "daily"
@@ -41,15 +41,15 @@ def compact(run: Run) -> None:
     if not run.out_of_time():
         run.counts["bytes_freed"] = _vacuum(db)
     db.execute("PRAGMA optimize").fetchall()
-    _empty_wal(db)
+    _checkpoint(db)
 
 
-def _empty_wal(db: apsw.Connection) -> None:
+def _checkpoint(db: apsw.Connection) -> None:
     """This also ends what a purge left in the WAL because someone was reading."""
     usual = db.pragma("busy_timeout")
     db.set_busy_timeout(CHECKPOINT_WAIT_MS)
     try:
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        empty_wal(db)
     finally:
         db.set_busy_timeout(usual)
 

@@ -11,10 +11,9 @@ import apsw
 
 from ember_core.errors import EmberError
 from ember_core.settings.paths import private_folder, private_opener, read_text, write_text
-from ember_core.store.connection import STORE_FILE, WAIT_MS, store_error
+from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, WAIT_MS, store_error
 from ember_core.store.snapshot import snapshot
 
-ARCHIVE_FILE = "archive.db"
 FILES = (STORE_FILE, ARCHIVE_FILE)
 _ELSEWHERE = "elsewhere.txt"  # backups written outside the data folder, so that a purge can name them
 

@@ -9,6 +9,7 @@ from ember_core.freshness.judge import prune
 from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.session import drain_spool
+from ember_core.store.connection import empty_wal
 from ember_core.text.digest import digest
 from ember_core.text.times import now
 
@@ -59,7 +60,7 @@ def purge(project: Project, memories: Sequence[Memory]) -> None:
         prune(db, days=0)  # cached verdicts quote a memory's evidence
         db.execute("INSERT INTO memories_fts (memories_fts) VALUES ('optimize')")  # drops the deleted words
     db.execute("VACUUM")
-    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+    if not empty_wal(db):
         raise StoreError(
             "The memory is deleted, but another process is reading the store, so its log file may still hold "
             "the text. Close `ember serve` and your agents, then run `ember dream`."

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 STORE_FILE = "ember.db"
+ARCHIVE_FILE = "archive.db"
 STORE_MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 WAIT_MS = 30_000
 HOOK_WAIT_MS = 250
@@ -120,12 +121,17 @@ def write_meta(db: apsw.Connection, name: str, value: apsw.SQLiteValue) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
 
+def empty_wal(db: apsw.Connection) -> bool:
+    """Fold the WAL in and truncate it. False if another connection kept that from finishing."""
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]
+
+
 def close_quickly(db: apsw.Connection) -> None:
     """Close a hook's connection. The next one replays the whole WAL, so a long one is folded in first."""
     try:
         if os.path.getsize(db.filename_wal) > _HOOK_WAL_BYTES:
             db.set_busy_timeout(0)
-            db.wal_checkpoint("main", apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            empty_wal(db)
     except (OSError, apsw.Error):
         pass
     db.close()

@@ -16,14 +16,14 @@ def report(home: str, event: str, error: Exception) -> str:
     """Log a failure, and word it for the user."""
     import apsw
 
-    from ember_core.store.connection import store_error
+    from ember_core.store.connection import STORE_FILE, store_error
     from ember_core.store.log import log_error
     from ember_core.text.prompts import captured
 
     if isinstance(error, OSError) and error.filename and not str(error.filename).startswith(home):
         error = EmberError(f"The {event} hook could not use {error.filename}: {error.strerror}.")
     elif isinstance(error, OSError | apsw.Error) and not isinstance(error, apsw.SQLError):
-        error = store_error(error, os.path.join(home, "ember.db"))
+        error = store_error(error, os.path.join(home, STORE_FILE))
     log_error(home, f"{event} hook", error)
     if isinstance(error, EmberError):
         return captured(str(error), 500)
