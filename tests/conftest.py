@@ -87,3 +87,12 @@ def ember(repo):
 def fire(repo, home):
     """Runs the installed hook commands as real processes, in the repository."""
     return Hooks(home / "ember", repo.path)
+
+
+@pytest.fixture
+def web(project):
+    """The page's API, served from a thread of this process."""
+    from support.web import site_of  # slow to import
+
+    with site_of(project) as client:
+        yield client

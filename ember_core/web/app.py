@@ -11,12 +11,18 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from ember_core.web import activity, archive, code, memories
-from ember_core.web.endpoints import Site, route
+from ember_core.web.endpoints import Endpoints, Site, route
 from ember_core.web.guard import MCP_PATH, Guard
 from ember_core.web.indexing import Indexing
 from ember_core.web.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
+
+
+def endpoints(site: Site) -> Endpoints:
+    """Every route of the API."""
+    fixed = memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
+    return fixed | Indexing(site).endpoints
 
 
 def create_app(
@@ -27,11 +33,9 @@ def create_app(
     mcp_lifespan: Callable[[], AbstractAsyncContextManager[None]],
 ) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry often says text/plain
-    endpoints = memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
-    endpoints |= Indexing(site).endpoints
     routes = [
         Route(MCP_PATH, mcp),
-        *(route(site, name, handler) for name, handler in endpoints.items()),
+        *(route(site, name, handler) for name, handler in endpoints(site).items()),
         Mount("/", StaticFiles(directory=STATIC, html=True)),
     ]
     app = Starlette(routes=routes, lifespan=lambda _: mcp_lifespan())

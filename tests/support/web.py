@@ -2,8 +2,17 @@
 
 import http.client
 import json
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlencode
+
+from ember_core.mcp.http import http_app
+from ember_core.settings.agent_token import agent_token
+from ember_core.web.app import create_app
+from ember_core.web.endpoints import Site
+from ember_core.web.server import listen, server_for
+from ember_core.web.tokens import Tokens
 
 
 @dataclass
@@ -57,3 +66,21 @@ class Web:
     def _checked(reply, code):
         assert reply.status == code, reply.text
         return reply.json
+
+
+@contextmanager
+def site_of(project):
+    """The whole site, on a thread of this process."""
+    site, tokens = Site(project.home, project.checkout.root), Tokens(agent_token(project.home))
+    with listen(0) as listener:
+        port = listener.getsockname()[1]
+        server = server_for(create_app(site, tokens, port, *http_app(site.home, site.folder)))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        client = Web(port, tokens)
+        try:
+            client.send("GET", "/")
+            yield client
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,19 +1,11 @@
 import os
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ember_core.mcp.http import http_app
 from ember_core.memory.record import Author
 from ember_core.memory.save import remember
-from ember_core.settings.agent_token import agent_token
-from ember_core.web.app import create_app
-from ember_core.web.endpoints import Site
-from ember_core.web.server import listen, server_for
-from ember_core.web.tokens import Tokens
-from support.web import Web
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = [
@@ -25,24 +17,6 @@ PATIENCE_MS = 90_000
 # A slow machine may take longer to look at a message than the page shows it.
 TOASTS_STAY = "{ const set = setTimeout; window.setTimeout = (run, ms) => (ms >= 5000 ? 0 : set(run, ms)); }"
 UPLOAD = "MAX_TRIES = 3\n\n\ndef retry_upload(send):\n    for _ in range(MAX_TRIES):\n        send()\n"
-
-
-@pytest.fixture
-def web(project):
-    """The whole site, on a thread of this process."""
-    site, tokens = Site(project.home, project.checkout.root), Tokens(agent_token(project.home))
-    with listen(0) as listener:
-        port = listener.getsockname()[1]
-        server = server_for(create_app(site, tokens, port, *http_app(site.home, site.folder)))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        client = Web(port, tokens)
-        try:
-            client.send("GET", "/")
-            yield client
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture
