@@ -12,10 +12,11 @@ import apsw
 from ember_core.errors import EmberError, NotFoundError
 from ember_core.memory import record, review, revise, save
 from ember_core.memory.fields import one_of
-from ember_core.memory.project import open_project
 from ember_core.memory.refresh import refresh
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import get_judged, judged, list_memories
+from ember_core.project.author import Author, agent_name
+from ember_core.project.project import open_project
 from ember_core.recall import rank
 from ember_core.recall.upkeep import calibrate
 from ember_core.store.connection import store_error
@@ -97,7 +98,7 @@ class Ember:
         if not os.path.isdir(folder):
             raise NotFoundError(f"There is no folder {os.fspath(folder)}.")
         self._project = open_project(home, folder, workspace)
-        self._author = record.Author("user", record.agent_name("python"))
+        self._author = Author("user", agent_name("python"))
         self._project.prepare_embedder(download=True)
 
     @_worded

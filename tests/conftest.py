@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from support.cli import Cli
 from support.hooks import Hooks
 from support.repos import Repo

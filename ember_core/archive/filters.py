@@ -9,7 +9,7 @@ from ember_core.archive.record import ROLES, TYPES
 from ember_core.archive.store import Archive
 from ember_core.errors import EmberError, NotFoundError
 from ember_core.memory.fields import checked, one_of
-from ember_core.memory.workspaces import workspace_ids
+from ember_core.project.workspaces import workspace_ids
 from ember_core.text.clean import clean, listed, one_line
 from ember_core.text.limits import MAX_NAME, check_limit
 from ember_core.text.times import DAY, LATEST, parse_time

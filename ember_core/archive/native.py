@@ -11,9 +11,9 @@ from ember_core.archive.history import Folders, Gain, History, Past, known_folde
 from ember_core.archive.places import Places
 from ember_core.archive.readers.gemini import project_root
 from ember_core.errors import EmberError
-from ember_core.memory.markdown import Note, count_new, import_notes, read_markdown, split_notes
-from ember_core.memory.record import Author
-from ember_core.workspace.checkout import find_checkout
+from ember_core.exchange.markdown import Note, count_new, import_notes, read_markdown, split_notes
+from ember_core.git.checkout import find_checkout
+from ember_core.project.author import Author
 
 _CODEX_SECTIONS = {
     "user preferences": "preference",

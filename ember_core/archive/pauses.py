@@ -3,7 +3,7 @@
 import json
 
 from ember_core.archive.store import Archive
-from ember_core.memory.workspaces import workspace_ids
+from ember_core.project.workspaces import workspace_ids
 from ember_core.text.times import LATEST, now
 
 _ALL = ""

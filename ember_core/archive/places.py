@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ember_core.archive.store import Archive
-from ember_core.memory.project import Project
-from ember_core.memory.workspaces import Workspace, workspace_of
-from ember_core.workspace.checkout import find_checkout
+from ember_core.git.checkout import find_checkout
+from ember_core.project.project import Project
+from ember_core.project.workspaces import Workspace, workspace_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ember_core.archive.index import TURNS
 from ember_core.archive.record import ROLES, Session, Turn
 from ember_core.archive.store import Archive
 from ember_core.errors import EmberError
-from ember_core.memory.workspaces import workspace_by_id
+from ember_core.project.workspaces import workspace_by_id
 from ember_core.text.clean import one_line
 
 MAX_RESULTS = 10_000

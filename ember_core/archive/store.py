@@ -7,7 +7,7 @@ from pathlib import Path
 
 import apsw
 
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.store.connection import ARCHIVE_FILE, open_database
 
 MIGRATIONS = str(Path(__file__).with_name("migrations"))

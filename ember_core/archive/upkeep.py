@@ -10,7 +10,7 @@ from ember_core.archive.store import Archive
 from ember_core.archive.transcript import recognise
 from ember_core.archive.write import Tally
 from ember_core.embedding.models import EmbeddingError
-from ember_core.memory.pause import paused_everywhere
+from ember_core.project.pause import paused_everywhere
 from ember_core.search.backfill import embed_rows, lacking_vectors
 from ember_core.store.connection import read_meta, write_meta
 from ember_core.store.log import log_error

@@ -10,7 +10,7 @@ from ember_core.archive.index import REACH, index_turns
 from ember_core.archive.purged import Purged
 from ember_core.archive.record import Draft, Heading
 from ember_core.archive.store import Archive
-from ember_core.memory.workspaces import workspace_ids
+from ember_core.project.workspaces import workspace_ids
 
 BATCH_TURNS = 500  # in one transaction
 BATCH_CHARACTERS = 2**20

@@ -153,7 +153,7 @@ def prune_command(
 
 
 def _tell(archive: Archive, turns: int, as_json: bool, *, dry_run: bool = False) -> None:
-    from ember_core.memory.backup import backups
+    from ember_core.store.backup import backups
 
     kept = [str(path) for path in backups(archive.project.home)] if turns else []
     if kept:

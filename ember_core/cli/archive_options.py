@@ -18,7 +18,7 @@ from ember_core.cli.common import Function, project_command
 from ember_core.cli.output import progress
 
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 _FILTERS = (
     click.option("--all", "everywhere", is_flag=True, help="Every workspace, not just this one."),

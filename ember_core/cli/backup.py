@@ -16,7 +16,7 @@ def backup(file: Path | None, as_json: bool) -> None:
 
     Agents may go on working meanwhile.
     """
-    from ember_core.memory.backup import back_up
+    from ember_core.store.backup import back_up
 
     path = back_up(home(), file)
     if as_json:
@@ -34,7 +34,7 @@ def restore(file: Path, yes: bool, as_json: bool) -> None:
 
     What is there now is kept in the backups folder first, even if it is damaged.
     """
-    from ember_core.custody.restore import restore_backup
+    from ember_core.admin.restore import restore_backup
 
     question = f"Replace the memories and the archive in {home()} with those in {file}?"
     done = restore_backup(home(), file, lambda: confirm_destruction(question, yes))

@@ -18,7 +18,7 @@ from ember_core.text.clean import counted
 
 if TYPE_CHECKING:
     from ember_core.code.index import CodeIndex
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 SHOWN_LINES = 12
 

@@ -14,7 +14,7 @@ from ember_core.cli.output import print_json, say, warn
 
 if TYPE_CHECKING:
     from ember_core.code.index import CodeIndex
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 path_option = click.option("--path", metavar="PATH", help="Only this folder or file.")
 

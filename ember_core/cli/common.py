@@ -12,12 +12,12 @@ import click
 
 from ember_core.cli.output import warn
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author, agent_name
+from ember_core.project.author import Author, agent_name
+from ember_core.project.project import open_project
 from ember_core.settings.paths import find_home
 
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 Function = Callable[..., Any]
 

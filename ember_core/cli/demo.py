@@ -12,8 +12,8 @@ import click
 
 from ember_core.cli.output import say
 from ember_core.errors import EmberError
+from ember_core.git.run import git_environment
 from ember_core.process import QUIET_VARIABLE
-from ember_core.workspace.git import git_environment
 
 UPLOAD = """def retry_upload(send, tries=3):
     for _ in range(tries):

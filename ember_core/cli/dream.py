@@ -10,12 +10,12 @@ import click
 from ember_core.cli.common import Function, home, json_option, person, project_command
 from ember_core.cli.output import print_json, progress, say, table, warn
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from ember_core.text.clean import counted, one_line
 from ember_core.text.times import age, parse_time
 
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 MAX_LISTED = 10_000
 LOOKED_BACK = 20

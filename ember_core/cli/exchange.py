@@ -7,7 +7,7 @@ import click
 from ember_core.cli.common import person, project_command
 from ember_core.cli.output import as_json_text, print_json, progress, say, warn
 from ember_core.errors import EmberError
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.settings.paths import private_opener
 from ember_core.text.clean import counted
 
@@ -22,7 +22,7 @@ def import_command(project: Project, file: str, approve: bool, as_json: bool) ->
 
     Each JSON line has "content" and any other field of a memory. Importing a file again adds nothing.
     """
-    from ember_core.custody.transfer import import_all
+    from ember_core.admin.transfer import import_all
 
     with click.open_file(file, "rb") as stream, progress("Embedding") as advance:
         result = import_all(project, person(), stream, Path(file).suffix, approve=approve, progress=advance)  # type: ignore[arg-type]
@@ -63,7 +63,7 @@ def export(project: Project, file: str, everywhere: bool, as_json: bool) -> None
 
     Ids, statuses, anchors and links are kept, so `ember import --approve` on another machine gives the same.
     """
-    from ember_core.custody.transfer import export_all
+    from ember_core.admin.transfer import export_all
 
     lines = map(as_json_text, export_all(project, everywhere=everywhere))
     if file == "-":

@@ -10,10 +10,10 @@ from ember_core.cli.present import card, memory_table
 from ember_core.cli.revise import edit_in_editor
 from ember_core.errors import EmberError
 from ember_core.memory import review, revise
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import explain_changes, get_judged
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted
 

@@ -12,7 +12,7 @@ import click
 from ember_core.cli.common import Function, home, json_option
 from ember_core.cli.output import print_json, say, table, warn
 from ember_core.errors import EmberError
-from ember_core.workspace.checkout import find_checkout
+from ember_core.git.checkout import find_checkout
 from ember_installers.clients import CLIENTS, HOOK_CLIENTS, Client
 from ember_installers.commands import Setup
 

@@ -18,7 +18,7 @@ AREAS = {
         "install": "install-hooks install-mcp",
         "demo": "demo",
         "doctor": "doctor",
-        "setup": "status detect config pause resume",
+        "status": "status detect config pause resume",
     },
     "Memories": {
         "remember": "remember",

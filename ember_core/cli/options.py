@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from ember_core.cli.common import Function, from_here
-from ember_core.memory.project import Project
 from ember_core.memory.record import KINDS
+from ember_core.project.project import Project
 
 
 def choice(values: Sequence[str]) -> "click.Choice[str]":

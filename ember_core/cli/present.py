@@ -12,9 +12,9 @@ from ember_core.text.clean import listed, one_line
 from ember_core.text.times import age, iso, now
 
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
     from ember_core.memory.save import Saved
+    from ember_core.project.project import Project
 
 DIFF_LINES = 60
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -5,7 +5,7 @@ import click
 from ember_core.cli.common import project_command, text_argument
 from ember_core.cli.options import kind_filter, limit_option, tag_filter
 from ember_core.cli.output import print_json, say
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.recall import rank
 from ember_core.recall.render import label
 from ember_core.text.clean import clip

@@ -6,7 +6,7 @@ from ember_core.cli.common import person, project_command, text_argument
 from ember_core.cli.options import field_options, given_fields
 from ember_core.cli.present import report_saved
 from ember_core.memory import save
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
 
 

@@ -6,14 +6,14 @@ from ember_core.cli.common import id_arguments, person, project_command
 from ember_core.cli.options import choice, limit_option
 from ember_core.cli.output import print_json, say, warn
 from ember_core.cli.present import memory_table, newest, report
+from ember_core.exchange.team import check_shared, sync_shared
 from ember_core.memory import review, revise
-from ember_core.memory.overview import served_log
-from ember_core.memory.project import Project
 from ember_core.memory.record import STATUSES
 from ember_core.memory.refresh import refresh
-from ember_core.memory.team import check_shared, sync_shared
 from ember_core.memory.verdicts import list_memories
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
+from ember_core.reports.overview import served_log
 from ember_core.text.clean import counted
 
 all_option = click.option("--all", "everything", is_flag=True, help="Every proposal that waits here.")

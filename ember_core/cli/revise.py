@@ -20,10 +20,10 @@ from ember_core.cli.output import print_json, say, warn
 from ember_core.cli.present import report, report_saved
 from ember_core.errors import EmberError
 from ember_core.memory import links, queries, revise
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import judged
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted, one_line
 
@@ -109,7 +109,7 @@ def forget(project: Project, ids: list[str], purge: bool, yes: bool, as_json: bo
     if not purge:
         report(revise.forget(project, person(), ids), as_json, "Forgot")
         return
-    from ember_core.custody.purge import purge_everywhere
+    from ember_core.admin.purge import purge_everywhere
 
     memories = [queries.get(project.db, prefix) for prefix in ids]
     named = "\n".join(f"{memory.short_id}: {one_line(memory.text, 80)}" for memory in memories)

@@ -4,8 +4,9 @@ import click
 
 from ember_core.cli.common import id_arguments, person, project_command
 from ember_core.cli.output import print_json, say
-from ember_core.memory import publish, team
-from ember_core.memory.project import Project
+from ember_core.exchange import team
+from ember_core.memory import publish
+from ember_core.project.project import Project
 
 
 @project_command("share")

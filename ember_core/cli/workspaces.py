@@ -10,9 +10,9 @@ from ember_core.cli.common import (
     yes_option,
 )
 from ember_core.cli.output import print_json, say, table
-from ember_core.memory.overview import list_workspaces, merge_workspaces
-from ember_core.memory.project import Project
-from ember_core.memory.workspaces import find_workspace
+from ember_core.project.project import Project
+from ember_core.project.workspaces import find_workspace
+from ember_core.reports.overview import list_workspaces, merge_workspaces
 
 
 @click.group("workspaces", invoke_without_command=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ember_core.code.build import build
 from ember_core.code.index import IndexBusyError, open_index
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from ember_core.store.log import log_error
 
 

@@ -20,8 +20,8 @@ from ember_core.code.pool import index_summaries
 from ember_core.code.scan import apply_changes, find_changes
 from ember_core.code.vectors import backlog, embed_backlog
 from ember_core.errors import EmberError
-from ember_core.memory.project import Project
 from ember_core.process import start_detached
+from ember_core.project.project import Project
 from ember_core.text.clean import counted
 
 INLINE_SECONDS = 15  # that a view spends on files before it leaves the rest to the background

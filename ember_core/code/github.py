@@ -13,10 +13,10 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from ember_core.errors import EmberError
+from ember_core.git.checkout import find_checkout
 from ember_core.process import creation_flags, end_group
 from ember_core.settings.paths import private_folder
 from ember_core.text.clean import one_line
-from ember_core.workspace.checkout import find_checkout
 
 ORIGIN = "https://github.com"
 CLONE_SECONDS = 300

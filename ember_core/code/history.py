@@ -13,13 +13,13 @@ from ember_core.code.ranking import stem, stems
 from ember_core.code.roles import role_of
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside
+from ember_core.git.changes import dirty_paths
+from ember_core.git.history import Commit, History
 from ember_core.text.clean import clean, clip, one_line
 from ember_core.text.limits import check_limit, searchable
 from ember_core.text.secrets import redact
 from ember_core.text.terms import query_terms
 from ember_core.text.times import iso
-from ember_core.workspace.changes import dirty_paths
-from ember_core.workspace.history import Commit, History
 
 MAX_ITEMS = 500
 SEARCHED_COMMITS = 2_000

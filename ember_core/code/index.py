@@ -10,17 +10,17 @@ import apsw
 
 from ember_core.code.github import repository_folder
 from ember_core.errors import ConflictError, EmberError, NotFoundError, StoreError
+from ember_core.git.checkout import Checkout, find_checkout
+from ember_core.git.identity import location
 from ember_core.search.corpus import Corpus
 from ember_core.settings.paths import private_folder
 from ember_core.store.connection import open_database
 from ember_core.text.digest import digest
-from ember_core.workspace.checkout import Checkout, find_checkout
-from ember_core.workspace.identity import location
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 FOLDER = "code"
 CHUNKS = Corpus("chunks", embedded="gist", weights={"names": 3.0, "path": 1.0, "body": 1.0})

@@ -13,8 +13,8 @@ from pathlib import Path
 from ember_core.code.roles import SKIPPED_FOLDERS, is_skipped
 from ember_core.code.source import read_bytes
 from ember_core.errors import EmberError
-from ember_core.workspace.checkout import Checkout
-from ember_core.workspace.git import run_git
+from ember_core.git.checkout import Checkout
+from ember_core.git.run import run_git
 
 MAX_FILES = 200_000
 LISTING_SECONDS = 60

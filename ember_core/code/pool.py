@@ -11,7 +11,7 @@ from ember_core.code.index import CodeIndex
 from ember_core.code.vectors import remove_chunks, reuse_vectors
 from ember_core.code.versions import add_chunk
 from ember_core.errors import EmberError
-from ember_core.memory.workspaces import workspace_ids
+from ember_core.project.workspaces import workspace_ids
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.clean import clean
 from ember_core.text.limits import MAX_NAME, check_limit
@@ -19,7 +19,7 @@ from ember_core.text.secrets import refuse_secrets
 from ember_core.text.times import now
 
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 MAX_SUMMARY = 300  # characters
 MAX_DESCRIPTION = 4_000

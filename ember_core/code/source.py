@@ -8,9 +8,9 @@ import stat
 from functools import cached_property
 
 from ember_core.code.roles import is_program, role_of
+from ember_core.git.checkout import Checkout
 from ember_core.text.digest import digest
 from ember_core.text.secrets import find_secret, redact
-from ember_core.workspace.checkout import Checkout
 
 MAX_FILE_BYTES = 1_000_000
 MAX_DATA_BYTES = 100_000  # for a file that is neither a program nor a document

@@ -10,7 +10,7 @@ import apsw
 from ember_core.doctor.databases import open_untouched
 from ember_core.doctor.finding import Finding
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from ember_core.store.connection import STORE_FILE
 from ember_core.store.log import ERRORS, log_path, read_log
 from ember_core.store.spool import spooled

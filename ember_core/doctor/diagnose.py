@@ -10,13 +10,13 @@ from ember_core import __version__
 from ember_core.doctor import activity, clients, databases, trial
 from ember_core.doctor.finding import Finding
 from ember_core.errors import EmberError
-from ember_core.memory.pause import paused_everywhere
+from ember_core.git.checkout import find_checkout
 from ember_core.process import QUIET_VARIABLE
+from ember_core.project.pause import paused_everywhere
 from ember_core.settings.load import last_good_settings
 from ember_core.settings.schema import Settings
 from ember_core.store.log import ERRORS, log_error, log_path
 from ember_core.text.clean import one_line
-from ember_core.workspace.checkout import find_checkout
 
 
 def diagnose(home: str, folder: str | os.PathLike[str] = ".", *, download: bool = False) -> list[Finding]:

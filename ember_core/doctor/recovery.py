@@ -6,7 +6,7 @@ from pathlib import Path
 
 import apsw
 
-from ember_core.memory.backup import backups, require_sound
+from ember_core.store.backup import backups, require_sound
 from ember_core.text.times import age
 
 

@@ -8,16 +8,16 @@ from ember_core.doctor.finding import Finding
 from ember_core.embedding.embedder import Embedder
 from ember_core.embedding.models import EmbeddingError, Model, write_record
 from ember_core.embedding.prepare import prepare_model
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author
+from ember_core.git.checkout import Checkout
 from ember_core.memory.save import remember
 from ember_core.memory.vectors import missing_vectors
-from ember_core.memory.workspaces import workspace_of
+from ember_core.project.author import Author
+from ember_core.project.project import Project
+from ember_core.project.workspaces import workspace_of
 from ember_core.recall.rank import recall
 from ember_core.settings.paths import private_folder
 from ember_core.settings.schema import Settings
 from ember_core.store.connection import open_store
-from ember_core.workspace.checkout import Checkout
 
 SOURCE = "def retry_upload():\n    return range({})\n"
 CLAIM = "retry_upload gives up after 3 tries"

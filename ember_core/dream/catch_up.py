@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from ember_core.archive import upkeep as archive_upkeep
 from ember_core.archive.remove import apply_retention
-from ember_core.capture.handoff import draft_unsettled
-from ember_core.dream.run import Run
 from ember_core.errors import EmberError, StoreError
-from ember_core.memory.project import Project
+from ember_core.exchange.team import sync_shared
+from ember_core.handoff.draft import draft_unsettled
+from ember_core.learning.run import Run
 from ember_core.memory.refresh import refresh
 from ember_core.memory.revise import expire
-from ember_core.memory.session import drain_spool
 from ember_core.memory.shared_folder import has_changed
-from ember_core.memory.team import sync_shared
 from ember_core.memory.vectors import embed_missing
-from ember_core.memory.workspaces import roots_of
+from ember_core.project.project import Project
+from ember_core.project.session import drain_spool
+from ember_core.project.workspaces import roots_of
 from ember_core.recall.upkeep import calibrate, learn
 
 MAX_CHECKOUTS = 8  # of one workspace, the last used; the others are judged when they recall

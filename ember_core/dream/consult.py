@@ -1,10 +1,10 @@
 """How a phase asks the model, and what it tells it. An agent that does the work by hand is told the same."""
 
-from ember_core.dream.marks import read_mark, write_mark
-from ember_core.dream.run import Run
+from ember_core.learning.marks import read_mark, write_mark
+from ember_core.learning.run import Run
 from ember_core.llm.ask import Shape, ask, check_model, room_for
 from ember_core.llm.request import AnswerError, CapError
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.text.clean import size
 from ember_core.text.digest import digest
 from ember_core.text.fence import fence

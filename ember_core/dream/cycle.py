@@ -12,21 +12,21 @@ from filelock import FileLock, Timeout
 from ember_core.archive.store import open_archive
 from ember_core.dream.log import LOG, changes_of
 from ember_core.dream.phases import PHASES, Phase
-from ember_core.dream.run import Cycle, Run
 from ember_core.errors import EmberError
+from ember_core.git.checkout import Checkout
+from ember_core.learning.run import Cycle, Run
 from ember_core.llm.ask import model_enabled
 from ember_core.llm.ledger import last_call_at
 from ember_core.llm.request import CapError
 from ember_core.memory.fields import new_id
-from ember_core.memory.pause import paused_everywhere
-from ember_core.memory.project import Project
-from ember_core.memory.workspaces import Workspace
+from ember_core.project.pause import paused_everywhere
+from ember_core.project.project import Project
+from ember_core.project.workspaces import Workspace
 from ember_core.settings.load import last_good_settings
 from ember_core.store.connection import open_store, store_error, try_write, write_meta
 from ember_core.store.log import append_log, log_error
 from ember_core.text.prompts import captured
 from ember_core.text.times import MINUTE, iso, now
-from ember_core.workspace.checkout import Checkout
 
 LOCK_FILE = "dream.lock"
 Entry = dict[str, Any]

@@ -8,16 +8,16 @@ from ember_core.archive.filters import Filter
 from ember_core.archive.read import list_sessions, read
 from ember_core.archive.record import Session, Turn
 from ember_core.dream.consult import LASTING, consult, fitting
-from ember_core.dream.known import is_echo
-from ember_core.dream.marks import read_mark, write_mark
-from ember_core.dream.proposals import Proposal, propose, room
-from ember_core.dream.quotes import from_turn, is_quoted, whole_sentence
-from ember_core.dream.run import Run
-from ember_core.dream.wording import supports
+from ember_core.learning.known import is_echo
+from ember_core.learning.marks import read_mark, write_mark
+from ember_core.learning.proposals import Proposal, propose, room
+from ember_core.learning.quotes import from_turn, is_quoted, whole_sentence
+from ember_core.learning.run import Run
 from ember_core.llm.request import Answer
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.text.clean import clip
 from ember_core.text.fence import without_blocks
+from ember_core.text.statements import supports
 
 CALLS_PER_CYCLE = 2
 RECENT_SESSIONS = 20  # of a workspace; older history is never sent

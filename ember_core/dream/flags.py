@@ -7,8 +7,9 @@ from ember_core.errors import NotFoundError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import add_link
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author, Memory
+from ember_core.memory.record import Memory
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 
 _LIVE = (
     "FROM dream_flags f CROSS JOIN memories o ON o.key = older CROSS JOIN memories n ON n.key = newer"

@@ -2,14 +2,14 @@
 
 from ember_core.dream import flags
 from ember_core.dream.nearest import ISOLATED, uncompared
-from ember_core.dream.run import Run
-from ember_core.dream.wording import compare, statement
+from ember_core.learning.run import Run
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import CONFLICTING, RELATED, add_link
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import shadowed
+from ember_core.text.statements import compare, statement
 
 LINKS_EACH = 2
 COMPARED = 0.6  # the least similarity: one swapped word moves a short text a long way

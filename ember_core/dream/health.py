@@ -6,7 +6,7 @@ from ember_core.dream.flags import count_flags
 from ember_core.dream.log import LOG
 from ember_core.dream.nearest import ISOLATED
 from ember_core.llm.ledger import calls_today
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.store.connection import read_meta
 from ember_core.store.log import read_log
 from ember_core.text.times import iso

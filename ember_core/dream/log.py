@@ -6,10 +6,10 @@ The log file holds only counts. What a cycle changed is read from the journal, s
 from typing import Any
 
 from ember_core.errors import EmberError, NotFoundError
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author
 from ember_core.memory.undo import revert
 from ember_core.memory.vectors import embed_memories
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.store.log import read_log
 from ember_core.text.clean import one_line
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ember_core.dream.run import Run
+from ember_core.learning.run import Run
 from ember_core.memory import queries
 from ember_core.memory.links import NEIGHBOURS, neighbours
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
+from ember_core.project.project import Project
 
 ISOLATED = "NOT EXISTS (SELECT 1 FROM links WHERE source = memories.id OR target = memories.id)"
 BATCH = 200

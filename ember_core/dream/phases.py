@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ember_core.dream import catch_up, distil, fixes, graph, instructions, reflect, tidy, topics
-from ember_core.dream.run import Run
+from ember_core.dream import catch_up, distil, graph, reflect, tidy, topics
+from ember_core.learning import fixes, instructions
+from ember_core.learning.run import Run
 from ember_core.settings.dream import PhaseName
 
 

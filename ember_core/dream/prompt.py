@@ -6,13 +6,14 @@ from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.dream.consult import BRIDGING, LASTING, QUESTIONING
 from ember_core.dream.flags import open_flags, unjudged_flags
-from ember_core.dream.known import is_echo, like
-from ember_core.dream.proposals import MAX_PROPOSAL, Proposal, inbox_room, save
-from ember_core.dream.quotes import from_memory, from_turn, is_quoted, whole_sentence
 from ember_core.errors import EmberError
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author, Memory
+from ember_core.learning.known import is_echo, like
+from ember_core.learning.proposals import MAX_PROPOSAL, Proposal, inbox_room, save
+from ember_core.learning.quotes import from_memory, from_turn, is_quoted, whole_sentence
+from ember_core.memory.record import Memory
 from ember_core.memory.verdicts import is_recallable, judged
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.text.clean import one_line
 from ember_core.text.fence import fence
 from ember_core.text.limits import check_limit

@@ -7,19 +7,19 @@ from typing import Literal
 from ember_core.dream import flags
 from ember_core.dream.consult import BRIDGING, QUESTIONING, consult, fitting
 from ember_core.dream.graph import link_once
-from ember_core.dream.marks import read_mark, write_mark
-from ember_core.dream.proposals import Proposal, propose, room
-from ember_core.dream.quotes import from_memory, is_quoted
-from ember_core.dream.run import Run
-from ember_core.dream.wording import adds_names
+from ember_core.learning.marks import read_mark, write_mark
+from ember_core.learning.proposals import Proposal, propose, room
+from ember_core.learning.quotes import from_memory, is_quoted
+from ember_core.learning.run import Run
 from ember_core.llm.request import Answer
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import links_of
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
 from ember_core.memory.verdicts import judged
+from ember_core.project.project import Project
 from ember_core.text.clean import one_line
+from ember_core.text.statements import adds_names
 
 PAIRS = 10
 NEW_MEMORIES = range(3, 21)  # fewer are not worth a call, and no more are sent

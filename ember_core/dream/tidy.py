@@ -2,9 +2,9 @@
 
 import apsw
 
-from ember_core.dream.run import Run
 from ember_core.freshness.judge import prune
-from ember_core.memory.backup import back_up, rotate
+from ember_core.learning.run import Run
+from ember_core.store.backup import back_up, rotate
 from ember_core.store.connection import STORE_FILE, empty_wal, read_meta, write_meta
 from ember_core.text.times import DAY, now
 

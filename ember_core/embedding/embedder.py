@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ember_core.embedding import channel
-from ember_core.embedding.models import EmbeddingError, load_backend
+from ember_core.embedding.models import EmbeddingError
 from ember_core.process import start_detached
 from ember_core.text.clean import one_line
 
@@ -65,6 +65,8 @@ class Embedder:
         key = repr(self.model)
         try:
             if key not in _loaded:
+                from ember_core.embedding.backends import load_backend
+
                 _loaded[key] = load_backend(self.model)
             return _loaded[key].embed(texts, hurried=hurried)
         except Exception as error:  # a native library or a server can fail in any way

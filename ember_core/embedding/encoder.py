@@ -9,8 +9,9 @@ import time
 from filelock import FileLock
 
 from ember_core import __version__
+from ember_core.embedding.backends import load_backend
 from ember_core.embedding.channel import TIMEOUT, socket_path
-from ember_core.embedding.models import Model, load_backend, ready_model
+from ember_core.embedding.models import Model, ready_model
 from ember_core.settings.load import last_good_settings
 from ember_core.settings.paths import remove
 

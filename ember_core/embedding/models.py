@@ -61,14 +61,3 @@ def stamp(path: str) -> str:
     """Changes when a file does, so that new weights in a model's folder get a tag of their own."""
     status = os.stat(path)
     return f"{status.st_size}:{status.st_mtime_ns}"
-
-
-def load_backend(model: Model) -> Backend:
-    """Load a model into this process. For ONNX that takes about a second."""
-    if model["kind"] == "onnx":
-        from ember_core.embedding.onnx import OnnxBackend
-
-        return OnnxBackend(model)
-    from ember_core.embedding.remote import RemoteBackend
-
-    return RemoteBackend(model)

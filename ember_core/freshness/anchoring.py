@@ -105,7 +105,7 @@ class Anchoring:
                 continue
             path = finder.find(anchor).path
             if self._files.hash(path) is None and "commit" in anchor:
-                from ember_core.workspace.history import History
+                from ember_core.git.history import History
 
                 path = History(self._files.checkout).renamed(path, anchor["commit"])
             if source := self._files.source(path):
@@ -117,7 +117,7 @@ class Anchoring:
 
 def _add(anchors: dict[str, Anchor], anchor: Anchor) -> None:
     """Keep one anchor for a place: the main one, with the evidence of both."""
-    from ember_core.freshness.evidence import MAX_EVIDENCE
+    from ember_core.freshness.claims import MAX_EVIDENCE
 
     old = anchors.setdefault(spec_of(anchor), anchor)
     if old is not anchor and "symbol" in anchor:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from ember_core.freshness.anchors import Anchor
+from ember_core.freshness.anchors import BROKEN, CHANGED, GONE, HOLDS, MIN_LIKENESS, SAME, Anchor
+from ember_core.freshness.claims import Evidence, first_failure
 from ember_core.freshness.document import Document
-from ember_core.freshness.evidence import Evidence, first_failure
-from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, MIN_LIKENESS, SAME
 from ember_core.freshness.scope import Scope, Source
 
 

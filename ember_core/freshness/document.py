@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from ember_core.freshness.claims import Evidence
 from ember_core.freshness.entries import Entry, entries_of
-from ember_core.freshness.evidence import Evidence
 from ember_core.freshness.facts import Facts
 from ember_core.freshness.scope import Readable, Scope
 from ember_core.text.digest import digest

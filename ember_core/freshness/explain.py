@@ -8,18 +8,18 @@ from typing import Any
 
 import apsw
 
-from ember_core.freshness.anchors import Anchor
+from ember_core.freshness.anchors import GONE, SAME, Anchor
+from ember_core.freshness.cache import Cache
 from ember_core.freshness.compare import compare
 from ember_core.freshness.copies import copy_of, showable
 from ember_core.freshness.diff import diff_of
 from ember_core.freshness.files import Files, plain
-from ember_core.freshness.finder import GONE, SAME, Finder, Finding
+from ember_core.freshness.finder import Finder, Finding
 from ember_core.freshness.judge import is_fatal, reason_for
-from ember_core.freshness.notes import Notes
 from ember_core.freshness.scope import Source
 from ember_core.freshness.sources import is_opaque, open_source
-from ember_core.workspace.checkout import Checkout
-from ember_core.workspace.history import Commit, History
+from ember_core.git.checkout import Checkout
+from ember_core.git.history import Commit, History
 
 MAX_EXPLAINED = 20  # anchors of one memory that get a diff
 MAX_COMMITS = 30  # looked at for one anchor
@@ -35,7 +35,7 @@ def explain(
     commit: str | None = None,
 ) -> list[dict[str, Any]]:
     """A row for each anchor that has changed, the gravest first. `commit` is where the memory was saved."""
-    files = Files(checkout, Notes(db))
+    files = Files(checkout, Cache(db))
     finder, past = Finder(files), _Past(files)
     changes = [(anchor, found) for anchor in anchors if (found := finder.find(anchor)).state != SAME]
     fatal = [kind != "handoff" and is_fatal(*change, kind=kind, pinned=pinned) for change in changes]

@@ -6,14 +6,14 @@ import os
 import stat
 import time
 
+from ember_core.git.run import run_git
 from ember_core.text.digest import digest
-from ember_core.workspace.git import run_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.freshness.notes import Notes
+    from ember_core.freshness.cache import Cache
     from ember_core.freshness.scope import Source
-    from ember_core.workspace.checkout import Checkout
+    from ember_core.git.checkout import Checkout
 
 MAX_FILE_BYTES = 50 * 2**20
 # A file's times can be this coarse, so until then a second write may leave them as they are.
@@ -30,7 +30,7 @@ class OutOfTimeError(Exception):
 class Files:
     """Hashes and parses each file once, so it serves one request. `deadline` is on the monotonic clock."""
 
-    def __init__(self, checkout: Checkout, notes: Notes, deadline: float | None = None) -> None:
+    def __init__(self, checkout: Checkout, notes: Cache, deadline: float | None = None) -> None:
         self.checkout = checkout
         self.notes = notes
         self.deadline = deadline

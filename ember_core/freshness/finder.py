@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 from ember_core import quickjson
+from ember_core.freshness.anchors import BROKEN, CHANGED, GONE, SAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.freshness.anchors import Anchor
     from ember_core.freshness.files import Files
     from ember_core.freshness.follow import Follower
-
-SAME = "same"
-HOLDS = "holds"  # changed, and all the evidence is still there
-CHANGED = "changed"  # with no evidence to check
-BROKEN = "broken"  # some evidence is gone
-GONE = "gone"
-
-MIN_LIKENESS = 0.5  # for code in a new place to count as moved, as for git's renames
 
 
 class Finding:

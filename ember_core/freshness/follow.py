@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from ember_core.freshness.anchors import MIN_LIKENESS
 from ember_core.freshness.files import plain
-from ember_core.freshness.finder import MIN_LIKENESS
 from ember_core.freshness.tree import Tree
 from ember_core.syntax.languages import family_of
 

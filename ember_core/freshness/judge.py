@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
+from ember_core.freshness.anchors import BROKEN, CHANGED, GONE, HOLDS, SAME
+from ember_core.freshness.cache import Cache
 from ember_core.freshness.files import Files, OutOfTimeError
-from ember_core.freshness.finder import BROKEN, CHANGED, GONE, HOLDS, SAME, Finder
-from ember_core.freshness.notes import Notes
+from ember_core.freshness.finder import Finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from ember_core.freshness.anchors import Anchor
     from ember_core.freshness.finder import Finding
-    from ember_core.workspace.checkout import Checkout
+    from ember_core.git.checkout import Checkout
 
 NOTE_DAYS = 30
 _REASONS_SHOWN = 3
@@ -40,7 +41,7 @@ class Judge:
     def __init__(
         self, db: apsw.Connection, checkout: Checkout, *, strict: bool = False, deadline: float | None = None
     ) -> None:
-        self._files = Files(checkout, Notes(db), deadline)
+        self._files = Files(checkout, Cache(db), deadline)
         self._finder = Finder(self._files)
         self._strict = strict
         self._intact: set[str] = set()

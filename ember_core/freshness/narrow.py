@@ -10,9 +10,9 @@ from itertools import islice
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import Anchor
+from ember_core.freshness.claims import Evidence, Found, Gatherer, listed
 from ember_core.freshness.code import Code
 from ember_core.freshness.compare import narrowed
-from ember_core.freshness.evidence import Evidence, Found, Gatherer, listed
 from ember_core.freshness.files import Files
 from ember_core.freshness.mentions import NUMBER, Mentions, Term
 from ember_core.freshness.scope import Scope, Source

@@ -1,12 +1,17 @@
 """The stored form of an anchor, for checking those that come from an import or a teammate."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from ember_core.freshness.evidence import EVIDENCE_KINDS, MAX_EVIDENCE
+from ember_core.errors import EmberError
+from ember_core.freshness.anchors import MAX_ANCHORS, Anchor
+from ember_core.freshness.claims import EVIDENCE_KINDS, MAX_EVIDENCE
 from ember_core.freshness.facts import MAX_QUOTE
 from ember_core.freshness.files import has_controls, is_git_data
+from ember_core.settings.validate import describe_invalid
+from ember_core.text.limits import check_limit
 
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
@@ -54,3 +59,15 @@ class StoredAnchor(BaseModel):
         if bool(self.run) != bool(self.lines) or 0 in (*self.lines, *self.run[::2]):
             raise ValueError("lines and run go together, and count from 1")
         return self
+
+
+def validate(anchors: Sequence[Anchor]) -> None:
+    """Raise unless these are anchors as Ember writes them, to files inside the project."""
+    check_limit("The memory", len(anchors), MAX_ANCHORS, "anchors")
+    for anchor in anchors:
+        try:
+            StoredAnchor.model_validate(anchor)
+        except ValidationError as error:
+            raise EmberError(
+                f'An anchor is not as Ember writes it ({describe_invalid(error)}). Give paths in "files" instead.'
+            ) from None

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from ember_core.freshness.claims import Evidence, Found, Gatherer
 from ember_core.freshness.code import Code
-from ember_core.freshness.evidence import Evidence, Found, Gatherer
 from ember_core.freshness.mentions import (
     CODE,
     CUED,

@@ -10,7 +10,7 @@ from ember_core.archive.record import NOTE_TYPES, NOTICE, TYPES, Turn
 from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.mcp.tool import PAGE_BYTES, Call, Limit, Reply, about, keyword_note, page
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.text.clean import counted, one_line, size
 from ember_core.text.times import iso
 

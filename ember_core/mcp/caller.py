@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ember_core.errors import NotFoundError
-from ember_core.memory.overview import list_workspaces
-from ember_core.memory.project import Project, open_project
-from ember_core.memory.record import Author, agent_name
-from ember_core.memory.session import Session
-from ember_core.memory.workspaces import Workspace, find_workspace, workspace_of
+from ember_core.git.checkout import Checkout, find_checkout
+from ember_core.project.author import Author, agent_name
+from ember_core.project.project import Project, open_project
+from ember_core.project.session import Session
+from ember_core.project.workspaces import Workspace, find_workspace, workspace_of
+from ember_core.reports.overview import list_workspaces
 from ember_core.settings.load import load_settings
 from ember_core.store.connection import open_store
 from ember_core.text.clean import listed
 from ember_core.text.limits import check_limit
-from ember_core.workspace.checkout import Checkout, find_checkout
 
 NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file lies inside it
 NO_WORKSPACE = Workspace("", "none")

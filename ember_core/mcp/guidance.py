@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ember_core.dream.prompt import by_hand
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 
 # Codex shows its model only this until it looks for a tool, and Claude Code cuts it at 2,048 characters.
 INSTRUCTIONS = """\

@@ -7,9 +7,9 @@ from ember_core.freshness.anchors import spec_of
 from ember_core.mcp.archive_tools import archived_lines
 from ember_core.mcp.tool import MAX_REPLY, Call, Limit, Reply, about, keyword_note, page
 from ember_core.memory.links import links_of
-from ember_core.memory.project import Project
 from ember_core.memory.record import KINDS, Memory
 from ember_core.memory.verdicts import get_judged, is_recallable, judged, list_memories
+from ember_core.project.project import Project
 from ember_core.recall.briefing import Opening, for_the_user
 from ember_core.recall.rank import Recalled, recall
 from ember_core.recall.render import entry, label

@@ -18,9 +18,9 @@ from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
 from ember_core.mcp.hints import Context
 from ember_core.mcp.table import TOOLS
 from ember_core.mcp.tool import Call, Reply, Tool
-from ember_core.memory.overdue import claim_work_without_hooks
-from ember_core.memory.project import Project
 from ember_core.process import start_worker
+from ember_core.project.overdue import claim_work_without_hooks
+from ember_core.project.project import Project
 from ember_core.store.log import describe_failure
 
 

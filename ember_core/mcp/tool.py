@@ -12,8 +12,8 @@ from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from ember_core.errors import EmberError
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.settings.validate import describe_invalid
 from ember_core.text.clean import clip, size
 from ember_core.text.fence import NOTICE, escape, fence

@@ -4,17 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ember_core.capture.handoff import save_handoff
 from ember_core.dream.prompt import propose_by_hand
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import spec_of
+from ember_core.handoff.draft import save_handoff
 from ember_core.mcp.reading import Id, why_withheld
 from ember_core.mcp.tool import Call, Reply, about
-from ember_core.memory.project import Project
 from ember_core.memory.record import KINDS, SCOPES, Memory
 from ember_core.memory.revise import forget, supersede
 from ember_core.memory.save import Saved, remember
 from ember_core.memory.verdicts import home_project, is_recallable
+from ember_core.project.project import Project
 from ember_core.recall.render import entry
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import listed

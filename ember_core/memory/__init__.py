@@ -1,1 +1,1 @@
-"""The life of a memory: save, review, supersede, link, exchange."""
+"""The life of a memory: save, review, revise, link, undo."""

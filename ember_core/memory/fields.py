@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ember_core.memory.project import Project
-    from ember_core.memory.record import Author
+    from ember_core.project.author import Author
+    from ember_core.project.project import Project
 
 DEFAULT_IMPORTANCE = 0.5
 DEFAULT_CONFIDENCE = 1.0

@@ -11,8 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ember_core.memory.project import Project
-    from ember_core.memory.record import Author, Memory
+    from ember_core.memory.record import Memory
+    from ember_core.project.author import Author
+    from ember_core.project.project import Project
 
 
 class Change:

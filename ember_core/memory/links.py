@@ -6,8 +6,9 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.journal import Change
-from ember_core.memory.project import Project
-from ember_core.memory.record import MEMORIES, Author, Memory
+from ember_core.memory.record import MEMORIES, Memory
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.search.hybrid import Search
 from ember_core.text.terms import overlap, query_terms
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from ember_core.errors import EmberError
 from ember_core.memory import shared_file, shared_versions
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author, Memory
+from ember_core.memory.record import Memory
 from ember_core.memory.shared_versions import Version, shared_path, versions_of
 from ember_core.memory.verdicts import get_judged, home_project
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 
 
 def share(project: Project, author: Author, memory_id: str) -> tuple[Memory, str]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from ember_core.errors import StoreError
 from ember_core.freshness.judge import prune
-from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
-from ember_core.memory.session import drain_spool
+from ember_core.project.project import Project
+from ember_core.project.session import drain_spool
 from ember_core.store.connection import empty_wal
 from ember_core.text.digest import digest
 from ember_core.text.times import now

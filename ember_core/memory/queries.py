@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     import apsw
 
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
     Filter = tuple[str, list[apsw.SQLiteValue]]  # an SQL condition on `memories`, and its bindings
 

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from ember_core import quickjson
 from ember_core.search.corpus import Corpus
 from ember_core.text.digest import digest
-from ember_core.text.limits import MAX_NAME
-from ember_core.text.prompts import captured
 from ember_core.text.times import iso
 
 TYPE_CHECKING = False
@@ -135,19 +131,3 @@ class Memory:
             "freshness": self.freshness,
             "freshness_reason": self.verdict.reason or None if self.verdict else None,
         }
-
-
-class Author:
-    """Who is writing: one of SOURCES, and the agent and session behind it."""
-
-    def __init__(self, source: str, agent: str | None = None, session: str | None = None) -> None:
-        self.source, self.agent, self.session = source, agent, session
-
-    @property
-    def is_person(self) -> bool:
-        return self.source == "user"
-
-
-def agent_name(client: str) -> str:
-    """The name to record as provenance: `EMBER_AGENT`, else the client's."""
-    return " ".join(captured(os.environ.get("EMBER_AGENT", ""), MAX_NAME).split()) or client

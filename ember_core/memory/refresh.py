@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
+    from ember_core.project.project import Project
 
 
 class Refresh:

@@ -15,8 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
-    from ember_core.memory.project import Project
-    from ember_core.memory.record import Author, Memory
+    from ember_core.memory.record import Memory
+    from ember_core.project.author import Author
+    from ember_core.project.project import Project
 
 
 def note_shown(project: Project, memories: Iterable[Memory]) -> None:

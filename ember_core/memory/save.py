@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from ember_core.errors import EmberError
-from ember_core.freshness.anchors import Anchorer, spec_of
+from ember_core.freshness.anchorer import Anchorer
+from ember_core.freshness.anchors import spec_of
 from ember_core.memory import queries
 from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
 from ember_core.memory.links import link_neighbours
-from ember_core.memory.project import Project
-from ember_core.memory.record import Author, Memory
+from ember_core.memory.record import Memory
 from ember_core.memory.review import activate, retire_predecessor
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import judged
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.text.limits import MAX_FILES, check_limit
 
 

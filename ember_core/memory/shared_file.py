@@ -8,13 +8,13 @@ from uuid import NAMESPACE_URL, uuid5
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import spec_of
+from ember_core.git.checkout import Checkout
 from ember_core.memory.record import Memory
 from ember_core.memory.rows import Row, row_from
 from ember_core.memory.shared_folder import FOLDER
 from ember_core.text.digest import digest
 from ember_core.text.terms import words
 from ember_core.text.times import iso
-from ember_core.workspace.checkout import Checkout
 
 MAX_BYTES = 2**20
 _OPENING = "<!-- ember:anchors "

@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ember_core.memory.project import Project
-    from ember_core.workspace.checkout import Checkout
+    from ember_core.git.checkout import Checkout
+    from ember_core.project.project import Project
 
 FOLDER = ".ember/memories"
 MAX_FILES = 10_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ember_core.memory import queries
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
+from ember_core.project.project import Project
 
 _HERE = "EXISTS (SELECT 1 FROM memories WHERE id = memory AND (workspace = :workspace OR scope = 'global'))"
 

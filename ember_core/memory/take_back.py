@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from ember_core import quickjson
-from ember_core.memory.project import Project
 from ember_core.memory.publish import follow
-from ember_core.memory.record import Author, Memory
+from ember_core.memory.record import Memory
 from ember_core.memory.undo import revert
 from ember_core.memory.vectors import embed_memories
 from ember_core.memory.verdicts import judged
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 
 
 def newest_change(project: Project) -> int:

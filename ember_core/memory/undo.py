@@ -8,10 +8,11 @@ from typing import Any
 from ember_core.errors import ConflictError, NotFoundError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
-from ember_core.memory.project import Project
 from ember_core.memory.publish import follow
-from ember_core.memory.record import Author, Memory
+from ember_core.memory.record import Memory
 from ember_core.memory.vectors import embed_memories
+from ember_core.project.author import Author
+from ember_core.project.project import Project
 from ember_core.text.times import iso, now
 
 Fields = dict[str, Any]

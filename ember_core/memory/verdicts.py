@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
+    from ember_core.project.project import Project
 
 
 class Checker:
@@ -56,7 +56,7 @@ def home_project(project: Project, memory: Memory) -> Project:
     """The project in whose checkout a memory's anchors lie."""
     if memory.workspace == project.workspace.id or memory.scope == "global":
         return project
-    from ember_core.memory.workspaces import workspace_by_id
+    from ember_core.project.workspaces import workspace_by_id
 
     return project.elsewhere(workspace_by_id(project.db, memory.workspace) or project.workspace)
 

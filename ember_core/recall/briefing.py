@@ -15,9 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
-    from ember_core.memory.session import Session
+    from ember_core.project.project import Project
+    from ember_core.project.session import Session
 
 BRIEFING_BYTES = 4000
 CHECKPOINT_BYTES, HANDOFF_BYTES, PINNED_BYTES, TOP_BYTES, FACTS_BYTES = 1300, 1800, 600, 300, 300

@@ -12,11 +12,11 @@ from ember_core import quickjson
 from ember_core.embedding.embedder import Embedder
 from ember_core.embedding.models import EmbeddingError
 from ember_core.memory import queries
-from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES
+from ember_core.project.project import Project
 from ember_core.recall.everyday import probes
-from ember_core.recall.evidence import Matcher, hybrid_evidence, keyword_evidence
 from ember_core.recall.passages import Passage, passages
+from ember_core.recall.relevance import Matcher, hybrid_evidence, keyword_evidence
 from ember_core.recall.thresholds import BASELINE, BY_KEYWORD, rescaled
 from ember_core.search.cosines import cosine
 from ember_core.search.hybrid import Search

@@ -12,9 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
-    from ember_core.memory.session import Session
+    from ember_core.project.project import Project
+    from ember_core.project.session import Session
 
 PROMPT_BYTES = 2000
 PROMPT_MEMORIES = 3

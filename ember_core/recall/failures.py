@@ -6,7 +6,7 @@ from ember_core.text.terms import STOP_WORDS, query_terms, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 OUTPUT_ENDS = 8000  # characters read from each end of the output
 MAX_LINES, LINE_CHARACTERS, CANDIDATES = 6, 300, 12

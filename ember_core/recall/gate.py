@@ -6,17 +6,17 @@ import time
 
 from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
-from ember_core.recall.evidence import Evidence
 from ember_core.recall.hestia import scored
 from ember_core.recall.passages import Prompt
+from ember_core.recall.relevance import Evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence, Set
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
-    from ember_core.recall.evidence import Match
+    from ember_core.project.project import Project
+    from ember_core.recall.relevance import Match
 
 DEPTH = 12
 NEAR_BEST = 0.22  # a memory with this much less evidence than its passage's best is left out

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ember_core.memory.project import Project
     from ember_core.memory.record import Memory
-    from ember_core.recall.evidence import Evidence, Match
+    from ember_core.project.project import Project
+    from ember_core.recall.relevance import Evidence, Match
     from ember_core.settings.recall import RankingSettings
 
 HALVING = 0.1  # relevance halves with this much less evidence than the best match has

@@ -6,19 +6,19 @@ from ember_core import quickjson
 from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
-from ember_core.recall.evidence import Evidence
 from ember_core.recall.hestia import Recalled, scored, standings
 from ember_core.recall.passages import Prompt
+from ember_core.recall.relevance import Evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from ember_core.memory.project import Project
     from ember_core.memory.queries import Filter
     from ember_core.memory.record import Memory
-    from ember_core.recall.evidence import Match
+    from ember_core.project.project import Project
+    from ember_core.recall.relevance import Match
 
 __all__ = ["MAX_DEPTH", "MAX_LIMIT", "Recalled", "recall"]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ember_core.memory import queries
-from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES
+from ember_core.project.project import Project
 from ember_core.recall.calibration import active_keys, evenly
 from ember_core.text.times import DAY, now
 

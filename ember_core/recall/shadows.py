@@ -6,9 +6,9 @@ Ranking needs none of this: it compares a query's own matches.
 import time
 
 from ember_core.memory import queries
-from ember_core.memory.project import Project
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.verdicts import judged
+from ember_core.project.project import Project
 from ember_core.recall.calibration import active_keys
 from ember_core.recall.hestia import Similarities, coverage
 from ember_core.recall.thresholds import Thresholds, rescaled

@@ -9,7 +9,7 @@ from ember_core.search.hybrid import EXACT_ROWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.project import Project
+    from ember_core.project.project import Project
 
 BY_KEYWORD = ""  # in place of a model's tag
 BASELINE = 0.08  # the default model's cosine between unrelated prompts

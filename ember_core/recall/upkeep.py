@@ -3,7 +3,7 @@
 import math
 import time
 
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.recall.calibration import calibrate
 from ember_core.recall.shadows import learn_shadows, shadowed
 from ember_core.recall.utility import EVENTS_AT_ONCE, learn_neglect, learn_uses, note_read

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ember_core import quickjson
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.times import HOUR, MINUTE, now
 

@@ -8,9 +8,9 @@ from ember_core.doctor.diagnose import diagnose
 from ember_core.dream.flags import dismiss, open_flags
 from ember_core.dream.log import cycles, undo_cycle
 from ember_core.llm.ledger import usage
-from ember_core.memory.browse import served_by_day
-from ember_core.memory.overview import served_log
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
+from ember_core.reports.browse import served_by_day
+from ember_core.reports.overview import served_log
 from ember_core.web.endpoints import PERSON, Endpoints, Json, Limit, Offset, offset_page
 
 CHART_DAYS = 30

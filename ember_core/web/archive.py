@@ -4,7 +4,7 @@ from ember_core.archive import read
 from ember_core.archive.filters import Filter
 from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.web.endpoints import Endpoints, Json, Limit, Offset, Query, offset_page
 
 

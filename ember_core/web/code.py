@@ -13,7 +13,7 @@ from ember_core.code.overview import code_map
 from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.errors import NotFoundError
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.web.endpoints import Endpoints, Json, Limit, Query
 from ember_core.web.highlight import highlighted
 

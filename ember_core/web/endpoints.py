@@ -13,9 +13,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ember_core.errors import ConflictError, EmberError, NotFoundError, StoreError
-from ember_core.memory.project import Project, open_project
-from ember_core.memory.record import Author
-from ember_core.memory.workspaces import find_workspace
+from ember_core.project.author import Author
+from ember_core.project.project import Project, open_project
+from ember_core.project.workspaces import find_workspace
 from ember_core.settings.validate import describe_invalid
 from ember_core.store.log import describe_failure
 from ember_core.text.limits import MAX_QUERY, check_limit

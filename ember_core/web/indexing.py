@@ -5,7 +5,7 @@ import threading
 from ember_core.code.build import build
 from ember_core.code.github import load_repository
 from ember_core.code.index import IndexBusyError
-from ember_core.memory.project import Project
+from ember_core.project.project import Project
 from ember_core.store.log import describe_failure
 from ember_core.web.code import index_of
 from ember_core.web.endpoints import Endpoints, Json, Site

@@ -8,13 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ember_core import __version__
 from ember_core.dream.flags import count_flags
-from ember_core.memory import browse, overview, queries, review, revise, save, undo, verdicts
+from ember_core.memory import queries, review, revise, save, undo, verdicts
 from ember_core.memory.links import links_of
-from ember_core.memory.pause import paused_everywhere
-from ember_core.memory.project import Project
 from ember_core.memory.record import Memory
 from ember_core.memory.take_back import changes_by_person, newest_change, take_back
+from ember_core.project.pause import paused_everywhere
+from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
+from ember_core.reports import browse, overview
 from ember_core.web.endpoints import PERSON, Endpoints, Json, Limit, Query
 
 MAX_BULK = 1000

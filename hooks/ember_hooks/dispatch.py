@@ -7,15 +7,19 @@ import sys
 import time
 
 from ember_core import quickjson
-from ember_core.memory.pause import paused_everywhere
 from ember_core.process import QUIET_VARIABLE, start_worker
+from ember_core.project.pause import paused_everywhere
 from ember_core.settings.load import last_good_settings
 from ember_core.settings.paths import find_home
 from ember_hooks import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_hooks.runner import Handler
+    from collections.abc import Callable
+
+    from ember_core.project.session import Session
+
+    Handler = Callable[[wire.Call, Session], None]
 
 CHECK_SECONDS = 5.0  # a memory whose freshness is not checked by then is withheld
 SPEAKING = ("session_start", "prompt")  # the other hooks leave their faults for these to tell
@@ -51,9 +55,9 @@ def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
 
 
 def _handle(call: wire.Call, handle: Handler, home: str) -> None:
-    from ember_core.memory.project import open_project
-    from ember_core.memory.record import agent_name
-    from ember_core.memory.session import Session
+    from ember_core.project.author import agent_name
+    from ember_core.project.project import open_project
+    from ember_core.project.session import Session
     from ember_core.store.connection import OutdatedStoreError, close_quickly
 
     settings, problem = last_good_settings(home)

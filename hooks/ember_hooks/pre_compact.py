@@ -6,12 +6,12 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.capture.turns import note_checkpoint
+    from ember_core.handoff.turns import note_checkpoint
 
     if call.client == "gemini" and call.text("trigger") != "manual":
         return  # fired before every request, compressing or not

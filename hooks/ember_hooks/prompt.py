@@ -6,12 +6,12 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.capture.turns import note_prompt
+    from ember_core.handoff.turns import note_prompt
     from ember_core.recall.delivery import for_prompt
     from ember_core.text.limits import searchable
     from ember_core.text.prompts import typed_text

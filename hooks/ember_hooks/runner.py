@@ -10,13 +10,9 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import NoReturn
 
-    from ember_core.memory.session import Session
-    from ember_hooks.wire import Call
-
-    Handler = Callable[[Call, Session], None]
+    from ember_hooks.dispatch import Handler
 
 DEADLINE = 8.0  # seconds; clients are told to wait 15
 

@@ -6,7 +6,7 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 

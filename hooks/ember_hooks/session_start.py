@@ -6,13 +6,13 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.capture.evidence import note_start
-    from ember_core.memory.overdue import claim_overdue_work
+    from ember_core.handoff.work import note_start
+    from ember_core.project.overdue import claim_overdue_work
     from ember_core.recall.briefing import briefing, for_the_user
 
     project, source = session.project, call.name("source") or "startup"
@@ -36,7 +36,7 @@ def _take_in_shared(call: Call, session: Session) -> None:
     from ember_core.memory.shared_folder import has_changed
 
     if has_changed(session.project):
-        from ember_core.memory.team import sync_in_hook
+        from ember_core.exchange.team import sync_in_hook
 
         call.problems += sync_in_hook(session.project)
         call.wants_worker = True  # to embed them

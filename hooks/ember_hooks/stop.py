@@ -6,13 +6,13 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.capture.handoff import draft
-    from ember_core.capture.turns import note_reply
+    from ember_core.handoff.draft import draft
+    from ember_core.handoff.turns import note_reply
 
     # The payload is trusted over the transcript, which may still end with the turn before.
     note_reply(session, call.text("last_assistant_message") or call.text("prompt_response"))

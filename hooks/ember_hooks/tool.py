@@ -6,12 +6,12 @@ from ember_hooks.runner import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.memory.session import Session
+    from ember_core.project.session import Session
     from ember_hooks.wire import Call
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.recall.moment import for_tool, note_tool_result
+    from ember_core.recall.after_tool import for_tool, note_tool_result
     from ember_hooks.tool_use import OWN_TOOLS, ToolUse
 
     use = ToolUse(call, session.project.checkout)

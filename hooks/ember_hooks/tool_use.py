@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ember_core.workspace.checkout import Checkout
+    from ember_core.git.checkout import Checkout
     from ember_hooks.wire import Call
 
 READERS = ("Read", "read_file")

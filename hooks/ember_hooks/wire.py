@@ -6,10 +6,10 @@ import os
 
 from ember_core import quickjson
 from ember_core.errors import EmberError
+from ember_core.git.checkout import find_checkout
 from ember_core.text.clean import one_line
 from ember_core.text.digest import digest
 from ember_core.text.limits import MAX_HOOK_INPUT, MAX_NAME
-from ember_core.workspace.checkout import find_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

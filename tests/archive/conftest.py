@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from ember_core.archive.store import open_archive
-from ember_core.memory.session import Session
+from ember_core.project.session import Session
 from support.transcripts import ClaudeTranscript
 
 

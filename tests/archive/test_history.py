@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from ember_core.archive import history, transcript
-from ember_core.memory.pause import pause_workspace
+from ember_core.project.pause import pause_workspace
 from support.repos import Repo
 from support.transcripts import SAMPLES, ClaudeTranscript
 

@@ -7,7 +7,7 @@ from ember_core.archive.read import list_sessions, read
 from ember_core.archive.remove import apply_retention, delete_sessions, delete_turns, prune, remove_text
 from ember_core.archive.search import search
 from ember_core.archive.upkeep import archive_sessions
-from ember_core.memory.session import Session
+from ember_core.project.session import Session
 from ember_core.text.times import DAY, now
 from support.transcripts import ClaudeTranscript, load_rows, texts
 

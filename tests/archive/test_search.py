@@ -10,7 +10,7 @@ from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.archive.upkeep import embed_missing
 from ember_core.errors import EmberError, NotFoundError
-from ember_core.memory.workspaces import named_workspace
+from ember_core.project.workspaces import named_workspace
 from support.transcripts import load_rows, texts
 
 

@@ -7,10 +7,10 @@ from ember_core.archive.read import list_sessions, turns_since, vectors
 from ember_core.archive.remove import remove_text
 from ember_core.archive.store import open_archive
 from ember_core.archive.upkeep import archive_sessions, embed_missing
-from ember_core.memory.pause import pause_everywhere, pause_workspace
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
-from ember_core.memory.workspaces import absorb, named_workspace
+from ember_core.project.author import Author
+from ember_core.project.pause import pause_everywhere, pause_workspace
+from ember_core.project.workspaces import absorb, named_workspace
 from ember_core.recall.render import entry
 from ember_core.text.fence import fence
 from support.transcripts import load_rows, texts

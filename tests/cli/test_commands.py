@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from ember_core.code.index import CHUNKS, IndexBusyError, MissingIndexError, ope
 from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from support.repos import Repo
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -4,7 +4,7 @@ from ember_core.code.ask import ask
 from ember_core.code.index import open_index
 from ember_core.code.search import MAX_HITS, search
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from support.models import model_server
 
 QUESTION = "how is the cart total price computed with tax"

@@ -10,7 +10,7 @@ from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.code.summaries import describe, next_nodes
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 
 VAT = "shop/tax.py::add_vat"
 

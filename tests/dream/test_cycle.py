@@ -9,11 +9,11 @@ import pytest
 from ember_core.dream import cycle as cycles
 from ember_core.dream.health import health
 from ember_core.dream.phases import PHASES
-from ember_core.memory.pause import pause_workspace
-from ember_core.memory.project import open_project
 from ember_core.memory.refresh import refresh
-from ember_core.memory.session import Session
 from ember_core.memory.vectors import missing_vectors
+from ember_core.project.pause import pause_workspace
+from ember_core.project.project import open_project
+from ember_core.project.session import Session
 from ember_core.settings.dream import PhaseName
 from ember_core.store.connection import read_meta
 from ember_core.store.spool import spool

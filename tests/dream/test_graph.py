@@ -3,8 +3,8 @@ import pytest
 from ember_core.dream.flags import open_flags
 from ember_core.dream.health import health
 from ember_core.memory.links import links_of
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
 from ember_core.text.times import DAY
 from support.dreams import cycle, note, status_of
 from support.transcripts import write_rows

@@ -4,10 +4,10 @@ from ember_core.archive.remove import delete_sessions
 from ember_core.archive.store import open_archive
 from ember_core.dream.prompt import by_hand, propose_by_hand
 from ember_core.errors import EmberError
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
 from ember_core.memory.review import reject
-from ember_core.memory.session import Session
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
+from ember_core.project.session import Session
 from ember_core.text.fence import fence
 from support.dreams import PERSON, agent, cycle, note, pending, proposed, ran, talk
 from support.models import configure

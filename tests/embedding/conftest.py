@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from support.embedding_server import EmbeddingServer
 
 

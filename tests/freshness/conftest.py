@@ -3,11 +3,12 @@ import os
 
 import pytest
 
-from ember_core.freshness.anchors import Anchorer, validate
+from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.explain import explain
 from ember_core.freshness.judge import Judge
+from ember_core.freshness.stored import validate
+from ember_core.git.checkout import find_checkout
 from ember_core.store.connection import open_store
-from ember_core.workspace.checkout import find_checkout
 
 
 class Claim:

@@ -5,11 +5,13 @@ import os
 import pytest
 
 from ember_core.errors import EmberError
-from ember_core.freshness.anchors import Anchorer, spec_of, validate
+from ember_core.freshness.anchorer import Anchorer
+from ember_core.freshness.anchors import spec_of
 from ember_core.freshness.files import MAX_FILE_BYTES
 from ember_core.freshness.judge import Judge
+from ember_core.freshness.stored import validate
+from ember_core.git.checkout import find_checkout
 from ember_core.text.digest import digest
-from ember_core.workspace.checkout import find_checkout
 
 CART = """\
 class Cart:

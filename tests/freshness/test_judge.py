@@ -10,10 +10,10 @@ import pytest
 
 from ember_core import quickjson
 from ember_core.freshness import files
-from ember_core.freshness.anchors import Anchorer
+from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.judge import Judge, prune
+from ember_core.git.checkout import find_checkout
 from ember_core.store.connection import open_store
-from ember_core.workspace.checkout import find_checkout
 
 F = "def f(items):\n    for item in items:\n        check(item)\n        save(item, limit=3)\n"
 G = "def g():\n    return 1\n"
@@ -196,7 +196,7 @@ from ember_core.freshness import files
 files.SETTLE_SECONDS = 0.02
 from ember_core.freshness.judge import Judge
 from ember_core.store.connection import open_store
-from ember_core.workspace.checkout import find_checkout
+from ember_core.git.checkout import find_checkout
 
 judge = Judge(open_store(os.environ["EMBER_HOME"], hook=True), find_checkout("."), deadline=time.monotonic() + 60)
 used = set()

@@ -1,10 +1,10 @@
 import pytest
 
-from ember_core.capture import handoff
-from ember_core.capture.handoff import draft_unsettled, save_handoff
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
-from ember_core.workspace.changes import commits_made
+from ember_core.git.changes import commits_made
+from ember_core.handoff import draft as handoff
+from ember_core.handoff.draft import draft_unsettled, save_handoff
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
 from support.waiting import eventually, files_holding
 
 REPLY = (

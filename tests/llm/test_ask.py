@@ -8,7 +8,7 @@ import pytest
 from ember_core.llm import ledger
 from ember_core.llm.ask import ask
 from ember_core.llm.request import Answer, CapError, ModelError
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from support.models import configure, is_running, mock_program, model_server
 from support.waiting import eventually
 

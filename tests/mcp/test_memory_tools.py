@@ -7,12 +7,12 @@ from ember_core import __version__
 from ember_core.dream.flags import Flag, raise_flag
 from ember_core.memory import queries
 from ember_core.memory.links import link
-from ember_core.memory.record import Author
 from ember_core.memory.review import approve, reject
 from ember_core.memory.save import remember
-from ember_core.memory.session import Session
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import list_memories
+from ember_core.project.author import Author
+from ember_core.project.session import Session
 from ember_core.store.connection import write_meta
 from ember_core.text.fence import without_blocks
 from ember_core.text.times import DAY, now

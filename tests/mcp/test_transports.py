@@ -116,7 +116,7 @@ def test_every_request_is_answered_whatever_comes_down_the_pipe(project, monkeyp
 
 def test_what_a_library_prints_stays_off_stdout(project):
     noisy = (
-        "import os; from ember_core.memory.project import Project; from ember_core.cli.main import main\n"
+        "import os; from ember_core.project.project import Project; from ember_core.cli.main import main\n"
         "Project.prepare_embedder = lambda *_, **__: (print('from Python'), os.write(1, b'from C'))\n"
         "main()"
     )

@@ -1,9 +1,9 @@
 import pytest
 
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
 from ember_core.memory.verdicts import list_memories
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
 from support.mcp import PROTOCOLS, connected, in_process
 from support.repos import Repo
 

@@ -2,8 +2,8 @@ import pytest
 
 from ember_core.errors import EmberError
 from ember_core.memory import review, revise
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
 from support.waiting import files_holding
 
 AGENT = Author("agent", "claude", "one")

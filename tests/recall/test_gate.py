@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ember_core.memory.workspaces import named_workspace
+from ember_core.project.workspaces import named_workspace
 from ember_core.recall.gate import relevant
 from ember_core.recall.upkeep import calibrate
 from support.recalling import (

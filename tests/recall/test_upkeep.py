@@ -2,10 +2,10 @@ import time
 
 import pytest
 
-from ember_core.memory import session as session_module
 from ember_core.memory.purge import purge
 from ember_core.memory.revise import edit
-from ember_core.memory.session import Session
+from ember_core.project import session as session_module
+from ember_core.project.session import Session
 from ember_core.recall.upkeep import calibrate, learn, note_read, shadowed
 from ember_core.text.times import DAY, now
 from support.recalling import CLOCKS, MIGRATIONS, PERSON, REFUNDS, factors, load, load_copies, recalled

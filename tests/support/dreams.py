@@ -7,8 +7,8 @@ from ember_core.archive.store import open_archive
 from ember_core.archive.write import Tally, add_turns
 from ember_core.dream.cycle import dream
 from ember_core.memory import queries
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
 from ember_core.text.times import now
 
 PERSON = Author("user")

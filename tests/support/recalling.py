@@ -3,10 +3,11 @@
 import io
 import json
 
+from ember_core.exchange.jsonl import import_file
 from ember_core.memory import queries
-from ember_core.memory.exchange import import_file
-from ember_core.memory.record import MEMORIES, Author
+from ember_core.memory.record import MEMORIES
 from ember_core.memory.vectors import embed_missing
+from ember_core.project.author import Author
 from ember_core.recall.gate import relevant
 from ember_core.recall.rank import recall
 

@@ -1,12 +1,13 @@
 import pytest
 
-from ember_core.memory import browse, review
-from ember_core.memory.browse import Selection
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
+from ember_core.memory import review
 from ember_core.memory.revise import forget
 from ember_core.memory.save import remember
-from ember_core.memory.session import Session
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
+from ember_core.project.session import Session
+from ember_core.reports import browse
+from ember_core.reports.browse import Selection
 from ember_core.text.times import DAY, now
 
 PERSON = Author("user")

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from ember_core.memory.project import open_project
+from ember_core.project.project import open_project
 from ember_core.web import indexing
 from ember_core.web.highlight import MAX_LINE, highlighted
 from support.github import publish, serve_as_github

@@ -1,8 +1,8 @@
 import pytest
 
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
 from ember_core.web.endpoints import MAX_BODY
 
 

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from ember_core.memory.project import open_project
-from ember_core.memory.record import Author
 from ember_core.memory.revise import edit
 from ember_core.memory.save import remember
-from ember_core.memory.session import Session
+from ember_core.project.author import Author
+from ember_core.project.project import open_project
+from ember_core.project.session import Session
 from support.github import publish, serve_as_github
 from support.models import model_server
 from support.transcripts import write_rows

@@ -1,0 +1,211 @@
+"""Taking in the memories that teammates have shared through the repository."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import apsw
+
+from ember_core.errors import EmberError
+from ember_core.exchange.jsonl import memory_from, version_id
+from ember_core.freshness.anchorer import Anchorer
+from ember_core.freshness.anchors import spec_of
+from ember_core.git.run import run_git
+from ember_core.memory import queries, shared_file, shared_versions
+from ember_core.memory.journal import Change
+from ember_core.memory.purge import was_purged
+from ember_core.memory.record import Memory
+from ember_core.memory.review import retire_predecessor
+from ember_core.memory.save import add
+from ember_core.memory.shared_folder import FOLDER, MAX_FILES, last_read, listing, note_read
+from ember_core.memory.shared_versions import Version, shared_path, versions_of
+from ember_core.memory.vectors import LIVE, embed_memories
+from ember_core.memory.verdicts import judged
+from ember_core.project.author import Author
+from ember_core.project.project import Project
+from ember_core.store.connection import read_meta, write_meta
+from ember_core.text.clean import counted
+from ember_core.text.limits import check_limit
+
+TEAM = Author("team")
+_BATCH = 50
+HOOK_SECONDS = 1.0  # the worker does the rest
+
+
+@dataclass
+class Synced:
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("new", "changed", "removed"), 0))
+    refused: dict[str, str] = field(default_factory=dict)  # path to reason
+
+
+class File(NamedTuple):
+    memory: Memory  # unsaved
+    stated: dict[str, str]
+
+
+def is_trusted(project: Project) -> bool:
+    return bool(read_meta(project.db, f"trusted:{project.workspace.id}"))
+
+
+def set_trust(project: Project, author: Author, trusted: bool) -> None:
+    """Let this repository's shared memories skip review, those that wait now included; or stop that."""
+    sync_shared(project)
+    with Change(project, author, "trust") as change:
+        write_meta(project.db, f"trusted:{project.workspace.id}", int(trusted))
+        clause = (
+            "workspace = ? AND status = 'pending' AND source = 'team' AND id IN (SELECT memory FROM shared)"
+        )
+        for memory in list(queries.select(project.db, clause, [project.workspace.id])) if trusted else ():
+            retire_predecessor(change, change.update(memory, status="active"))
+
+
+def sync_shared(project: Project, *, embed: bool = True) -> Synced:
+    """Follow the files that have changed since this checkout was last read, as far as its deadline allows."""
+    result, before, files = Synced(), last_read(project), listing(project.checkout)
+    check_limit(FOLDER, len(files), MAX_FILES, "files")
+    known, anchorer, taken = dict(before["files"]), Anchorer(project.checkout), []
+    todo = [path for path in files if known.get(path) != files[path]]
+    while todo and (project.deadline is None or time.monotonic() < project.deadline):
+        batch, todo = _read(project, anchorer, todo[:_BATCH], result.refused), todo[_BATCH:]
+        with Change(project, TEAM, "sync") as change:
+            taken += [_take(change, path, file, result) for path, file in batch.items()]
+            known |= {path: files[path] for path in batch}
+            note_read(project, before["branch"], known)
+    if not todo and before["files"] != files:
+        _follow_removals(project, before, files, result)
+        note_read(project, project.checkout.branch, {path: known[path] for path in files if path in known})
+    if embed:
+        embed_memories(project, filter(None, taken))
+    return result
+
+
+def sync_in_hook(project: Project) -> list[str]:
+    """Sync for as long as a session's start can wait, and return what the user should be told."""
+    usual, project.deadline = project.deadline, time.monotonic() + HOOK_SECONDS
+    try:
+        refused = sync_shared(project, embed=False).refused
+    except (EmberError, apsw.BusyError, apsw.ReadOnlyError) as error:
+        return [str(error)] if isinstance(error, EmberError) else []
+    finally:
+        project.deadline = usual
+    return (
+        [f"{counted(len(refused), 'file')} in {FOLDER} cannot be read. Run `ember refresh`."]
+        if refused
+        else []
+    )
+
+
+def _read(project: Project, anchorer: Anchorer, paths: list[str], refused: dict[str, str]) -> dict[str, File]:
+    found = {}
+    for path in paths:
+        try:
+            found[path] = _read_one(project, anchorer, path)
+        except (EmberError, OSError) as error:
+            refused[path] = str(getattr(error, "strerror", error))
+    return found
+
+
+def _read_one(project: Project, anchorer: Anchorer, path: str) -> File:
+    row = shared_file.read(project.checkout, path)
+    memory, stored = memory_from(project, anchorer, row, TEAM), row.anchors
+    if stored and row.files:  # the list in the front matter may have been edited by hand
+        added = [spec for spec in row.files if spec not in map(spec_of, memory.anchors)]
+        memory.anchors = [anchor for anchor in memory.anchors if spec_of(anchor) in row.files]
+        memory.anchors += anchorer.anchor(memory.text, added) if added else []
+    return File(memory, shared_file.statement(row))
+
+
+def _take(change: Change, path: str, file: File, result: Synced) -> Memory | None:
+    """Make the store agree with one file. Only what has changed in the file changes anything here."""
+    project, new = change.project, file.memory
+    moved_from = shared_path(project, new.id, new.supersedes)
+    if moved_from and not os.path.lexists(os.path.join(project.checkout.root, moved_from)):
+        shared_versions.note_moved(project, moved_from, path)
+    versions, namesake = versions_of(project, path), queries.by_id(project.db, new.id)
+    ours = list(versions)
+    if namesake and namesake.workspace == project.workspace.id:  # it may have come by an import
+        ours.append(Version(namesake, "present", {}, mine=False))
+    for known in ours:
+        if known.memory.revision == new.revision or known.stated.get("text") == file.stated["text"]:
+            result.counts["changed"] += _update(change, known, file, versions)
+            shared_versions.note_present(project, known.memory, path, file.stated, mine=known.mine)
+            return known.memory
+    if was_purged(project, new) or any(new.revision in each.memory.lineage for each in ours):
+        return None
+    new.id = version_id(new.id + project.workspace.id, new) if namesake else new.id
+    if queries.by_id(project.db, new.id):
+        return None  # a copy of another file
+    new.status = "active" if is_trusted(project) else "pending"
+    new.details = {"why": f"{'Changed' if versions else 'Shared'} in {path}."}
+    new.supersedes = _make_way(change, versions)
+    shared_versions.note_present(project, add(change, new), path, file.stated, mine=False)
+    result.counts["changed" if versions else "new"] += 1
+    return new
+
+
+def _make_way(change: Change, others: list[Version]) -> str | None:
+    """Retire the file's other texts that still wait for review, and return the id of the active one."""
+    for each in others:
+        if each.memory.status == "pending" and each.state != "unwritten":
+            change.update(each.memory, status="superseded")
+    return next((each.memory.id for each in others if each.memory.status == "active"), None)
+
+
+def _update(change: Change, known: Version, file: File, versions: list[Version]) -> bool:
+    """Follow a file whose text is known: its other fields, or its return after a revert or removal."""
+    memory, before = known.memory, known.memory.portable()
+    if known.state != "present":
+        _bring_back(change, memory, [each for each in versions if each is not known])
+    names = {name for name, value in known.stated.items() if file.stated.get(name) != value} - {"text"}
+    if file.memory.pinned and memory.status == "active" and not is_trusted(change.project):
+        names.discard("pinned")  # a pin reaches every session, so it needs review
+    names |= {"commit_sha"} if "anchors" in names else set()
+    change.update(memory, **{name: getattr(file.memory, name) for name in names})
+    return memory.portable() != before
+
+
+def _bring_back(change: Change, memory: Memory, others: list[Version]) -> None:
+    active = _make_way(change, others)
+    is_overruled = any(each.memory.id == active and each.state == "unwritten" for each in others)
+    if memory.status in ("superseded", "archived") and not is_overruled:
+        waits = memory.source == "team" and memory.unreviewed and not is_trusted(change.project)
+        change.update(memory, status="pending" if waits else "active")
+        if waits:
+            change.update(memory, supersedes=active)
+        elif active:
+            change.update(queries.get(change.db, active), status="superseded")
+
+
+def _follow_removals(project: Project, before: dict[str, Any], files: dict[str, str], result: Synced) -> None:
+    """Archive teammates' memories whose file was deleted. One that this branch never had is only elsewhere."""
+    missing, checkout = shared_versions.present_paths(project).difference(files), project.checkout
+    is_same_branch = before["branch"] == checkout.branch and (checkout.branch or not checkout.is_git)
+    deleted = missing.intersection(before["files"] if is_same_branch else ())
+    if missing - deleted and checkout.is_git:
+        ever = run_git(checkout.root, "log", "--format=", "--name-only", "-z", "--no-renames", "--", FOLDER)
+        deleted |= missing.intersection((ever or "").replace("\n", "\0").split("\0"))
+    with Change(project, TEAM, "sync") as change:
+        for path in deleted:
+            for memory in (each.memory for each in versions_of(project, path)):
+                if memory.source == "team" and memory.status in LIVE:
+                    change.update(memory, status="archived")
+                    result.counts["removed"] += 1
+            shared_versions.note_removed(project, path, by_me=False)
+
+
+def check_shared(project: Project) -> list[dict[str, Any]]:
+    """Each shared file's verdict in this checkout, whatever the store holds. One that cannot be read is `invalid`."""
+    refused: dict[str, str] = {}
+    files = _read(project, Anchorer(project.checkout), list(listing(project.checkout)), refused)
+    found = {path: file.memory for path, file in files.items()}
+    for memory in found.values():
+        memory.key = 0
+    judged(project, found.values())
+    results = [
+        {**memory.report(), "path": path, "reason": memory.verdict and memory.verdict.reason}
+        for path, memory in found.items()
+    ]
+    return results + [
+        {"path": path, "freshness": "invalid", "reason": reason} for path, reason in refused.items()
+    ]

@@ -1,0 +1,101 @@
+"""A checkout's history, through GitPython. Hooks never import this module."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ember_core.git.checkout import Checkout
+from ember_core.git.run import git_environment
+
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or a missing git fails the import below
+
+import git
+
+TIMEOUT_SECONDS = 60
+_LOG = ("log", "--no-merges", "--no-show-signature", "-z")
+_FORMAT = (
+    "--format=%x00%x00%H%x00%an %x00%at%x00%s %x00%b "  # spaces keep an empty field from ending a record
+)
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    author: str
+    time: float  # seconds since the epoch
+    subject: str
+    body: str
+    files: tuple[str, ...]  # of the paths asked about, if any were
+
+    def report(self) -> dict[str, Any]:
+        return {**asdict(self), "files": list(self.files)}
+
+
+class History:
+    """Questions to git. Outside git, without git, or about an unknown commit, the answer is empty.
+
+    It runs git's own commands: GitPython's object model leaves child processes behind, and cannot read
+    SHA-256 repositories or newer indexes.
+    """
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._git = git.Git(checkout.root)
+
+    def log(self, paths: Sequence[str] = (), *, limit: int = 50, after: str | None = None) -> list[Commit]:
+        """Commits that touch `paths` and came `after` a commit, newest first and without merges."""
+        span = f"{after}..HEAD" if after else "HEAD"
+        options = (f"--max-count={limit}", "--name-only", _FORMAT)
+        printed = self._text(*_LOG, *options, "--end-of-options", span, "--", *paths)
+        return [_commit(record.strip("\0")) for record in printed.split("\0\0") if record.strip("\0")]
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a branch, tag or abbreviation names."""
+        printed = self._text("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return printed.strip() or None
+
+    def file_at(self, commit: str, path: str) -> bytes | None:
+        """A file's content in a commit."""
+        return self._run("cat-file", "blob", "--end-of-options", f"{commit}:{path}")
+
+    def renamed(self, path: str, after: str) -> str:
+        """What a file is called now. Each commit is looked at alone, so later rewriting does not hide it."""
+        options = ("--reverse", "-M", "--diff-filter=R", "--name-status", "--format=")
+        fields = self._text(*_LOG, *options, "--end-of-options", f"{after}..HEAD", "--").split("\0")
+        for old, new in zip(fields[1::3], fields[2::3], strict=False):
+            path = new if old == path else path
+        return path
+
+    def _text(self, *arguments: str) -> str:
+        return (self._run(*arguments) or b"").decode(errors="replace")
+
+    def _run(self, *arguments: str) -> bytes | None:
+        checkout = self._checkout
+        if not checkout.git_dir or not checkout.common_dir:
+            return None
+        # GitPython can only add to the environment, so what would redirect git is set instead of removed.
+        places = {
+            "GIT_DIR": checkout.git_dir,
+            "GIT_WORK_TREE": checkout.root,
+            "GIT_COMMON_DIR": checkout.common_dir,
+            "GIT_INDEX_FILE": os.path.join(checkout.git_dir, "index"),
+            "GIT_OBJECT_DIRECTORY": os.path.join(checkout.common_dir, "objects"),
+        }
+        options: dict[str, Any] = {
+            "env": git_environment() | places,
+            "stdout_as_string": False,
+            "strip_newline_in_stdout": False,
+            "kill_after_timeout": None if os.name == "nt" else TIMEOUT_SECONDS,
+        }
+        try:
+            printed: bytes = self._git.execute(["git", "-c", "core.fsmonitor=false", *arguments], **options)
+        except git.CommandError:
+            return None
+        return printed
+
+
+def _commit(record: str) -> Commit:
+    sha, author, time, subject, body, *files = record.split("\0")
+    paths = tuple(filter(None, (name.removeprefix("\n") for name in files)))
+    return Commit(sha, author.strip(), float(time or 0), subject.strip(), body.strip(), paths)

@@ -1,0 +1,1 @@
+"""Lessons from real work: finding them, and admitting them as memories."""

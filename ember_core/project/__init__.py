@@ -1,0 +1,1 @@
+"""Where Ember is working: the workspace, its checkout, the session and the author."""

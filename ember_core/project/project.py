@@ -1,0 +1,125 @@
+"""A project: the store, seen from one workspace and one of its checkouts. Most functions take one."""
+
+from __future__ import annotations
+
+import os
+
+from ember_core.embedding.models import ready_model
+from ember_core.git.checkout import Checkout, find_checkout
+from ember_core.project.workspaces import named_workspace, roots_of, workspace_of
+from ember_core.settings.load import load_settings
+from ember_core.settings.paths import find_home
+from ember_core.store.connection import open_store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import apsw
+
+    from ember_core.embedding.embedder import Embedder
+    from ember_core.embedding.models import EmbeddingError
+    from ember_core.project.workspaces import Workspace
+    from ember_core.settings.schema import Settings
+
+
+class Project:
+    """Holds one connection, so it serves one thread at a time."""
+
+    def __init__(
+        self, home: str, settings: Settings, db: apsw.Connection, workspace: Workspace, checkout: Checkout
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self.db = db
+        self.workspace = workspace
+        self.checkout = checkout
+        self.deadline: float | None = None  # on time.monotonic(); what is not checked by then is withheld
+        self.starts_encoder = False  # short-lived processes set this
+        self.keyword_only: str | None = None  # why vectors could not be used, once that has happened
+        self.remarks: list[str] = []  # side effects that the front door should mention
+        self._embedder: Embedder | None = None
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """The embedder, or None while search is by keyword. Never downloads."""
+        if not self._embedder and (model := ready_model(self.home, self.settings)):
+            from ember_core.embedding.embedder import Embedder
+
+            self._embedder = Embedder(self.home, model, starts_encoder=self.starts_encoder)
+        if not self._embedder and not self.keyword_only:
+            off = self.settings.embedder == "none"
+            self.keyword_only = 'The setting embedder is "none".' if off else MODEL_MISSING
+        return self._embedder
+
+    def embedding_failed(self, error: EmbeddingError) -> None:
+        """Note why search falls back to keywords, for the front door to tell."""
+        self.keyword_only = str(error)
+
+    def prepare_embedder(self, *, download: bool, insist: bool = False) -> None:
+        """Find the model, downloading it if allowed. Not for hooks. A failure is noted in `keyword_only`."""
+        if self.settings.embedder == "none" or self.embedder:
+            return
+        from ember_core.embedding.models import EmbeddingError
+        from ember_core.embedding.prepare import prepare_model
+
+        try:
+            prepare_model(self.home, self.settings, download=download, insist=insist)
+            self.keyword_only = None
+        except EmbeddingError as error:
+            self.embedding_failed(error)
+
+    def elsewhere(self, workspace: Workspace, root: str | None = None) -> Project:
+        """The same store from another workspace: in `root`, or else where it was last used.
+
+        One without a checkout on this machine gets a folder that does not exist, so no file is taken for its own.
+        """
+        root = root or next(iter(roots_of(self.db, workspace.id)), None)
+        checkout = find_checkout(root) if root else Checkout(os.path.join(self.home, "no-checkout"))
+        other = Project(self.home, self.settings, self.db, workspace, checkout)
+        other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
+        return other
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Project:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+MODEL_MISSING = "The embedding model is missing. `ember doctor` downloads it."
+
+
+def open_project(
+    home: str | os.PathLike[str] | None = None,
+    folder: str | os.PathLike[str] = ".",
+    workspace: str | None = None,
+    *,
+    hook_settings: Settings | None = None,
+) -> Project:
+    """The project of `folder`, or of the workspace named here or by `EMBER_WORKSPACE`.
+
+    A hook brings its own settings, and gets a connection that never migrates or waits long.
+    """
+    home, hook = find_home(home), hook_settings is not None
+    db = open_store(home, hook=hook)
+    try:
+        settings = hook_settings or load_settings(home)
+        checkout = find_checkout(folder)
+        if name := (workspace or os.environ.get("EMBER_WORKSPACE", "")).strip():
+            return Project(home, settings, db, *_named(db, name, checkout))
+        return Project(home, settings, db, workspace_of(db, checkout, thorough=not hook), checkout)
+    except BaseException:
+        db.close()
+        raise
+
+
+def _named(db: apsw.Connection, name: str, here: Checkout) -> tuple[Workspace, Checkout]:
+    """A repository's workspace is judged in one of its own checkouts; a mere name, wherever it is used."""
+    workspace = named_workspace(db, name)
+    is_repository = db.execute("SELECT 1 FROM repositories WHERE workspace = ?", (workspace.id,)).fetchone()
+    if not is_repository or (here.is_git and workspace_of(db, here, thorough=False).id == workspace.id):
+        return workspace, here
+    roots = roots_of(db, workspace.id)
+    return workspace, find_checkout(roots[0]) if roots else here

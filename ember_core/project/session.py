@@ -1,0 +1,204 @@
+"""An agent's session, as the events that its hooks have noted.
+
+| kind    | data                                                                            |
+|---------|---------------------------------------------------------------------------------|
+| start   | source, and a baseline (see `git.changes`)                                |
+| prompt  | text                                                                            |
+| read    | paths                                                                           |
+| edit    | paths                                                                           |
+| served  | hook, trigger, bytes, memories (ids), withheld (ids of stale ones)              |
+| used    | memories (ids that were read in full)                                           |
+| stop    | text (the final response), work (see `handoff.work`)                        |
+| drafted | nothing: the draft reflects all that came before                                |
+| compact | checkpoint                                                                      |
+| reset   | nothing: the context no longer holds what was served                            |
+| unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
+| end     | nothing                                                                         |
+"""
+
+from __future__ import annotations
+
+from ember_core import quickjson
+from ember_core.settings.paths import remove
+from ember_core.store.connection import try_write
+from ember_core.store.spool import spool, spooled
+from ember_core.text.times import DAY, HOUR, now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    import apsw
+
+    from ember_core.project.author import Author
+    from ember_core.project.project import Project
+
+TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
+
+
+class Event:
+    __slots__ = ("at", "context", "data", "kind")
+
+    def __init__(self, at: float, context: str, kind: str, data: dict[str, Any]) -> None:
+        self.at, self.context, self.kind, self.data = at, context, kind, data
+
+
+class Session:
+    """One hook call's view of a session. `note` collects events, and `save` writes them at once."""
+
+    def __init__(
+        self,
+        project: Project,
+        id: str,
+        agent: str,
+        *,
+        context: str = "",
+        transcript: str | None = None,
+        call: str = "",
+    ) -> None:
+        self.project, self.id, self.agent = project, id, agent
+        self.context = context  # a subagent has its own
+        self.root = project.checkout.root.encode("utf-8", "replace").decode()
+        self.spooled = False
+        self._transcript, self._call = transcript, call
+        self._noted: list[Event] = []
+
+    def note(self, kind: str, **data: Any) -> None:
+        self._noted.append(Event(now(), self.context, kind, data))
+
+    def events(self, *kinds: str) -> list[Event]:
+        """This session's events of some kinds, oldest first, saved or not."""
+        rows = list(
+            self.project.db.execute(
+                "SELECT at, context, kind, data FROM events WHERE session = ? AND +workspace = ?"
+                f" AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id",
+                (self.id, self.project.workspace.id, *kinds),
+            )
+        )
+        waiting = [entry for entry in spooled(self.project.home).values() if entry["id"] == self.id]
+        rows += [row for entry in waiting for row in entry["events"] if row[2] in kinds]
+        saved = [Event(at, context, kind, quickjson.loads(data)) for at, context, kind, data in rows]
+        return saved + [event for event in self._noted if event.kind in kinds]
+
+    @property
+    def started_at(self) -> float:
+        sql = "SELECT started_at FROM sessions WHERE id = ? AND workspace = ?"
+        saved = self.project.db.execute(sql, (self.id, self.project.workspace.id)).get
+        return float(saved or min((event.at for event in self.events("start", "prompt")), default=now()))
+
+    def last_turn_at(self) -> float:
+        """When the last prompt or reply that is in the store was noted."""
+        sql = "SELECT max(at) FROM events WHERE session = ? AND +workspace = ? AND kind IN ('prompt', 'stop')"
+        return float(self.project.db.execute(sql, (self.id, self.project.workspace.id)).get or 0)
+
+    def in_context(self) -> set[str]:
+        """The ids of the memories that this context has been given and still holds."""
+        held: set[str] = set()
+        for event in self.events("served", "reset"):
+            if event.context == self.context:
+                held = held.union(event.data["memories"]) if event.kind == "served" else set()
+        return held
+
+    def files_in_play(self) -> list[str]:
+        """The files that this session has read or edited, the latest first."""
+        events = reversed(self.events("read", "edit"))
+        return list(dict.fromkeys(path for event in events for path in event.data["paths"]))
+
+    def save(self, *, seen: bool = True) -> bool:
+        """Write the noted events, or spool them. False if this very call has just been answered already.
+
+        `seen` is False where it is not the session's own hook that writes.
+        """
+        if not self._noted:
+            return True
+        project, answered, entry = self.project, [], self._take_noted(seen)
+
+        def write() -> None:
+            answered.append(self._just_answered())
+            if not answered[0]:
+                _insert(project.db, entry)
+
+        self.spooled = not (drain_spool(project) and try_write(project.db, write, wait=True))
+        if self.spooled:
+            spool(project.home, entry)
+        return not any(answered)
+
+    def leave_for_later(self) -> None:
+        """Spool the noted events without trying the store, for a hook that has no time to wait for it."""
+        spool(self.project.home, self._take_noted(True))
+
+    def _take_noted(self, seen: bool) -> dict[str, Any]:
+        noted, self._noted = self._noted, []
+        return {
+            "id": self.id, "workspace": self.project.workspace.id, "agent": self.agent, "call": self._call,
+            "root": self.root, "transcript": self._transcript, "seen": seen,
+            "events": [(e.at, e.context, e.kind, quickjson.dumps(e.data)) for e in noted],
+        }  # fmt: skip
+
+    def _just_answered(self) -> bool:
+        last = self.project.db.execute(
+            "SELECT call, kind, at FROM events WHERE id = (SELECT max(id) FROM events WHERE session = ?)",
+            (self.id,),
+        ).fetchone()
+        return bool(
+            last and self._call and last[:2] == (self._call, "served") and now() - last[2] < TWICE_WITHIN
+        )
+
+
+def latest_session(project: Project, author: Author) -> Session | None:
+    """The author's session. Not every client tells an MCP server its id: then it is the agent's last active one."""
+    row = project.db.execute(
+        "SELECT id, agent FROM sessions WHERE workspace = ?1"
+        " AND (id = ?2 OR (agent = ?3 AND root = ?4 AND seen_at > ?5))"
+        " AND (id = ?2 OR (SELECT kind FROM events WHERE session = sessions.id ORDER BY id DESC LIMIT 1) != 'end')"
+        " ORDER BY id IS NOT ?2, seen_at DESC LIMIT 1",
+        (project.workspace.id, author.session, author.agent, Session(project, "", "").root, now() - HOUR),
+    ).fetchone()
+    return Session(project, *row) if row else None
+
+
+def unsettled_sessions(
+    db: apsw.Connection, since: float | None = None
+) -> list[tuple[str, str, str, str, float]]:
+    """The id, workspace, agent, root and last sign of life of sessions that went on after their draft."""
+    rows = db.execute(
+        "SELECT id, workspace, agent, root, seen_at FROM sessions s WHERE seen_at > ? AND 'drafted' != ("
+        " SELECT kind FROM events WHERE session = s.id AND +workspace = s.workspace"
+        " AND kind IN ('prompt', 'stop', 'drafted') ORDER BY at DESC, id DESC LIMIT 1)",
+        (since or now() - 14 * DAY,),
+    )
+    return list(rows)
+
+
+def drain_spool(project: Project) -> bool:
+    """Move spooled events into the store. False if it still cannot be written."""
+    entries = spooled(project.home)
+
+    def write() -> None:
+        for entry in entries.values():
+            _insert(project.db, entry)
+
+    if entries and not try_write(project.db, write, wait=True):
+        return False
+    for path in entries:
+        remove(path)
+    return True
+
+
+def _insert(db: apsw.Connection, entry: dict[str, Any]) -> None:
+    """Harmless to repeat, since two processes may drain the spool together."""
+    rows = [
+        (entry["id"], entry["workspace"], entry["agent"], entry["call"], *event) for event in entry["events"]
+    ]
+    db.executemany(
+        "INSERT INTO events (session, workspace, agent, call, at, context, kind, data)"
+        " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS"
+        " (SELECT 1 FROM events WHERE session = ?1 AND kind = ?7 AND at = ?5 AND data = ?8)",
+        rows,
+    )
+    first, last = entry["events"][0][0], entry["events"][-1][0] if entry["seen"] else 0
+    db.execute(
+        "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET root = excluded.root,"
+        " transcript = coalesce(excluded.transcript, transcript), seen_at = max(seen_at, excluded.seen_at)",
+        (entry["id"], entry["workspace"], entry["agent"], entry["root"], entry["transcript"], first, last),
+    )

@@ -1,0 +1,74 @@
+"""Recall at the moment of need: for a file that the agent has just touched, or an error that it has just met."""
+
+from __future__ import annotations
+
+from ember_core import quickjson
+from ember_core.memory import queries
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ember_core.project.project import Project
+    from ember_core.project.session import Session
+
+TOOL_BYTES = 2000
+TOOL_MEMORIES = 4
+MAX_CHECKED = 200
+
+
+def for_tool(session: Session, paths: Sequence[str], output: str = "", *, failed: bool = False) -> str:
+    """The memories anchored to these files or describing an error in `output`, that the context lacks.
+
+    Unless the command is known to have `failed`, only lines that read like errors are looked up.
+    """
+    project, lines = session.project, []
+    keys = _anchored(project, paths) if paths else []
+    if output:
+        from ember_core.recall.failures import describing, error_lines
+
+        lines = error_lines(output, failed=failed)
+        described = describing(project, lines)
+        keys, lines = list(dict.fromkeys([*described, *keys])), lines if described else []
+    return _serve(session, keys, lines[0] if lines else ", ".join(paths)) if keys else ""
+
+
+def _anchored(project: Project, paths: Sequence[str]) -> list[int]:
+    current, bindings = queries.in_force(project)
+    rows = project.db.execute(
+        "SELECT key FROM (SELECT DISTINCT memory FROM memory_files WHERE path IN (SELECT value FROM json_each(?)))"
+        " CROSS JOIN memories ON key = memory WHERE workspace = ? AND status = 'active' AND kind != 'handoff'"
+        f" AND {current} ORDER BY importance DESC, created_at DESC",
+        (quickjson.dumps(list(paths)), project.workspace.id, *bindings),
+    )
+    return [key for (key,) in rows]
+
+
+def _serve(session: Session, keys: list[int], trigger: str) -> str:
+    from ember_core.memory.verdicts import Checker, in_order
+    from ember_core.recall.delivery import serve
+    from ember_core.recall.render import Block
+
+    held, served, withheld = session.in_context(), [], []
+    reported = {memory_id for event in session.events("served") for memory_id in event.data["withheld"]}
+    with Checker(session.project) as checker:
+        for memory in in_order(session.project, keys[: MAX_CHECKED + len(held)], batch=16):
+            if memory.id not in held and checker.check(memory).servable:
+                served.append(memory)
+            elif memory.id not in held and memory.id not in reported:
+                withheld.append(memory)
+            if len(served) == TOOL_MEMORIES:
+                break
+    block = Block(TOOL_BYTES)
+    block.share(served)
+    return serve(session, block, "tool", trigger, withheld[: 2 * TOOL_MEMORIES])
+
+
+def note_tool_result(session: Session, tool: str, result: str) -> None:
+    """Note the memories that one of Ember's own MCP tools has shown, so that no hook repeats them."""
+    from ember_core.recall.delivery import note_served
+
+    sql = "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' AND status = 'active'"
+    prefixes = {piece[:8] for piece in result.split("- [")[1:200] if piece[8:10] == " ·"}
+    if ids := [key for prefix in sorted(prefixes) for (key,) in session.project.db.execute(sql, (prefix,))]:
+        note_served(session, "mcp", tool, len(result), ids, [])
