@@ -1,7 +1,8 @@
 """Reading an agent's reply without a model: what it reports, and what it says is left to do."""
 
 from ember_core.text.clean import clip, size
-from ember_core.text.terms import query_terms, words
+from ember_core.text.markdown import list_item, roles
+from ember_core.text.sentences import sentences
 
 _NEXT_HEADINGS = (
     "next", "todo", "to do", "to-do", "remaining", "still to", "still open", "follow-up", "follow up",
@@ -39,21 +40,6 @@ _PLEASANTRIES = (
 _EXCLAMATIONS = frozenset(
     ["done", "perfect", "great", "excellent", "sure", "ok", "okay", "all done", "summary"]
 )
-_FILLER = frozenset(
-    """ok okay k yes yeah yep yup nope sure thanks thank thx ty cheers great good nice cool perfect awesome
-    lgtm looks fine go ahead continue proceed keep going carry done bye goodbye hi hello hey right sounds
-    much lot really today works worked well got try next exit quit see later job work excellent""".split()  # noqa: SIM905
-)
-_THANKS = frozenset(["thanks", "thank", "thx", "ty", "cheers", "bye", "goodbye", "谢谢"])
-
-
-def is_request(prompt: str) -> bool:
-    """Whether a prompt asks for something of its own, unlike "ok", "go on" or "thanks"."""
-    return bool(set(query_terms(prompt[:500])) - _FILLER - _THANKS)
-
-
-def is_farewell(prompt: str) -> bool:
-    return not is_request(prompt) and not _THANKS.isdisjoint(words(prompt.lower()))
 
 
 def read_reply(reply: str) -> tuple[list[str], list[str]]:
@@ -83,10 +69,10 @@ def is_offer(step: str) -> bool:
     return step.startswith(_OFFERED)
 
 
-def paragraph(sentences: list[str], limit: int) -> str:
+def paragraph(whole: list[str], limit: int) -> str:
     """As many whole sentences as fit in `limit` bytes, or the start of the first."""
     kept: list[str] = []
-    for sentence in sentences:
+    for sentence in whole:
         limit -= size(sentence) + 1
         if limit < 0:
             return " ".join(kept).rstrip(":") or clip(sentence, limit + size(sentence))
@@ -97,15 +83,13 @@ def paragraph(sentences: list[str], limit: int) -> str:
 def _lines(reply: str) -> list[tuple[str, bool, bool]]:
     """Each line of prose without its Markdown, and whether it is a heading or a list item."""
     found: list[tuple[str, bool, bool]] = []
-    in_code = False
-    for line in map(str.strip, reply.split("\n")):
-        if line.startswith(("```", "~~~")):
-            in_code = not in_code
-            if in_code and found and found[-1][0].endswith(":"):
+    for line, role in roles(map(str.strip, reply.split("\n"))):
+        if role == "fence":
+            if found and found[-1][0].endswith(":"):
                 found[-1] = (found[-1][0][:-1], *found[-1][1:])
-        elif not in_code and line.strip("-=*_ ") and not line.startswith("|"):
+        elif role == "prose" and line.strip("-=*_ ") and not line.startswith("|"):
             first, _, rest = line.partition(" ")
-            is_item = first in ("-", "*", "•", "+") or (first[:-1].isdecimal() and first[-1] in ".)")
+            is_item = list_item(line) is not None
             is_heading = not first.strip("#") or (
                 line.startswith("**")
                 and line.rstrip(":").find("**", 2) == len(line.rstrip(":")) - 2
@@ -140,18 +124,9 @@ def _announces_steps(heading: str, *, stands_alone: bool) -> bool:
 
 
 def _sentences(line: str) -> list[str]:
-    found: list[list[str]] = [[]]
-    for word in line.split():
-        before = found[-1][-1] if found[-1] else ""
-        if (
-            before.endswith((".", "!", "?"))
-            and not word[0].islower()
-            and before not in ("e.g.", "i.e.", "vs.")
-        ):
-            found.append([])
-        found[-1].append(word)
-    sentences = [" ".join(each) for each in found if each]
-    return [each if each.endswith((".", "!", "?", ":", "。", "…")) else f"{each}." for each in sentences]
+    return [
+        each if each.endswith((".", "!", "?", ":", "。", "…")) else f"{each}." for each in sentences(line)
+    ]
 
 
 def _is_chatter(sentence: str) -> bool:

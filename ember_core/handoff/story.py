@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ember_core.handoff.prose import is_farewell, is_offer, is_request, paragraph, read_reply
+from ember_core.handoff.prose import is_offer, paragraph, read_reply
 from ember_core.text.clean import counted, listed, one_line
+from ember_core.text.filler import is_farewell, is_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

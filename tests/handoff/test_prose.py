@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from ember_core.handoff.prose import is_farewell, is_request, paragraph, read_reply
+from ember_core.handoff.prose import paragraph, read_reply
+from ember_core.text.filler import is_farewell, is_request
 
 
 @pytest.mark.parametrize(
