@@ -9,9 +9,9 @@ from ember_core.code import render
 from ember_core.code.build import catch_up
 from ember_core.code.index import CodeIndex
 from ember_core.code.pool import Summary, find_summaries
-from ember_core.code.roles import language_name
 from ember_core.code.source import read_file
 from ember_core.code.tree import Node, Tree, inside, not_indexed
+from ember_core.syntax.roles import language_name
 from ember_core.text.clean import size
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from ember_core.code.roles import is_program, role_of
 from ember_core.code.source import Source
+from ember_core.syntax.roles import is_program, role_of
 from ember_core.text.digest import digest
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from typing import Any
 from ember_core.code.index import CodeIndex
 from ember_core.code.listing import list_files
 from ember_core.code.ranking import stem, stems
-from ember_core.code.roles import role_of
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside
 from ember_core.git.changes import dirty_paths
 from ember_core.git.history import Commit, History
+from ember_core.syntax.roles import role_of
 from ember_core.text.clean import clean, clip, one_line
 from ember_core.text.limits import check_limit, searchable
 from ember_core.text.secrets import redact

@@ -10,11 +10,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from ember_core.code.roles import SKIPPED_FOLDERS, is_skipped
 from ember_core.code.source import read_bytes
 from ember_core.errors import EmberError
 from ember_core.git.checkout import Checkout
 from ember_core.git.run import run_git
+from ember_core.syntax.roles import SKIPPED_FOLDERS, is_skipped
 
 MAX_FILES = 200_000
 LISTING_SECONDS = 60

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from ember_core.code.index import CodeIndex
 from ember_core.code.listing import UNSETTLED, list_files, stamps
-from ember_core.code.roles import ROLES, role_of
 from ember_core.code.source import read_file
 from ember_core.code.versions import release_versions, store_version
+from ember_core.syntax.roles import ROLES, role_of
 from ember_core.text.times import now
 
 _STEP_SECONDS = 0.5  # of work in one transaction

@@ -11,10 +11,10 @@ from ember_core.code.index import CodeIndex
 from ember_core.code.kinds import KINDS, kind_filter
 from ember_core.code.pool import find_summaries
 from ember_core.code.ranking import DEPTH, Candidate, rank, stems
-from ember_core.code.roles import language_name
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside, not_indexed
 from ember_core.errors import EmberError
+from ember_core.syntax.roles import language_name
 from ember_core.text.limits import check_limit, searchable
 
 __all__ = ["KINDS", "checked_query", "hits", "search"]

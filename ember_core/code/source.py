@@ -7,8 +7,8 @@ import re
 import stat
 from functools import cached_property
 
-from ember_core.code.roles import is_program, role_of
 from ember_core.git.checkout import Checkout
+from ember_core.syntax.roles import is_program, role_of
 from ember_core.text.digest import digest
 from ember_core.text.secrets import find_secret, redact
 

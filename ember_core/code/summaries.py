@@ -10,10 +10,10 @@ from ember_core.code.build import catch_up
 from ember_core.code.chunking import VALUE_KINDS
 from ember_core.code.index import CodeIndex
 from ember_core.code.pool import Key, checked_summary, find_summaries, save_summary, summarised_keys
-from ember_core.code.roles import ROLES, role_of
 from ember_core.code.source import read_file
 from ember_core.code.tree import Node, Tree
 from ember_core.errors import EmberError
+from ember_core.syntax.roles import ROLES, role_of
 from ember_core.text.clean import clean, clip
 from ember_core.text.limits import check_limit
 from ember_core.text.times import now

@@ -9,9 +9,9 @@ import apsw
 from ember_core.code.chunking import Chunk, split
 from ember_core.code.gist import gist, mentioned_names
 from ember_core.code.index import CHUNKS
-from ember_core.code.roles import is_program, role_of
 from ember_core.code.source import Source
 from ember_core.code.vectors import remove_chunks, reuse_vectors
+from ember_core.syntax.roles import is_program, role_of
 from ember_core.text.digest import digest
 from ember_core.text.secrets import find_secret, redact
 

@@ -6,8 +6,8 @@ import pytest
 
 from ember_core.code.chunking import WINDOW_LINES, split
 from ember_core.code.gist import GIST_WORDS, gist, mentioned_names
-from ember_core.code.roles import is_skipped, role_of
 from ember_core.code.source import Source
+from ember_core.syntax.roles import is_skipped, role_of
 
 PYTHON = """\
 import os
