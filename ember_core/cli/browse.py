@@ -6,10 +6,10 @@ from ember_core.cli.common import project_command, text_argument
 from ember_core.cli.options import choice, kind_filter, limit_option, tag_filter
 from ember_core.cli.output import fields, print_json, say
 from ember_core.cli.present import card, memory_table, newest
+from ember_core.memory.history import history
 from ember_core.memory.links import links_of
 from ember_core.memory.record import FRESHNESS, STATUSES
 from ember_core.memory.review import note_shown
-from ember_core.memory.undo import history
 from ember_core.memory.verdicts import explain_changes, get_judged, list_memories
 from ember_core.project.project import Project
 from ember_core.text.clean import one_line
@@ -74,7 +74,7 @@ def show(project: Project, memory_id: str, as_json: bool) -> None:
             (
                 "History",
                 "\n".join(
-                    f"{s['time'][:16]}Z {s['action']} by {s['actor']}{' (undone)' * s['undone']}"
+                    f"{s['time'][:16]}Z {s['name']} by {s['actor']}{' (undone)' * s['undone']}"
                     for s in steps[-10:]
                 ),
             ),

@@ -6,7 +6,7 @@ from typing import Any
 from ember_core.errors import NotFoundError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
-from ember_core.memory.links import add_link
+from ember_core.memory.links import keep_both
 from ember_core.memory.record import Memory
 from ember_core.project.author import Author
 from ember_core.project.project import Project
@@ -15,6 +15,7 @@ _LIVE = (
     "FROM dream_flags f CROSS JOIN memories o ON o.key = older CROSS JOIN memories n ON n.key = newer"
     " WHERE state != 'dismissed' AND o.status = 'active' AND n.status = 'active'"
     " AND hashes = o.content_hash || n.content_hash"
+    " AND hashes NOT IN (SELECT value FROM json_each(iif(o.key > n.key, o.details, n.details), '$.kept_both'))"
     " AND (o.workspace = ?1 OR o.scope = 'global') AND (n.workspace = ?1 OR n.scope = 'global')"
 )
 _SHOWN = "f.kind != 'unclear'"
@@ -84,14 +85,11 @@ def record_judgement(project: Project, flag: Flag, kind: str, cycle: str) -> Non
 
 def dismiss(project: Project, author: Author, first_id: str, second_id: str) -> None:
     """Say that two flagged memories are both right as they are."""
-    with Change(project, author, "unlink") as change:
+    with Change(project, author, "keep both") as change:
         first, second = queries.get(project.db, first_id), queries.get(project.db, second_id)
-        project.db.execute(
-            "UPDATE dream_flags SET state = 'dismissed' WHERE older IN (?1, ?2) AND newer IN (?1, ?2)",
-            (first.key, second.key),
-        )
-        if not project.db.changes():
+        sql = "SELECT 1 FROM dream_flags WHERE older IN (?1, ?2) AND newer IN (?1, ?2)"
+        if not project.db.execute(sql, (first.key, second.key)).get:
             raise NotFoundError(
                 "These two memories are not flagged. `ember dream conflicts` lists the pairs."
             )
-        add_link(change, first.id, second.id, "contradicts", present=False)
+        keep_both(change, first.id, second.id)

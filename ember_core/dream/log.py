@@ -6,6 +6,8 @@ The log file holds only counts. What a cycle changed is read from the journal, s
 from typing import Any
 
 from ember_core.errors import EmberError, NotFoundError
+from ember_core.memory import queries
+from ember_core.memory.record import Memory
 from ember_core.memory.undo import revert
 from ember_core.memory.vectors import embed_memories
 from ember_core.project.author import Author
@@ -26,18 +28,20 @@ def cycles(project: Project, limit: int = 10) -> list[dict[str, Any]]:
 def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
     """The memories that a cycle added or changed, as they are now, and how many links it made."""
     rows: list[Any] = project.db.execute(
-        "SELECT action, memories.id, status, name, substr(content, 1, 2000) FROM changes"
+        "SELECT action, memories.id, status, name, substr(content, 1, 2000), changes.id, undone FROM changes"
         " JOIN journal ON change = changes.id JOIN memories ON memories.id = memory"
         " LEFT JOIN workspaces ON workspaces.id = memories.workspace"
         " WHERE cycle = ? AND after -> 'link' IS NULL ORDER BY journal.id LIMIT ?",
         (cycle_id, MAX_LISTED),
     ).fetchall()
     steps, links, standing = project.db.execute(
-        f"SELECT count(*), count(after -> 'link'), count(*) - count(undone_at) {_STEPS}", (cycle_id,)
+        f"SELECT count(*), count(after -> 'link'), count(*) FILTER (WHERE undone_at IS NULL) {_STEPS}",
+        (cycle_id,),
     ).get
     changes = [
         {"action": action, "id": key, "status": status, "workspace": name, "content": one_line(text, 300)}
-        for action, key, status, name, text in rows
+        | {"change": change, "undone": bool(undone)}
+        for action, key, status, name, text, change, undone in rows
     ]
     return {
         "changed": steps - links,
@@ -58,6 +62,15 @@ def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) ->
         undone, steps = db.execute(f"SELECT coalesce(sum(undone), 0), count(*) {_STEPS}", (cycle,)).get
     embed_memories(project, touched)
     return {"id": cycle, "undone": undone, "kept": steps - undone}
+
+
+def undo_action(project: Project, author: Author, change: int, memory_id: str) -> list[Memory]:
+    """Take back what one of a cycle's changes did to one memory. Refused if that has changed again since."""
+    memories = revert(project, author, [change], only=queries.get(project.db, memory_id))
+    if not memories:
+        raise NotFoundError("That has been undone already.")
+    embed_memories(project, memories)
+    return memories
 
 
 def _find(project: Project, cycle_id: str | None) -> str:

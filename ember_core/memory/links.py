@@ -72,6 +72,19 @@ def link(
     return first, second
 
 
+def keep_both(change: Change, first_id: str, second_id: str) -> None:
+    """Say that two memories which seemed to conflict are both right, for as long as their texts stay.
+
+    The newer one holds the verdict, so that it is journalled and can be undone.
+    """
+    pair = [queries.get(change.db, each) for each in (first_id, second_id)]
+    newer = max(pair, key=lambda memory: memory.key)
+    hashes = [one.content_hash + other.content_hash for one, other in (pair, pair[::-1])]
+    kept = dict.fromkeys([*newer.details.get("kept_both", ()), *hashes])
+    change.update(newer, details={**newer.details, "kept_both": list(kept)})
+    add_link(change, pair[0].id, pair[1].id, "contradicts", present=False)
+
+
 def neighbours(project: Project, memory: Memory, most: int = NEIGHBOURS) -> list[tuple[Memory, float]]:
     """The active memories most like this one: by cosine, or without vectors by the share of terms in common."""
     embedder, terms = project.embedder, query_terms(memory.text)

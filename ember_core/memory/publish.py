@@ -43,6 +43,10 @@ def follow(project: Project, author: Author, memories: Iterable[Memory]) -> None
 
     An agent's change, a teammate's memory, or a file changed from outside waits for an explicit `ember share`.
     """
+    project.after_commit(lambda: _follow_all(project, author, memories))
+
+
+def _follow_all(project: Project, author: Author, memories: Iterable[Memory]) -> None:
     files: dict[str, list[Memory]] = {}
     for memory in memories:
         if path := shared_path(project, memory.id, memory.supersedes):

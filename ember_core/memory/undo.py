@@ -1,4 +1,4 @@
-"""Reading the journal, and taking changes back."""
+"""Taking changes back."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from ember_core.memory.record import Memory
 from ember_core.memory.vectors import embed_memories
 from ember_core.project.author import Author
 from ember_core.project.project import Project
-from ember_core.text.times import iso, now
+from ember_core.text.times import now
 
 Fields = dict[str, Any]
 _OPEN = "undone_at IS NULL AND action != 'undo' AND EXISTS (SELECT 1 FROM journal WHERE change = changes.id)"
@@ -25,18 +25,41 @@ class Undone:
     memories: list[Memory]
 
 
-def history(project: Project, memory: Memory) -> list[dict[str, Any]]:
-    """What happened to a memory, oldest first. Links are left to `links_of`."""
+def newest_change(project: Project) -> int:
+    return int(project.db.execute("SELECT coalesce(max(id), 0) FROM changes").get)
+
+
+def changes_since(project: Project, mark: int) -> list[int]:
+    """The changes made since `newest_change` gave `mark`. Within one transaction, they are the caller's own."""
+    return [change for (change,) in project.db.execute("SELECT id FROM changes WHERE id > ?", (mark,))]
+
+
+def touched_by(project: Project, changes: Sequence[int]) -> list[str]:
+    """The ids of the memories whose fields these changes set."""
     rows = project.db.execute(
-        "SELECT at, actor, action, undone, before, after FROM journal JOIN changes ON changes.id = change"
-        " WHERE memory = ? AND after -> 'link' IS NULL ORDER BY journal.id",
-        (memory.id,),
+        "SELECT DISTINCT memory FROM journal WHERE change IN (SELECT value FROM json_each(?))"
+        " AND after -> 'link' IS NULL",
+        (json.dumps(list(changes)),),
     )
-    return [
-        {"time": iso(at), "actor": actor, "action": action, "undone": bool(undone)}
-        | {"fields": sorted(json.loads(after)) if before else [], "status": json.loads(after).get("status")}
-        for at, actor, action, undone, before, after in rows
-    ]
+    return [memory_id for (memory_id,) in rows]
+
+
+def changes_by_person(project: Project, memories: Sequence[Memory], *, after: int) -> list[int]:
+    """What a person did to these memories since `newest_change` gave `after`, for `take_back`."""
+    rows = project.db.execute(
+        "SELECT DISTINCT changes.id FROM changes CROSS JOIN journal ON change = changes.id"
+        " WHERE changes.id > ? AND actor = 'user' AND +memory IN (SELECT value FROM json_each(?))",
+        (after, json.dumps([memory.id for memory in memories])),
+    )
+    return [change for (change,) in rows]
+
+
+def take_back(project: Project, author: Author, changes: Sequence[int]) -> list[Memory]:
+    """Revert these very changes, with what they did to shared files, and not what an agent has done since."""
+    memories = revert(project, author, changes)
+    embed_memories(project, memories)
+    follow(project, author, memories)
+    return memories
 
 
 def undo(project: Project, author: Author, memory_id: str | None = None) -> Undone:

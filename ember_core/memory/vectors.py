@@ -22,7 +22,7 @@ def embed_memories(project: Project, memories: Iterable[Memory]) -> None:
     keys = [memory.key for memory in memories if memory.status in LIVE]
     if keys and (embedder := project.embedder):
         have = MEMORIES.vectors(project.db, embedder.tag, keys)
-        _embed(project, [key for key in keys if key not in have])
+        project.after_commit(lambda: _embed(project, [key for key in keys if key not in have]))
 
 
 def missing_vectors(project: Project) -> list[int]:

@@ -13,12 +13,17 @@ from ember_core.store.connection import open_store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
     import apsw
 
     from ember_core.embedding.embedder import Embedder
     from ember_core.embedding.models import EmbeddingError
     from ember_core.project.workspaces import Workspace
     from ember_core.settings.schema import Settings
+
+    T = TypeVar("T")
 
 
 class Project:
@@ -37,6 +42,7 @@ class Project:
         self.keyword_only: str | None = None  # why vectors could not be used, once that has happened
         self.remarks: list[str] = []  # side effects that the front door should mention
         self._embedder: Embedder | None = None
+        self._postponed: list[Callable[[], object]] | None = None
 
     @property
     def embedder(self) -> Embedder | None:
@@ -77,6 +83,25 @@ class Project:
         other = Project(self.home, self.settings, self.db, workspace, checkout)
         other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
         return other
+
+    def all_or_nothing(self, work: Callable[[], T]) -> T:
+        """Run several writes as one transaction. What they leave to `after_commit` runs once it has held."""
+        postponed = self._postponed = []
+        try:
+            with self.db:
+                result = work()
+        finally:
+            self._postponed = None
+        for each in postponed:
+            each()
+        return result
+
+    def after_commit(self, work: Callable[[], object]) -> None:
+        """Do what is slow or cannot be rolled back: at once, or at the end of `all_or_nothing`."""
+        if self._postponed is None:
+            work()
+        else:
+            self._postponed.append(work)
 
     def close(self) -> None:
         self.db.close()

@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ember_core import __version__
 from ember_core.dream.flags import count_flags
-from ember_core.memory import queries, review, revise, save, undo, verdicts
+from ember_core.memory import queries, review, revise, save, verdicts
+from ember_core.memory.history import history
 from ember_core.memory.links import links_of
 from ember_core.memory.record import Memory
-from ember_core.memory.take_back import changes_by_person, newest_change, take_back
+from ember_core.memory.undo import changes_by_person, newest_change, take_back
 from ember_core.project.pause import paused_everywhere
 from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
@@ -91,7 +92,7 @@ def detail(project: Project, id: str) -> Json:
     links = links_of(project, memory)
     return {
         **_with_predecessor(project, memory),
-        "history": undo.history(project, memory),
+        "history": history(project, memory),
         "links": [{**link.report(), "label": link.label} for link in links[:MAX_LINKS_SHOWN]],
         "link_count": len(links),
     }
@@ -133,7 +134,7 @@ def undo_changes(
     project: Project,
     changes: Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_length=MAX_BULK)],
 ) -> Json:
-    return _outcome(project, take_back(project, PERSON, changes), [])
+    return _outcome(project, verdicts.judged(project, take_back(project, PERSON, changes)), [])
 
 
 def _undoable(project: Project, action: Callable[[], Sequence[Memory]]) -> Json:
