@@ -6,6 +6,7 @@
 | prompt  | text                                                                            |
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
+| outside | tool: it read the web, an issue tracker or another MCP server                   |
 | served  | hook, trigger, bytes, memories (ids), withheld (ids of stale ones)              |
 | used    | memories (ids that were read in full)                                           |
 | stop    | text (the final response), work (see `handoff.work`)                        |

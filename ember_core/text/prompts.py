@@ -8,23 +8,45 @@ _MACHINE_OPENINGS = (
     "<task-notification", "<system-reminder", "[system notification", "<command-name", "<command-message",
     "<local-command-", "<bash-input", "<bash-stdout", "<environment_context", "<hook_prompt",
     "<session_context", "<user_instructions", "<subagent_notification", "<turn_aborted", "<state_snapshot",
-    "<teammate-message", "[request interrupted by user",
+    "<teammate-message", "<cross-session-message", "<channel ", "<scheduled-task", "<system_notification",
+    "[request interrupted by user", "stop hook feedback:", "this session is being continued from a previous",
 )  # fmt: skip
-_ADDED_BLOCKS = ("hook_context", TAG, "ide_opened_file", "ide_selection", "system-reminder")
-_EDITOR_CONTEXT, _EDITOR_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
+_PLAN_OPENING = "Implement the following plan:\n"
+_ADDED_BLOCKS = (
+    "hook_context", TAG, "ide_opened_file", "ide_selection", "system-reminder", "system_reminder",
+    "system_instruction", "system-instruction",
+)  # fmt: skip
+# Codex's editor extension and desktop app list open tabs and attachments first.
+_WRAPPERS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_WRAPPED_REQUEST = "\n## My request"
 _LONGEST_SECRET = 8192
 
 
-def typed_text(prompt: str) -> str:
-    """The user's own words in a prompt: empty if the client wrote it, and without injected context."""
-    text = without_blocks(prompt, "hook_context").lstrip()
-    if text[:40].lower().startswith(_MACHINE_OPENINGS):
-        return ""
-    if text.startswith(_EDITOR_CONTEXT):  # Codex's editor extension lists the open tabs first
-        text = text.rpartition(_EDITOR_REQUEST)[2]
-    for tag in _ADDED_BLOCKS:
+def request_text(prompt: str) -> str:
+    """What a prompt asks for, without injected context: empty if the client or another agent wrote it."""
+    text = prompt
+    for tag in _ADDED_BLOCKS if "<" in text else ():
         text = without_blocks(text, tag)
-    return text.strip()
+    text = text.strip()
+    if text.startswith(_WRAPPERS):
+        text = text.partition(_WRAPPED_REQUEST)[2].partition(":")[2].strip()
+    return "" if text[:60].lower().startswith(_MACHINE_OPENINGS) else text
+
+
+def is_plan(request: str) -> bool:
+    """Whether a request is a plan that the agent wrote, and the client pasted in once it was accepted."""
+    return request.startswith(_PLAN_OPENING)
+
+
+def typed_text(prompt: str) -> str:
+    """The user's own words in a prompt."""
+    text = request_text(prompt)
+    return "" if is_plan(text) else text
+
+
+def is_sdk(entry_point: str) -> bool:
+    """Whether a client was started by a program built on its SDK. `sdk-cli` is a person's `claude -p`."""
+    return "sdk" in entry_point and entry_point != "sdk-cli"
 
 
 def captured(text: str, limit: int) -> str:

@@ -29,11 +29,11 @@ SPOOLED = (
 
 
 def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
-    home, call = find_home(home), wire.Call(client)
+    home, call = find_home(home), _call_of(client)
     if os.environ.get(QUIET_VARIABLE):
         return b""
     try:
-        call.read(sys.stdin.buffer)
+        call.payload, call.digest = wire.read_payload(sys.stdin.buffer)
         if call.payload.get("ember_probe"):
             return _probe(home)
         if call.is_ours(event) and not paused_everywhere(home):
@@ -54,6 +54,16 @@ def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
     return call.reply()
 
 
+def _call_of(client: str) -> wire.Call:
+    """A client without a module of its own is taken to speak as Claude Code does."""
+    try:
+        module = __import__(f"ember_hooks.clients.{client}", fromlist=["CALL"])
+    except ImportError:
+        from ember_hooks.clients import claude as module
+    call: wire.Call = module.CALL(client)
+    return call
+
+
 def _handle(call: wire.Call, handle: Handler, home: str) -> None:
     from ember_core.project.author import agent_name
     from ember_core.project.project import open_project
@@ -70,7 +80,7 @@ def _handle(call: wire.Call, handle: Handler, home: str) -> None:
         return
     call.was_handled = True
     project.starts_encoder, project.deadline = True, time.monotonic() + CHECK_SECONDS
-    agent, context = agent_name(call.client), call.name("agent_id")
+    agent, context = agent_name(call.client), call.subagent
     session = Session(
         project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
     )

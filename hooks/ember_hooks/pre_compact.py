@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 def handle(call: Call, session: Session) -> None:
     from ember_core.handoff.turns import note_checkpoint
 
-    if call.client == "gemini" and call.text("trigger") != "manual":
-        return  # fired before every request, compressing or not
+    if not call.compacts:
+        return
     note_checkpoint(session)
     call.wants_worker = True
-    if call.client == "gemini":  # no SessionStart follows
+    if not call.starts_after_compaction:
         session.note("reset")
         session.note("unseen", source="compact")
 

@@ -14,11 +14,10 @@ def handle(call: Call, session: Session) -> None:
     from ember_core.handoff.turns import note_prompt
     from ember_core.recall.delivery import for_prompt
     from ember_core.text.limits import searchable
-    from ember_core.text.prompts import typed_text
 
-    if not (text := typed_text(call.text("prompt"))):
+    if not (text := call.prompt):
         return
-    missed = _missed_briefing(session) if call.client == "gemini" else ""
+    missed = "" if call.starts_after_compaction else _missed_briefing(session)
     if not session.context:
         note_prompt(session, text)
     call.context = "\n".join(filter(None, [missed, for_prompt(session, searchable(text))]))

@@ -15,7 +15,7 @@ def handle(call: Call, session: Session) -> None:
     from ember_core.project.overdue import claim_overdue_work
     from ember_core.recall.briefing import briefing, for_the_user
 
-    project, source = session.project, call.name("source") or "startup"
+    project, source = session.project, call.source
     if project.embedder:
         project.embedder.warm_up()
     if source == "compact":
@@ -24,7 +24,7 @@ def handle(call: Call, session: Session) -> None:
         note_start(session, source)
         call.wants_worker = claim_overdue_work(project, session.id)
         _take_in_shared(call, session)
-    if call.client == "gemini" and source == "clear":  # it drops what this hook returns
+    if call.drops_briefing:
         session.note("unseen", source=source)
     else:
         call.context = briefing(session, source)

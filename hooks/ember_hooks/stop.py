@@ -15,7 +15,7 @@ def handle(call: Call, session: Session) -> None:
     from ember_core.handoff.turns import note_reply
 
     # The payload is trusted over the transcript, which may still end with the turn before.
-    note_reply(session, call.text("last_assistant_message") or call.text("prompt_response"))
+    note_reply(session, call.last_reply)
     session.save()  # first, so that a worker which is drafting too sees that it is out of date
     draft(session)
 

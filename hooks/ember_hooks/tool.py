@@ -12,12 +12,14 @@ if TYPE_CHECKING:
 
 def handle(call: Call, session: Session) -> None:
     from ember_core.recall.after_tool import for_tool, note_tool_result
-    from ember_hooks.tool_use import OWN_TOOLS, ToolUse
+    from ember_hooks.tool_use import ToolUse
 
     use = ToolUse(call, session.project.checkout)
-    if use.name.startswith(OWN_TOOLS):
+    if use.kind == "ember":
         note_tool_result(session, use.name, use.output)
         return
+    if use.outside:
+        session.note("outside", tool=use.name[:100])
     for kind, paths in (("read", use.read), ("edit", use.edited)):
         if paths:
             session.note(kind, paths=paths)

@@ -1,81 +1,81 @@
-"""What a tool call read, edited or printed, whichever client's tool it was."""
+"""What a tool call read, edited, ran or was told, whichever client's tool it was."""
 
 from __future__ import annotations
 
 import os
 
+from ember_core.text import tool_calls
+from ember_hooks.wire import text_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.git.checkout import Checkout
-    from ember_hooks.wire import Call
+    from ember_hooks.wire import Call, ToolKind
 
-READERS = ("Read", "read_file")
-EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
-SHELLS = ("Bash", "PowerShell", "run_shell_command")
-OWN_TOOLS = ("mcp__ember__", "mcp_ember_")
 MAX_PATHS, MAX_WORDS = 40, 200
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ")
-# Their output is the text of files, in which "error" is just a word.
-_PRINTERS = frozenset(
-    ["cat", "sed", "head", "tail", "nl", "less", "bat", "rg", "grep", "ls", "find", "awk", "ember"]
-)
 _SEPARATORS = dict.fromkeys(map(ord, ";|&<>()=`\n"), " ")
 
 
 class ToolUse:
     def __init__(self, call: Call, checkout: Checkout) -> None:
         self._call, self._checkout = call, checkout
-        self.name = call.text("tool_name")
-        given, response = call.payload.get("tool_input"), call.payload.get("tool_response")
-        self._input = given if isinstance(given, dict) else {}
-        self._response = response
-        self.failed = call.text("hook_event_name") == "PostToolUseFailure" or bool(
-            isinstance(response, dict) and response.get("error")
-        )
-        self.read: list[str] = []
-        self.edited: list[str] = []
-        self.errors = ""  # output that may hold an error
-        if self.name in SHELLS:
-            self._shell(_text_of(self._input.get("command")))
-        elif self.name == "apply_patch":
-            self.edited = self._patched(_text_of(self._input.get("command")))
-        elif self.name in READERS + EDITORS and not self.failed:
-            paths = self._inside([_text_of(self._input.get("file_path") or self._input.get("notebook_path"))])
-            self.read, self.edited = (paths, []) if self.name in READERS else ([], paths)
+        self.name = call.tool_name
+        is_own = self.name.startswith(tool_calls.OWN_TOOLS)
+        self.kind: ToolKind = "ember" if is_own else call.tools.get(self.name, "other")
+        self.output, self.exit_code = call.tool_result()  # the code is None where the client does not say
+        self.failed = bool(self.exit_code)
+        self.ran = not (self.failed and tool_calls.never_ran(self.output))
+        self.command = self._given("command") if self.kind == "shell" and self.ran else ""
+        self.outside = self.ran and tool_calls.reads_outside(self.name, self.command)
+        self.read, self.edited = self._paths() if self.ran else ([], [])
 
     @property
-    def output(self) -> str:
-        response = self._response
-        return self._call.text("error") or _text_of(
-            response.get("llmContent", response) if isinstance(response, dict) else response
+    def errors(self) -> str:
+        """A command's output if errors in it count: it failed, or a pipe or the client hides whether it did."""
+        return (
+            self.output if self.command and tool_calls.may_have_failed(self.command, self.exit_code) else ""
         )
 
-    def _shell(self, command: str) -> None:
-        words = command.translate(_SEPARATORS).split(maxsplit=MAX_WORDS)[:MAX_WORDS]
-        self.edited = self._patched(command) if "*** Begin Patch" in command else []
-        self.read = self._inside([word for word in self._names(command, words) if self._is_file(word)])
-        if self._call.client == "codex":  # it does not say whether a command failed
-            only_prints = words[:1] and (
-                words[0] in _PRINTERS or words[:2] in (["git", "diff"], ["git", "show"], ["git", "log"])
+    @property
+    def query(self) -> str:
+        """What the agent is looking for or means to do, in its own words: a search's pattern, or a plan."""
+        if self.kind == "plan":
+            response = self._call.payload.get("tool_response")
+            return self._given("plan") or (
+                text_of(response.get("plan")) if isinstance(response, dict) else ""
             )
-            self.errors = "" if only_prints and "&&" not in command and ";" not in command else self.output
-        elif self.failed or (
-            self._call.client == "gemini" and "\nExit Code: " in self.output.replace("\nExit Code: 0", "")
-        ):
-            self.failed, self.errors = True, self.output
+        return self._given("pattern", "query") if self.kind == "search" else ""
 
-    @staticmethod
-    def _names(command: str, words: list[str]) -> list[str]:
-        quoted = [piece for mark in "'\"" for piece in command[:4000].split(mark)[1::2] if " " in piece]
-        return [*(word.strip("'\",").partition("::")[0] for word in words), *quoted]
+    @property
+    def told(self) -> list[tuple[str, str]]:
+        """The person's own words, each after the question that they answer. A refusal's reason has no question."""
+        if not self.ran:
+            told = [("", tool_calls.refusal_reason(self.name, self.output))]
+        else:
+            told = self._call.tool_answers() if self.kind == "question" else []
+        return [(question, words) for question, words in told if words and self._call.by_person]
+
+    def _given(self, *names: str) -> str:
+        return next(filter(None, (text_of(self._call.tool_input.get(name)) for name in names)), "")
+
+    def _paths(self) -> tuple[list[str], list[str]]:
+        """The files read, and those edited."""
+        if self.kind == "shell":
+            edited = self._patched(self.command) if "*** Begin Patch" in self.command else []
+            return self._inside([name for name in _names(self.command) if self._is_file(name)]), edited
+        if self.kind == "patch":
+            return [], self._patched(text_of(self._call.tool_input))
+        if self.kind not in ("read", "edit") or self.failed:
+            return [], []
+        paths = self._inside([self._given("file_path", "notebook_path", "filePath", "path")])
+        return (paths, []) if self.kind == "read" else ([], paths)
 
     def _is_file(self, name: str) -> bool:
         return len(name) < 500 and "\0" not in name and os.path.isfile(os.path.join(self._folder(), name))
 
     def _folder(self) -> str:
-        return os.path.join(
-            self._call.cwd, _text_of(self._input.get("workdir") or self._input.get("dir_path"))
-        )
+        return os.path.join(self._call.cwd, self._given("workdir", "dir_path"))
 
     def _patched(self, patch: str) -> list[str]:
         return self._inside(
@@ -89,9 +89,8 @@ class ToolUse:
         return list(dict.fromkeys(path for path in paths if path and path.isprintable()))
 
 
-def _text_of(value: object, depth: int = 4) -> str:
-    """All the text in a value, which clients give as a string, a list of parts or an object."""
-    if isinstance(value, str):
-        return value
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return "\n".join(filter(None, (_text_of(part, depth - 1) for part in parts))) if depth else ""
+def _names(command: str) -> list[str]:
+    """The words of a command that could name files."""
+    words = command.translate(_SEPARATORS).split(maxsplit=MAX_WORDS)[:MAX_WORDS]
+    quoted = [piece for mark in "'\"" for piece in command[:4000].split(mark)[1::2] if " " in piece]
+    return [*(word.strip("'\",").partition("::")[0] for word in words), *quoted]

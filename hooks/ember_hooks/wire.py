@@ -1,4 +1,7 @@
-"""What the clients send to a hook, and what they accept back."""
+"""What a client sends to a hook and accepts back, as facts that are the same for every client.
+
+`Call` speaks the protocol that most clients share. A module in `clients/` says where one differs.
+"""
 
 from __future__ import annotations
 
@@ -6,28 +9,61 @@ import os
 
 from ember_core import quickjson
 from ember_core.errors import EmberError
-from ember_core.git.checkout import find_checkout
 from ember_core.text.clean import one_line
 from ember_core.text.digest import digest
 from ember_core.text.limits import MAX_HOOK_INPUT, MAX_NAME
+from ember_core.text.prompts import request_text, typed_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from typing import Any, BinaryIO, ClassVar, Literal
 
-EVENTS = {
-    "session_start": ("SessionStart",),
-    "prompt": ("UserPromptSubmit", "BeforeAgent"),
-    "tool": ("PostToolUse", "PostToolUseFailure", "AfterTool"),
-    "stop": ("Stop", "AfterAgent"),
-    "pre_compact": ("PreCompact", "PreCompress"),
-    "session_end": ("SessionEnd",),
-}
+    ToolKind = Literal["read", "search", "edit", "patch", "shell", "question", "plan", "ember", "other"]
+
 MESSAGE_BYTES = 700
+# Each client sets one of these for the commands that its agent runs.
+AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT")
+
+
+def read_payload(stdin: BinaryIO) -> tuple[dict[str, Any], str]:
+    """A hook's input, and its digest."""
+    data = stdin.read(MAX_HOOK_INPUT + 1)
+    if len(data) > MAX_HOOK_INPUT:
+        raise EmberError(f"A hook's input was larger than {MAX_HOOK_INPUT // 2**20} MiB, and was skipped.")
+    try:
+        payload = quickjson.loads(data.decode("utf-8", "replace").removeprefix("\ufeff").strip())
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise EmberError("A hook's input was not a JSON object, and was skipped. Run `ember doctor`.")
+    return payload, digest(data)
+
+
+def text_of(value: object, depth: int = 4) -> str:
+    """All the text in a value, which clients give as a string, a list of parts or an object."""
+    if isinstance(value, str):
+        return value
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return "\n".join(filter(None, (text_of(part, depth - 1) for part in parts))) if depth else ""
 
 
 class Call:
-    """One call of a hook: the payload, and the answer as it takes shape."""
+    """One call of a hook: what it says, and the answer as it takes shape."""
+
+    # The module of `ember_hooks` that handles each of the client's events.
+    events: ClassVar[dict[str, str]] = {
+        "SessionStart": "session_start",
+        "SubagentStart": "subagent_start",
+        "UserPromptSubmit": "prompt",
+        "PostToolUse": "tool",
+        "PostToolUseFailure": "tool",
+        "Stop": "stop",
+        "PreCompact": "pre_compact",
+        "SessionEnd": "session_end",
+    }
+    tools: ClassVar[dict[str, ToolKind]] = {}
+    own_variable = ""  # the one of AGENT_VARIABLES that this client gives to its hooks too
+    starts_after_compaction = True  # whether it fires its start event again then
 
     def __init__(self, client: str) -> None:
         self.client = client
@@ -38,20 +74,6 @@ class Call:
         self.problems: list[str] = []  # for the user, once a session
         self.was_handled = self.wants_worker = False
 
-    def read(self, stdin: BinaryIO) -> None:
-        data = stdin.read(MAX_HOOK_INPUT + 1)
-        if len(data) > MAX_HOOK_INPUT:
-            raise EmberError(
-                f"A hook's input was larger than {MAX_HOOK_INPUT // 2**20} MiB, and was skipped."
-            )
-        try:
-            payload = quickjson.loads(data.decode("utf-8", "replace").removeprefix("\ufeff").strip())
-        except (ValueError, RecursionError):
-            payload = None
-        if not isinstance(payload, dict):
-            raise EmberError("A hook's input was not a JSON object, and was skipped. Run `ember doctor`.")
-        self.payload, self.digest = payload, digest(data)
-
     def text(self, field: str) -> str:
         """A field of the payload, or nothing if it is missing or not text."""
         value = self.payload.get(field)
@@ -60,9 +82,20 @@ class Call:
     def name(self, field: str) -> str:
         return one_line(self.text(field).encode("utf-8", "replace").decode(), MAX_NAME)
 
+    def is_ours(self, module: str) -> bool:
+        """Whether this is that module's event, in a conversation that Ember should take part in."""
+        return self.events.get(self.text("hook_event_name")) == module and bool(self.session_id)
+
+    # The session
+
     @property
     def session_id(self) -> str:
         return self.name("session_id")
+
+    @property
+    def subagent(self) -> str:
+        """The id of the subagent that this call is about; empty for the main conversation."""
+        return self.name("agent_id")
 
     @property
     def transcript(self) -> str | None:
@@ -72,40 +105,86 @@ class Call:
     def cwd(self) -> str:
         return self.text("cwd").replace("\0", "") or os.getcwd()
 
-    def is_ours(self, event: str) -> bool:
-        """Whether this is that event, from a conversation of a client that Ember has hooks for.
-
-        Cursor and VS Code run Claude Code's hooks with payloads of their own, and Codex runs hooks for the
-        agent that rewrites its own memory files.
-        """
-        is_foreign = "cursor_version" in self.payload or not self.session_id
-        return (
-            self.text("hook_event_name") in EVENTS[event] and not is_foreign and not self._is_codex_upkeep()
-        )
-
-    def _is_codex_upkeep(self) -> bool:
-        if self.client != "codex" or self.transcript:
-            return False
-        folder, name = os.path.split(os.path.normpath(self.cwd))
-        codex_home = os.environ.get("CODEX_HOME")
-        is_home = os.path.basename(folder) == ".codex" or os.path.isfile(os.path.join(folder, "hooks.json"))
-        return name == "memories" and (
-            is_home or bool(codex_home and os.path.realpath(codex_home) == os.path.realpath(folder))
-        )
-
     def folder(self) -> str:
-        """The project's folder. Claude's `cwd` follows the agent's `cd`, which counts only into a worktree."""
-        project = os.environ.get("CLAUDE_PROJECT_DIR") if self.client == "claude" else None
-        if not project or project == self.cwd:
-            return self.cwd
-        here = find_checkout(self.cwd)
-        return self.cwd if here.is_git and here.common_dir == find_checkout(project).common_dir else project
+        """The project's folder."""
+        return self.cwd
 
-    def reply(self) -> bytes:
+    @property
+    def source(self) -> str:
+        """Why a session starts: startup, resume, clear, compact or fork."""
+        return self.name("source") or "startup"
+
+    @property
+    def drops_briefing(self) -> bool:
+        """Whether the client will ignore this start's context, so that the next prompt has to give it."""
+        return False
+
+    @property
+    def compacts(self) -> bool:
+        """Whether a compaction really follows this event."""
+        return True
+
+    # Who says what
+
+    @property
+    def prompt(self) -> str:
+        """What the agent is asked to do, by a person, a program or an accepted plan."""
+        return request_text(self.text("prompt"))
+
+    @property
+    def typed(self) -> str:
+        """The prompt if it is a person's own words, else nothing."""
+        return typed_text(self.text("prompt")) if self.by_person else ""
+
+    @property
+    def by_person(self) -> bool:
+        """Whether a person writes the prompts, headless or not: no program built on an SDK, and no agent."""
+        outer_agent = any(name in os.environ for name in AGENT_VARIABLES if name != self.own_variable)
+        return not (self.subagent or outer_agent)
+
+    def is_attended(self) -> bool:
+        """Whether that person is known to sit at the client. Only then can a prompt approve something."""
+        return False
+
+    @property
+    def last_reply(self) -> str:
+        """The agent's final answer in the turn that ends."""
+        return self.text("last_assistant_message")
+
+    # The tool that has just run. Handlers read these through `tool_use.ToolUse`.
+
+    @property
+    def tool_name(self) -> str:
+        return self.text("tool_name")
+
+    @property
+    def tool_input(self) -> dict[str, Any]:
+        given = self.payload.get("tool_input")
+        return given if isinstance(given, dict) else {}
+
+    def tool_result(self) -> tuple[str, int | None]:
+        """What the tool printed, and its exit code: 0 or 1 if it is no command, None if the client does not say."""
+        return text_of(self.payload.get("tool_response")), None
+
+    def tool_answers(self) -> list[tuple[str, str]]:
+        """Each question that the tool put to the user, with their answer."""
+        return []
+
+    # The answer
+
+    def output(self) -> dict[str, object]:
         output: dict[str, object] = {}
         if self.context:
             event = self.text("hook_event_name")
             output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": self.context}
         if self.messages:
-            output["systemMessage"] = one_line("Ember: " + " ".join(self.messages), MESSAGE_BYTES)
+            output["systemMessage"] = self.message
+        return output
+
+    @property
+    def message(self) -> str:
+        return one_line("Ember: " + " ".join(self.messages), MESSAGE_BYTES)
+
+    def reply(self) -> bytes:
+        output = self.output()
         return quickjson.dumps(output).encode("utf-8", "replace") + b"\n" if output else b""

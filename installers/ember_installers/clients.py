@@ -130,10 +130,23 @@ def _any_tool(*names: str) -> str:
 
 
 _CLAUDE_TOOLS = _any_tool(
-    "Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "PowerShell", "mcp__ember__.*"
+    *("Read", "Grep", "Glob", "Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "PowerShell"),
+    *("WebFetch", "WebSearch", "AskUserQuestion", "ExitPlanMode", "ReadMcpResourceTool", "mcp__.*"),
 )
-_CODEX_TOOLS = _any_tool("Bash", "apply_patch", "mcp__ember__.*")
-_GEMINI_TOOLS = _any_tool("read_file", "write_file", "replace", "run_shell_command", "mcp_ember_.*")
+_CODEX_TOOLS = _any_tool("Bash", "apply_patch", "mcp__ember__.*")  # a change would revoke the user's trust
+_GEMINI_TOOLS = _any_tool(
+    *(
+        "read_file",
+        "grep_search",
+        "search_file_content",
+        "glob",
+        "write_file",
+        "replace",
+        "run_shell_command",
+    ),
+    *("web_fetch", "google_web_search", "ask_user", "exit_plan_mode", "read_mcp_resource", "mcp_.*"),
+)
+_SUBAGENT_EVENT = Event("SubagentStart", "subagent_start")
 _SESSION_EVENTS = (Event("SessionStart", "session_start"), Event("SessionEnd", "session_end"))
 _TURN_EVENTS = (
     Event("UserPromptSubmit", "prompt"),
@@ -159,6 +172,7 @@ _TABLE = (
                 *_TURN_EVENTS,
                 Event("PostToolUse", "tool", _CLAUDE_TOOLS),
                 Event("PostToolUseFailure", "tool", _CLAUDE_TOOLS),
+                _SUBAGENT_EVENT,
             ),
         ),
     ),
@@ -174,7 +188,12 @@ _TABLE = (
         hooks=Hooks(
             file=lambda machine: _codex(machine) / "hooks.json",
             project_file=".codex/hooks.json",
-            events=(*_SESSION_EVENTS, *_TURN_EVENTS, Event("PostToolUse", "tool", _CODEX_TOOLS)),
+            events=(
+                *_SESSION_EVENTS,
+                *_TURN_EVENTS,
+                Event("PostToolUse", "tool", _CODEX_TOOLS),
+                _SUBAGENT_EVENT,
+            ),
         ),
     ),
     Client(

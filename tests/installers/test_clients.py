@@ -65,9 +65,9 @@ def test_clients_are_found_by_their_folder_or_their_program(home):
 @pytest.mark.parametrize(
     ("name", "wanted", "unwanted"),
     [
-        ("claude", "Read Edit Write Bash mcp__ember__memory_read", "TodoWrite BashOutput mcp__other__Read"),
+        ("claude", "Read Grep Edit Bash WebFetch AskUserQuestion mcp__other__read", "TodoWrite BashOutput"),
         ("codex", "Bash apply_patch mcp__ember__memory_read", "update_plan"),
-        ("gemini", "read_file replace run_shell_command mcp_ember_memory_read", "glob mcp_fs_read_file"),
+        ("gemini", "read_file glob replace run_shell_command web_fetch mcp_fs_read", "write_todos"),
     ],
 )
 def test_the_tool_hook_runs_only_for_the_tools_that_it_serves(name, wanted, unwanted):

@@ -1,0 +1,1 @@
+"""One module for each client, holding a `CALL`: its subclass of `wire.Call`."""
