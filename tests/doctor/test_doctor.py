@@ -53,7 +53,7 @@ def test_a_sound_install_passes_and_is_left_with_no_trace(ember, data):
     said = ember("doctor").stdout
 
     assert "saved, embedded, recalled" in said and "No hook has fired yet" in said
-    assert "7 hooks in" in said and "The MCP server in" in said and said.count("ran and answered") == 2
+    assert "8 hooks in" in said and "The MCP server in" in said and said.count("ran and answered") == 2
     with closing(open_store(str(data))) as db:
         assert [db.execute(f"SELECT count(*) FROM {t}").get for t in ("sessions", "events", "memories")] == [
             0
