@@ -27,7 +27,7 @@ from ember_core.text.limits import MAX_TITLE
 SUFFIXES = (".md", ".markdown", ".mdc")
 MAX_MARKDOWN = 2 * 2**20  # bytes
 MAX_LINES = 30_000
-_KINDS = {
+_KINDS: dict[str, str] = {
     "user": "preference",
     "feedback": "preference",
     **{kind: kind for kind in KINDS if kind != "handoff"},

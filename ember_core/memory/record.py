@@ -10,14 +10,19 @@ from ember_core.text.times import iso
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, Literal
 
     from ember_core.freshness.judge import Verdict
+    from ember_core.project.author import Source
 
-KINDS = ("fact", "decision", "preference", "learning", "context", "question", "handoff")
-STATUSES = ("pending", "active", "rejected", "superseded", "archived", "forgotten")
-SOURCES = ("user", "agent", "hook", "dream", "import", "team")
-SCOPES = ("workspace", "branch", "global")
+    Kind = Literal["fact", "decision", "preference", "learning", "context", "question", "handoff"]
+    Status = Literal["pending", "active", "rejected", "superseded", "archived", "forgotten"]
+    Scope = Literal["workspace", "branch", "global"]
+
+KINDS: tuple[Kind, ...] = ("fact", "decision", "preference", "learning", "context", "question", "handoff")
+STATUSES: tuple[Status, ...] = ("pending", "active", "rejected", "superseded", "archived", "forgotten")
+SOURCES: tuple[Source, ...] = ("user", "agent", "hook", "dream", "import", "team")
+SCOPES: tuple[Scope, ...] = ("workspace", "branch", "global")
 FRESHNESS = ("unanchored", "fresh", "drifted", "stale")
 MAX_LINEAGE = 50
 
@@ -38,9 +43,9 @@ class Memory:
     key: int
     id: str
     workspace: str
-    scope: str
-    kind: str
-    status: str
+    scope: Scope
+    kind: Kind
+    status: Status
     importance: float
     confidence: float
     pinned: bool

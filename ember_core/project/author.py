@@ -7,11 +7,17 @@ import os
 from ember_core.text.limits import MAX_NAME
 from ember_core.text.prompts import captured
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Source = Literal["user", "agent", "hook", "dream", "import", "team"]
+
 
 class Author:
     """Who is writing: a memory's `source`, and the agent and session behind it."""
 
-    def __init__(self, source: str, agent: str | None = None, session: str | None = None) -> None:
+    def __init__(self, source: Source, agent: str | None = None, session: str | None = None) -> None:
         self.source, self.agent, self.session = source, agent, session
 
     @property
