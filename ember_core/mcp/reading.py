@@ -10,14 +10,14 @@ from ember_core.memory.links import links_of
 from ember_core.memory.record import KINDS, Memory
 from ember_core.memory.verdicts import get_judged, is_recallable, judged, list_memories
 from ember_core.project.project import Project
-from ember_core.recall.briefing import Opening, for_the_user
+from ember_core.recall.briefing import Briefing, for_the_user
 from ember_core.recall.rank import Recalled, recall
 from ember_core.recall.render import entry, label
 from ember_core.recall.upkeep import note_read
 from ember_core.text.clean import counted, listed, one_line, size
 from ember_core.text.times import iso
 
-HANDOFF_BYTES, ENTRY_BYTES, LINK_BYTES = 4000, 1000, 240
+ENTRY_BYTES, LINK_BYTES = 1000, 240
 SPARE_BYTES = 50  # for the line that says by which link an entry was reached
 MOST_LINKS = 12
 JUDGED = 200  # memories at a time, of a list that may be long
@@ -44,7 +44,7 @@ def memory_recall(
 ) -> Reply:
     """Search this project's memory of decisions, conventions, lessons and handoffs, best match first.
     Use it before a design choice, on an unfamiliar error, or when the user refers to earlier work.
-    With no query, gives the briefing: pinned memories and the last handoff."""
+    With no query, gives the briefing: the rules and the last handoff."""
     project, kinds = call.project, [kind] if kind else []
     if not query.strip():
         return _newest(project, kinds, tags or [], limit) if kinds or tags else _briefing(project)
@@ -79,12 +79,10 @@ def _newest(project: Project, kinds: list[str], tags: list[str], limit: int) -> 
 
 def _briefing(project: Project) -> Reply:
     """What a client with hooks is given when a session starts."""
-    opening, news = Opening(project), for_the_user(project)
-    lines = [entry(memory, HANDOFF_BYTES) for memory in opening.handoff]
-    lines += [entry(memory, ENTRY_BYTES) for memory in (*opening.pinned, *opening.top)]
+    lines, news = Briefing(project, "").block.body(), for_the_user(project)
     name = project.workspace.name
     note = f"The briefing for {name}. A query finds more." if lines else f"{name} has no memories to recall."
-    return Reply(f"{note} For the user: {news}" if news else note, "\n".join(lines))
+    return Reply(f"{note} For the user: {news}" if news else note, lines)
 
 
 def _recalled(found: Recalled, limit: int) -> str:

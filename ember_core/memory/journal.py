@@ -43,6 +43,7 @@ class Change:
         memory.key = self.db.last_insert_rowid()
         self._index_words(memory)
         self._index_files(memory)
+        self._weigh(memory)
         self._record(memory.id, None, {"status": memory.status})
         return memory
 
@@ -63,6 +64,8 @@ class Change:
             MEMORIES.drop_vectors(self.db, [memory.key])
         if after.keys() & {"title", "content", "tags"}:
             self._index_words(memory)
+        if after.keys() & {"title", "content", "kind", "details"}:
+            self._weigh(memory)
         if "anchors" in after:
             self.db.execute("DELETE FROM memory_files WHERE memory = ?", (memory.key,))
             self._index_files(memory)
@@ -86,6 +89,11 @@ class Change:
             "INSERT INTO memory_files VALUES (?, ?)", [(path, memory.key) for path in memory.files]
         )
 
+    def _weigh(self, memory: Memory) -> None:
+        weight = _rule_weight(memory)
+        sql = "UPDATE memories SET rule_weight = ?1 WHERE key = ?2 AND rule_weight != ?1"
+        self.db.execute(sql, (weight, memory.key))
+
     def _record(self, memory_id: str, before: dict[str, Any] | None, after: dict[str, Any]) -> None:
         if self.id is None:
             cycle = self.author.session if self.author.source == "dream" else None
@@ -98,3 +106,17 @@ class Change:
             "INSERT INTO journal (change, memory, before, after) VALUES (?, ?, ?, ?)",
             (self.id, memory_id, before and quickjson.dumps(before), quickjson.dumps(after)),
         )
+
+
+def _rule_weight(memory: Memory) -> float:
+    """A memory's claim to a place in the briefing. Kept with the row, so that no hook reads every text."""
+    from ember_core.text.rules import FIRM, rule_strength
+
+    if memory.kind == "handoff" or memory.details.get("note", {}).get("reach"):
+        return 0  # a note with a reach comes when the work gets there
+    strength = rule_strength(memory.text, memory.kind)
+    if not (lesson := memory.details.get("lesson")):
+        return strength
+    if lesson["origin"] in ("typed", "command") or lesson.get("answers_user"):
+        strength = FIRM
+    return strength + max(int(lesson.get("said", 1) + lesson.get("needed", 0)) - 1, 0)

@@ -82,6 +82,20 @@ def recallable(project: Project, kinds: Sequence[str] = (), tags: Sequence[str] 
     return f"{where} AND {current}", [*bindings, *more]
 
 
+def rivals(project: Project, memory: Memory) -> list[Memory]:
+    """The recallable memories that are known to contradict this one."""
+    linked = project.db.execute(
+        "SELECT target FROM links WHERE source = ?1 AND kind = 'contradicts'"
+        " UNION ALL SELECT source FROM links WHERE target = ?1 AND kind = 'contradicts'",
+        (memory.id,),
+    )
+    found: list[Memory] = []
+    for (other,) in list(linked):
+        where, bindings = recallable(project)
+        found += select(project.db, f"id = ? AND +({where})", [other, *bindings])
+    return found
+
+
 def count(project: Project, status: str) -> int:
     """How many of this workspace's and the global memories have a status."""
     return int(

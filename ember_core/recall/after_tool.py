@@ -69,6 +69,6 @@ def note_tool_result(session: Session, tool: str, result: str) -> None:
     from ember_core.recall.delivery import note_served
 
     sql = "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' AND status = 'active'"
-    prefixes = {piece[:8] for piece in result.split("- [")[1:200] if piece[8:10] == " ·"}
+    prefixes = {piece[:8] for piece in result.split("- [")[1:200] if piece[8:10] in (" ·", "] ")}
     if ids := [key for prefix in sorted(prefixes) for (key,) in session.project.db.execute(sql, (prefix,))]:
         note_served(session, "mcp", tool, len(result), ids, [])

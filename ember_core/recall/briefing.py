@@ -5,9 +5,11 @@ from __future__ import annotations
 from ember_core import quickjson
 from ember_core.memory import queries
 from ember_core.memory.refresh import newly_quarantined
-from ember_core.memory.verdicts import Checker
+from ember_core.memory.verdicts import judged
 from ember_core.recall.delivery import newest_handoff, serve
-from ember_core.recall.render import Block
+from ember_core.recall.loaded import Loaded
+from ember_core.recall.render import WITHHELD_BYTES, Block, withheld_lines
+from ember_core.recall.rulebook import Rulebook
 from ember_core.text.clean import counted, listed, one_line
 from ember_core.text.times import DAY, age, now
 
@@ -19,72 +21,56 @@ if TYPE_CHECKING:
     from ember_core.project.project import Project
     from ember_core.project.session import Session
 
-BRIEFING_BYTES = 4000
-CHECKPOINT_BYTES, HANDOFF_BYTES, PINNED_BYTES, TOP_BYTES, FACTS_BYTES = 1300, 1800, 600, 300, 300
-MAX_PINNED, TOP_MEMORIES = 1000, 3
-SPARES = 20  # further memories that are tried in place of stale ones
+BRIEFING_BYTES = 9000
+CHECKPOINT_BYTES, HANDOFF_BYTES, FACTS_BYTES = 1300, 1800, 300
 QUARANTINE_CHECKS = 30
 LAST_SESSION_WITHIN = 30 * DAY
 
 
-class Opening:
-    """The memories that a session opens with, judged: pinned ones, this branch's handoff, and a few top ones."""
+class Briefing:
+    """What a context opens with: the `rulebook` and the work so far, as a `block` of at most BRIEFING_BYTES.
 
-    def __init__(self, project: Project, held: Container[str] = (), session_id: str | None = None) -> None:
-        """Memories that are `held` already keep their places, so a resumed session is not given the next few."""
-        self._held = held
+    Without a session it is what the next one of that client will get. Nothing is noted.
+    """
+
+    def __init__(
+        self, project: Project, client: str, session: Session | None = None, source: str = ""
+    ) -> None:
+        held = session.in_context() if session else set()
+        self.block = block = Block(BRIEFING_BYTES)
         self.withheld: list[Memory] = []
+        if not (session and session.context):  # a subagent has a task of its own
+            self._add_work(project, session, source, held)
+        room = block.room - WITHHELD_BYTES
+        self.rulebook = rules = Rulebook(project, room, held, Loaded(client, project.checkout.root))
+        block.add_lines(rules.lines(), [*rules.theirs, *rules.hints])
+        block.omitted += len(rules.left_out)
+        for line in withheld_lines(rules.withheld):
+            block.add_text(line, WITHHELD_BYTES)
+        self.withheld += rules.withheld
+
+    def _add_work(self, project: Project, session: Session | None, source: str, held: Container[str]) -> None:
+        """This session's checkpoint after a compaction; else the handoff, and what the last session changed."""
+        if session and source == "compact":
+            self.block.add_text(_checkpoint(session), CHECKPOINT_BYTES)
         newest = newest_handoff(project)
-        is_another = newest and (session_id is None or newest.session != session_id)
-        with Checker(project) as checker:
-            self.handoff = self._servable(checker, [newest] if newest and is_another else [], 1)
-            self.pinned = self._servable(checker, _standing(project, True, MAX_PINNED), MAX_PINNED)
-            self.top = self._servable(checker, _standing(project, False, TOP_MEMORIES + SPARES), TOP_MEMORIES)
-
-    def _servable(self, checker: Checker, candidates: list[Memory], most: int) -> list[Memory]:
-        found: list[Memory] = []
-        for memory in candidates:
-            if len(found) < most:
-                (
-                    found if memory.id in self._held or checker.check(memory).servable else self.withheld
-                ).append(memory)
-        return [memory for memory in found if memory.id not in self._held]
-
-    def block(self, *, checkpoint: str = "", facts: str = "") -> Block:
-        block = Block(BRIEFING_BYTES)
-        block.add_text(checkpoint, CHECKPOINT_BYTES)
-        block.add(self.pinned, PINNED_BYTES, total=block.room // 2 if self.handoff else None)
-        block.add(self.handoff, HANDOFF_BYTES)
-        block.add_text(facts, FACTS_BYTES)
-        block.add(self.top, TOP_BYTES)
-        return block
+        is_news = newest and newest.id not in held and not (session and newest.session == session.id)
+        found = judged(project, [newest] if newest and is_news else [])
+        self.withheld += [memory for memory in found if not memory.servable]
+        self.block.add(handoff := [memory for memory in found if memory.servable], HANDOFF_BYTES)
+        if source not in ("compact", "resume"):
+            self.block.add_text(_last_session(project, session.id if session else "", handoff), FACTS_BYTES)
 
 
 def briefing(session: Session, source: str) -> str:
-    """The opening memories, with what the last session changed or, after a compaction, this one's checkpoint."""
-    opening = Opening(session.project, session.in_context(), session.id)
-    block = opening.block(
-        checkpoint=_checkpoint(session) if source == "compact" else "",
-        facts="" if source in ("compact", "resume") else _last_session(session, opening.handoff),
-    )
-    return serve(session, block, "start", source, opening.withheld)
-
-
-def _standing(project: Project, pinned: bool, most: int) -> list[Memory]:
-    """The most important memories, the newest first among equals; this project's before global ones."""
-    current, bindings = queries.in_force(project)
-    rest = (
-        f"status = 'active' AND pinned = ? AND kind != 'handoff' AND {current}"
-        " ORDER BY importance DESC, created_at DESC LIMIT ?"
-    )
-    found = [
-        memory
-        for place in ("workspace = ?", "scope = 'global' AND +workspace != ?")
-        for memory in queries.select(
-            project.db, f"{place} AND {rest}", [project.workspace.id, pinned, *bindings, most]
+    """The briefing's text, noted as served."""
+    opening = Briefing(session.project, session.agent, session, source)
+    if pins := len(opening.rulebook.pins_left_out):
+        session.project.remarks.append(
+            f"{counted(pins, 'pinned memory does', 'pinned memories do')} not fit the briefing."
+            " Shorten or unpin some; `ember list` shows them."
         )
-    ]
-    return sorted(found, key=lambda memory: (-memory.importance, memory.scope == "global"))[:most]
+    return serve(session, opening.block, "start", source, opening.withheld)
 
 
 def _checkpoint(session: Session) -> str:
@@ -93,12 +79,12 @@ def _checkpoint(session: Session) -> str:
     return text and "This session, before it was compacted:\n  " + text.replace("\n", "\n  ")
 
 
-def _last_session(session: Session, handoff: list[Memory]) -> str:
+def _last_session(project: Project, this: str, handoff: list[Memory]) -> str:
     """Git facts only: what a session said is not recalled until a person approves it."""
-    rows = session.project.db.execute(
+    rows = project.db.execute(
         "SELECT session, agent, at, data -> 'work' FROM events WHERE workspace = ? AND kind = 'stop' AND at > ?"
         " AND session != ? ORDER BY at DESC LIMIT 20",
-        (session.project.workspace.id, now() - LAST_SESSION_WITHIN, session.id),
+        (project.workspace.id, now() - LAST_SESSION_WITHIN, this),
     )
     for session_id, agent, at, stored in list(rows):
         if (work := quickjson.loads(stored))["files"]:

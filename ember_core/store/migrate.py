@@ -9,6 +9,7 @@ import apsw
 from ember_core.errors import StoreError
 from ember_core.settings.paths import private_folder
 from ember_core.store.snapshot import snapshot
+from ember_core.text.rules import rule_strength
 
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse.sshfs", "afs", "lustre", "ceph", "glusterfs")
 
@@ -23,6 +24,7 @@ def migrate(db: apsw.Connection, steps: list[str]) -> None:
             return
         if version:
             _back_up(Path(db.filename), version)
+        db.create_scalar_function("rule_strength", lambda *values: rule_strength(*map(str, values)), 2)
         for step in steps[version:]:
             db.execute(Path(step).read_text(encoding="utf-8")).fetchall()
         db.execute(f"PRAGMA user_version = {len(steps)}")

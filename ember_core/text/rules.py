@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from ember_core.text.markdown import list_item, prose_lines
 from ember_core.text.sentences import sentences
 
@@ -82,10 +84,7 @@ def _grade(sentence: str) -> float:
         any(_is_command(*opening) for opening in openings)
         or not _PLAIN_WORDS.isdisjoint(words)
         or any(map(text.__contains__, _PLAIN_PHRASES))
-        or any(
-            word in ("always", "never") and not _is_inflected(after)
-            for word, after in zip(words, words[1:], strict=False)
-        )
+        or any(word in ("always", "never") and not _is_inflected(after) for word, after in pairwise(words))
     )
     return PLAIN if is_plain else 0
 

@@ -65,7 +65,7 @@ def test_injections_keep_to_their_size_and_count_what_is_left_out(fire, ember, t
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     ember("import", tmp_path / "rows.jsonl", "--approve")
     briefing, answer = fire.start().context, fire.prompt(ASK, session="two").context
-    assert 3000 < len(briefing.encode()) <= 4000
+    assert 8000 < len(briefing.encode()) <= 9000
     assert 1000 < len(answer.encode()) <= 2000
     assert briefing.endswith("</ember-memory>") and answer.endswith("</ember-memory>")
     assert briefing.count("\n- [") + int(re.search(r"\((\d+) more memories left out", briefing)[1]) == 501
@@ -76,7 +76,7 @@ def test_the_briefing_has_pinned_memories_and_a_few_top_ones(fire, ember):
     ember("remember", "Answer in British English.", "--pin", "--global")
     for number in range(6):
         ember("remember", f"Note {number}.", "--importance", f"0.{9 - number}")
-    texts = [line.partition("] ")[2] for line in fire.start().context.split("\n")[2:-1]]
+    texts = [line.partition("] ")[2] for line in fire.start().context.split("\n")[3:-1]]
     assert texts == ["Answer in British English.", "Never force-push.", "Note 0.", "Note 1.", "Note 2."]
 
 
@@ -89,7 +89,8 @@ def test_a_memory_is_withheld_while_its_code_differs_and_the_user_is_told_once(f
     ember("remember", fact := "retry_upload gives up after 3 tries.", "--file", "upload.py")
     repo.write("upload.py", original.replace("3", "5"))
     started = fire.start()
-    assert (started.context, "1 memory went into quarantine" in started.message) == ("", True)
+    assert "1 memory went into quarantine" in started.message
+    assert "Withheld as outdated: " in started.context and fact not in started.context
     assert fire.prompt("When does retry_upload give up?").stdout == ""
     assert [each["content"] for each in ember.json("log")[0]["withheld"]] == [fact]
     assert fire.start(session="two").message == ""

@@ -1,0 +1,54 @@
+"""What a client has read in its own instruction files, and so need not hear from Ember."""
+
+from __future__ import annotations
+
+import os
+
+from ember_core.settings.instruction_files import loaded_by
+from ember_core.settings.paths import read_text
+from ember_core.text.terms import STOP_WORDS, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ember_core.memory.record import Memory
+
+READ_CHARACTERS = 100_000
+_NEGATIONS = frozenset(["no", "not", "never", "t", "avoid"])  # "t" is the end of "don't"
+_SKIPPED = (STOP_WORDS | {"always", "must"}) - _NEGATIONS - {"before", "after", "only"}
+
+
+class Loaded:
+    """The instruction files of one client in one checkout. They are read when first asked about."""
+
+    def __init__(self, client: str, root: str) -> None:
+        self._client, self._root = client, root
+        self._paths: list[str] | None = None
+        self._text: str | None = None
+
+    def says(self, memory: Memory) -> bool:
+        """Whether a memory was imported from one of the files, or one of them has its words in its order."""
+        if self._paths is None:
+            self._paths = loaded_by(self._client, self._root)
+        if not self._paths:
+            return False
+        if file := memory.details.get("note", {}).get("file"):
+            source = os.path.realpath(os.path.join(self._root, os.path.expanduser(file)))
+            if source in self._paths:
+                return True
+        if self._text is None:
+            self._text = "\n".join(_plain(_read(path)) for path in self._paths)
+        wanted = _plain(memory.content)
+        return wanted.count(" ") > 2 and self._text.count(wanted) > self._text.count(f" not{wanted}")
+
+
+def _read(path: str) -> str:
+    try:
+        return (read_text(path) or "")[:READ_CHARACTERS]
+    except OSError:
+        return ""
+
+
+def _plain(text: str) -> str:
+    """The words that carry meaning, with one spelling for every negation."""
+    kept = ["not" if word in _NEGATIONS else word for word in words(text.lower()) if word not in _SKIPPED]
+    return f" {' '.join(kept)} "
