@@ -36,15 +36,18 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
 
     Only what changed is done, so an interrupted run resumes. Search works meanwhile.
     """
-    from ember_core.code.github import load_repository
+    from contextlib import ExitStack
+
+    from ember_core.code.build import loading
     from ember_core.code.index import open_index
 
-    repo = None
-    if url and os.path.realpath(url) != project.checkout.root:
-        with progress("Cloning"):
-            repo = load_repository(project.home, url)
-    with open_index(project, repo) as index:
-        done = _build(index, full)
+    with ExitStack() as opened:
+        if url and os.path.realpath(url) != project.checkout.root:
+            with progress("Cloning"):
+                index = opened.enter_context(loading(project, url))
+        else:
+            index = opened.enter_context(open_index(project))
+        done, repo = _build(index, full), index.repo
     if as_json:
         return print_json({**done, "repo": repo})
     say(

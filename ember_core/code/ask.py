@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from itertools import islice
+from bisect import bisect_right
+from itertools import accumulate, islice
 from typing import Any
 
 from ember_core.code.build import caught_up
@@ -56,11 +57,18 @@ def ask(index: CodeIndex, question: str, *, limit: int = 6, use_model: bool = Tr
         return report | {"notice": NO_EVIDENCE}
     strong = (each for each in ranked if each.score >= WEAKEST_SOURCE * ranked[0].score)
     found = islice(hits(index, question, strong, SOURCE_LINES), max(limit, 1))
-    sources = [{"number": number, **hit, "cited": False} for number, hit in enumerate(found, 1)]
+    sources = [
+        {"number": number, **hit, "cited": False, "cited_lines": []} for number, hit in enumerate(found, 1)
+    ]
     report |= {"mode": "retrieval", "sources": sources, "notice": RETRIEVAL_ONLY}
     if use_model and model.model_enabled(index.project.settings):
         report |= _written(index, question, sources)
     return report
+
+
+def has_evidence(index: CodeIndex, query: str) -> bool:
+    """Whether anything in the code is about the query. A search by meaning has hits either way."""
+    return evidence(index, query, rank(index, checked_query(query))[:_JUDGED]) >= ENOUGH_EVIDENCE
 
 
 def evidence(index: CodeIndex, question: str, best: list[Candidate]) -> float:
@@ -95,9 +103,21 @@ def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> 
     return {
         "mode": "answer",
         "answer": answer,
-        "sources": [source | {"cited": source["number"] in true} for source in sources],
+        "sources": [_cited(each, reply.citations) if each["number"] in true else each for each in sources],
         "notice": f"Written by a model; each citation was checked against its source.{removal}",
     }
+
+
+def _cited(source: dict[str, Any], citations: list[Citation]) -> dict[str, Any]:
+    """The source, with the numbers of the lines that its citations quote."""
+    lines = [_squeezed(line) for line in source["text"].split("\n")]
+    text, ends = "".join(lines), list(accumulate(map(len, lines)))
+    quotes = [_squeezed(each.quote) for each in citations if each.source == source["number"]]
+    starts = {text.find(quote): len(quote) for quote in quotes if _is_quoted(quote, text)}
+    numbers = {
+        bisect_right(ends, at) for start, length in starts.items() for at in range(start, start + length)
+    }
+    return source | {"cited": True, "cited_lines": [source["start_line"] + at for at in sorted(numbers)]}
 
 
 def _prompt(question: str, sources: list[dict[str, Any]], room: int) -> str:

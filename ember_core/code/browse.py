@@ -59,6 +59,20 @@ def read_source(
     return {**place, "total_lines": total, "text": source.shown(start, end)}
 
 
+def lead_in(index: CodeIndex, path: str, line: int) -> str:
+    """What stands before a line of an indexed file, from the last place that is inside no string or comment.
+
+    That is the start of a definition, or else of the file. Source is coloured from there.
+    """
+    start = index.db.execute(
+        "SELECT coalesce(max(start_line), 1) FROM files JOIN nodes USING (version)"
+        " WHERE checkout = ? AND path = ? AND start_line <= ?",
+        (index.id, path, line),
+    ).get
+    source = read_file(index.checkout, path) if start < line else None
+    return source.shown(start, line - 1) + "\n" if source else ""
+
+
 def _report(index: CodeIndex, nodes: Tree, siblings: list[Node], depth: int) -> list[dict[str, Any]]:
     known = find_summaries(index.project, [node.hash for node in siblings]) if siblings else {}
     return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from ember_core.code.cleanup import (
     drop_abandoned_indexes,
     drop_vanished_checkouts,
 )
+from ember_core.code.github import list_repositories, load_repository
 from ember_core.code.index import CodeIndex, IndexBusyError, MissingIndexError, open_index
 from ember_core.code.pool import index_summaries
 from ember_core.code.scan import apply_changes, find_changes
@@ -120,6 +121,21 @@ def totals(index: CodeIndex) -> dict[str, Any]:
     return {"root": index.checkout.root, "files": files, "chunks": chunks}
 
 
+@contextmanager
+def loading(project: Project, url: str, waiting: Callable[[], None] = lambda: None) -> Iterator[CodeIndex]:
+    """The index, still to be built, of a GitHub repository fetched afresh. If that fails, a new one is unloaded."""
+    known = [each["name"] for each in list_repositories(project.home)]
+    repo = load_repository(project.home, url, waiting)
+    try:
+        with open_index(project, repo) as index:
+            yield index
+    except Exception:
+        if repo not in known:
+            with suppress(IndexBusyError):
+                unload(project, repo)
+        raise
+
+
 def unload(project: Project, repo: str) -> None:
     """Delete a loaded GitHub repository's copy and its index. Summaries are kept."""
     with open_index(project, repo) as index, _as_builder(index, False, _ignore):
@@ -152,6 +168,6 @@ def _require_source(index: CodeIndex) -> None:
     sql = "SELECT 1 FROM files WHERE checkout = ? AND version IS NOT NULL LIMIT 1"
     if not index.db.execute(sql, (index.id,)).get:
         raise EmberError(
-            f"{index.checkout.root} has no source files to index. "
+            f"{index.repo or index.checkout.root} has no source files to index. "
             "Ignored, binary, generated and secret-bearing files do not count."
         )

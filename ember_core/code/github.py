@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -41,8 +42,11 @@ _PASSED_ON = (
 )
 
 
-def load_repository(home: str, url: str) -> str:
-    """Clone the repository at `url` afresh and return its name. A failure leaves any earlier copy."""
+def load_repository(home: str, url: str, waiting: Callable[[], None] = lambda: None) -> str:
+    """Clone the repository at `url` afresh and return its name. A failure leaves any earlier copy.
+
+    `waiting` is called while git runs, and may raise to stop it.
+    """
     match = _URL.fullmatch(url.strip())
     repository, branch = _parse(match[1] if match else "")
     name = _name(repository, branch)
@@ -50,7 +54,7 @@ def load_repository(home: str, url: str) -> str:
     _remove_abandoned_clones(target.parent)
     scratch = Path(tempfile.mkdtemp(prefix=".clone-", dir=private_folder(home, "code", "github")))
     try:
-        _clone(repository, branch, scratch)
+        _clone(repository, branch, scratch, waiting)
         if target.exists():
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
@@ -101,7 +105,7 @@ def _name(repository: str, branch: str | None) -> str:
     return f"{repository}/tree/{branch}" if branch else repository
 
 
-def _clone(repository: str, branch: str | None, scratch: Path) -> None:
+def _clone(repository: str, branch: str | None, scratch: Path, waiting: Callable[[], None]) -> None:
     settings = {
         "protocol.allow": "never",
         f"protocol.{ORIGIN.partition(':')[0]}.allow": "always",
@@ -123,14 +127,26 @@ def _clone(repository: str, branch: str | None, scratch: Path) -> None:
             creationflags=creation_flags(),
         )
     try:
-        _supervise(git, scratch, repository)
+        _supervise(git, scratch, repository, waiting)
     finally:
         end_group(git)
     if git.returncode:
-        cause = one_line((scratch / "log").read_text(errors="replace"), 200)
-        raise EmberError(
-            f"Could not clone {repository}. Check that it is public and the branch exists. ({cause})"
+        said = (scratch / "log").read_text(errors="replace")
+        raise EmberError(f"Could not clone {repository}. {_explained(said, branch)}")
+
+
+def _explained(said: str, branch: str | None) -> str:
+    """GitHub hides a missing repository behind a request to sign in, which git reports as a missing user name."""
+    if "Remote branch" in said:
+        return f"It has no branch {branch}."
+    if re.search(r"read Username|not found|does not appear to be|Authentication failed", said):
+        return (
+            "It does not exist, or is private. Clone a private one yourself and run `ember code index` there."
         )
+    advice = (
+        "GitHub could not be reached. Check the connection." if "unable to access" in said else "Try again."
+    )
+    return f"{advice} ({one_line(said, 200)})"
 
 
 def _environment(scratch: Path) -> dict[str, str]:
@@ -139,11 +155,14 @@ def _environment(scratch: Path) -> dict[str, str]:
     return {**kept, **isolated, "HOME": str(scratch), "GIT_CEILING_DIRECTORIES": str(scratch.parent)}
 
 
-def _supervise(git: subprocess.Popen[bytes], scratch: Path, repository: str) -> None:
+def _supervise(
+    git: subprocess.Popen[bytes], scratch: Path, repository: str, waiting: Callable[[], None]
+) -> None:
     deadline, problem = time.monotonic() + CLONE_SECONDS, None
     while git.returncode is None and not problem:
         with suppress(subprocess.TimeoutExpired):
-            git.wait(min(2.0, CLONE_SECONDS))
+            git.wait(min(0.5, CLONE_SECONDS))
+        waiting()
         if _size(scratch) > MAX_CLONE_BYTES:
             problem = f"is larger than {MAX_CLONE_BYTES // 2**20:,} MB"
         elif git.returncode is None and time.monotonic() > deadline:

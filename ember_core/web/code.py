@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ember_core.code import browse, github, history
-from ember_core.code.ask import ask
+from ember_core.code.ask import ask, has_evidence
 from ember_core.code.index import CodeIndex, open_index
 from ember_core.code.overview import code_map
 from ember_core.code.search import search
@@ -19,7 +19,6 @@ from ember_core.web.highlight import highlighted
 
 HIT_LINES, LINES_BEFORE = 14, 4
 MAX_LINES = 1000
-COLOURED_FROM_TOP = 1500  # lines; further down, reading from the top costs more than a wrong colour
 MAP_BYTES = 8000
 
 LineNumber = Annotated[int, Field(ge=1, le=10**9)]
@@ -38,18 +37,19 @@ def _view(project: Project, repo: str, view: Callable[[CodeIndex], Any]) -> Json
         return {"result": view(index), "notes": index.notes}
 
 
-def _coloured(source: Json, first: int, last: int) -> Json:
+def _coloured(index: CodeIndex, source: Json, first: int = 1, last: int | None = None) -> Json:
     """Part of a hit or a file, with `lines` in place of its text. What precedes it may open a string or comment."""
-    start = source["start_line"]
-    first, last = max(first, start), min(last, source["end_line"])
-    lines = highlighted(source["path"], source["text"])[first - start : last - start + 1]
+    start, end = source["start_line"], source["end_line"]
+    first, last = max(first, start), min(last or end, end)
+    before = browse.lead_in(index, source["path"], start)
+    lines = highlighted(source["path"], before + source["text"])[before.count("\n") :]
     rest = {name: value for name, value in source.items() if name != "text"}
-    return {**rest, "start_line": first, "end_line": last, "lines": lines}
+    return {**rest, "start_line": first, "end_line": last, "lines": lines[first - start : last - start + 1]}
 
 
-def _excerpt(hit: Json) -> Json:
+def _excerpt(index: CodeIndex, hit: Json) -> Json:
     first = max(min(hit["line"] - LINES_BEFORE, hit["end_line"] - HIT_LINES + 1), hit["start_line"])
-    return _coloured(hit, first, first + HIT_LINES - 1)
+    return _coloured(index, hit, first, first + HIT_LINES - 1)
 
 
 def state(project: Project, repo: str = "") -> Json:
@@ -57,20 +57,28 @@ def state(project: Project, repo: str = "") -> Json:
 
 
 def hits(project: Project, q: Query, repo: str = "", limit: Limit = 10) -> Json:
-    return _view(project, repo, lambda index: list(map(_excerpt, search(index, q, limit=limit))))
+    """Without `matches`, the hits are merely the nearest to a query that nothing is about."""
+    with index_of(project, repo) as index:
+        found = [_excerpt(index, hit) for hit in search(index, q, limit=limit)]
+        return {"result": found, "matches": has_evidence(index, q), "notes": index.notes}
 
 
 def answer(project: Project, q: Query, repo: str = "") -> Json:
     """A POST, since it may call a paid model."""
-    view = _view(project, repo, lambda index: ask(index, q))
-    view["result"]["sources"] = [_coloured(each, 1, each["end_line"]) for each in view["result"]["sources"]]
-    return view
+
+    def view(index: CodeIndex) -> Json:
+        answered = ask(index, q)
+        return answered | {"sources": [_coloured(index, each) for each in answered["sources"]]}
+
+    return _view(project, repo, view)
 
 
 def source(project: Project, path: str, first: LineNumber, last: LineNumber, repo: str = "") -> Json:
-    start, last = 1 if first <= COLOURED_FROM_TOP else first, min(last, first + MAX_LINES - 1)
+    last = min(last, first + MAX_LINES - 1)
     return _view(
-        project, repo, lambda index: _coloured(browse.read_source(index, path, start, last), first, last)
+        project,
+        repo,
+        lambda index: _coloured(index, browse.read_source(index, path, first, last), first, last),
     )
 
 

@@ -7,7 +7,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from pygments.util import ClassNotFound
 
-MAX_HIGHLIGHTED = 200_000  # characters at once
+MAX_HIGHLIGHTED = 400_000  # characters at once
 MAX_LINE = 2000  # a longer line is minified code, on which some lexers take minutes
 
 Line = list[tuple[str, str]]  # runs of text, each after its style

@@ -96,12 +96,23 @@ def test_a_failed_load_leaves_the_loaded_repository_usable(web, tmp_path, monkey
     assert web.get("code/search", q="cut_plank", repo="acme/tools")["result"][0]["path"] == "saw.py"
 
 
-def test_lines_inside_a_long_string_keep_its_colour(web, repo):
-    repo.write("notes.py", 'TEXT = """\nif this\n"""\nimport os\n')
+def test_a_repository_that_cannot_be_indexed_is_explained_and_leaves_no_entry(web, tmp_path, monkeypatch):
+    serve_as_github(monkeypatch, tmp_path / "hub")
+    bare = publish(tmp_path / "hub", "acme/bare", {"README.md": "", "logo.png": "\0"})
+    assert index(web, url="https://github.com/acme/bare")["error"].startswith("acme/bare has no source files")
+    assert "no branch next" in index(web, url=f"https://github.com/acme/{bare.path.name}/tree/next")["error"]
+    assert "does not exist, or is private" in index(web, url="https://github.com/acme/missing")["error"]
+    assert web.get("code/status")["repositories"] == []
+
+
+@pytest.mark.parametrize("above", [0, 3000])
+def test_lines_inside_a_long_string_keep_its_colour(web, repo, above):
+    functions = "".join(f"def f{number}():\n    pass\n" for number in range(above // 2))
+    repo.write("notes.py", functions + 'TEXT = """\nif this\n"""\nimport os\n')
     index(web)
-    source = web.get("code/source", path="notes.py", first=2, last=99)["result"]
-    assert (source["start_line"], source["end_line"], source["lines"][0]) == (2, 4, [["string", "if this"]])
-    assert source["lines"][2][0] == ["keyword", "import"]
+    source = web.get("code/source", path="notes.py", first=above + 2, last=above + 99)["result"]
+    assert (source["start_line"], source["end_line"]) == (above + 2, above + 4)
+    assert (source["lines"][0], source["lines"][2][0]) == ([["string", "if this"]], ["keyword", "import"])
 
 
 @pytest.mark.parametrize("path", ["a.py", "a.js", "a.md", "a.html", "Makefile", "a.unknown"])
