@@ -47,13 +47,13 @@ def note_present(project: Project, memory: Memory, path: str, stated: dict[str, 
     """Note that the file now holds this version."""
     _here(project, "UPDATE shared SET state = 'replaced' WHERE path = :path AND state = 'present'", path=path)
     row = (memory.id, path, json.dumps(stated), mine)
-    project.db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, 'present', ?, ?)", row)
+    project.db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, 'present', ?, ?, NULL, NULL)", row)
 
 
 def note_successor(project: Project, memory: Memory) -> None:
     """Count a memory among the versions of the file that its predecessor was, if any."""
     project.db.execute(
-        "INSERT OR IGNORE INTO shared SELECT ?, path, 'unwritten', '{}', mine FROM shared WHERE memory = ?",
+        "INSERT OR IGNORE INTO shared SELECT ?, path, 'unwritten', '{}', mine, NULL, NULL FROM shared WHERE memory = ?",
         (memory.id, memory.supersedes),
     )
 

@@ -1,0 +1,25 @@
+-- How often each field of a memory has changed, by which import and sync merge. See exchange/versions.py.
+CREATE TABLE versions (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    stamps TEXT NOT NULL,  -- JSON: counts and hashes, and no text of the memory
+    changed INTEGER NOT NULL,  -- the memory or its links were written to since
+    sent INTEGER NOT NULL  -- the sync remote holds what the stamps describe
+);
+CREATE TRIGGER memory_changed AFTER UPDATE ON memories BEGIN
+    UPDATE versions SET changed = 1 WHERE memory = new.key;
+END;
+CREATE TRIGGER link_added AFTER INSERT ON links BEGIN
+    UPDATE versions SET changed = 1 WHERE memory = (SELECT key FROM memories WHERE id = new.source);
+END;
+CREATE TRIGGER link_removed AFTER DELETE ON links BEGIN
+    UPDATE versions SET changed = 1 WHERE memory = (SELECT key FROM memories WHERE id = old.source);
+END;
+
+-- Memories that another of this person's machines has purged. Here they are forgotten, until that is confirmed.
+CREATE TABLE purged_elsewhere (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The commit that last changed a shared file, once there is one.
+ALTER TABLE shared ADD COLUMN author TEXT;
+ALTER TABLE shared ADD COLUMN commit_sha TEXT;
+
+CREATE INDEX memories_reaching ON memories (status) WHERE json_extract(details, '$.note.reach[0]') NOT NULL;
