@@ -15,7 +15,7 @@ def note_pause(archive: Archive, paused: bool, *, everywhere: bool = False) -> N
     with archive.db as db:
         if paused:
             place = _ALL if everywhere else project.workspace.id
-            db.execute("INSERT INTO pauses VALUES (?, ?, NULL)", (place, now()))
+            db.execute("INSERT INTO pauses (workspace, started_at) VALUES (?, ?)", (place, now()))
         else:
             db.execute(
                 "UPDATE pauses SET ended_at = ? WHERE ended_at IS NULL"

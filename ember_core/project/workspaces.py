@@ -119,7 +119,7 @@ def _register(
             (_storable(location),),
         )
         row = (_storable(location), workspace.id, _storable(root), birthmark, remote, first_commit)
-        db.execute("INSERT INTO repositories VALUES (?, ?, ?, ?, ?, ?)", row)
+        db.execute("INSERT INTO repositories VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
 
     try_write(db, save, wait=True)
     return workspace
