@@ -60,6 +60,7 @@ class Session:
         self.project, self.id, self.agent = project, id, agent
         self.context = context  # a subagent has its own
         self.root = project.checkout.root.encode("utf-8", "replace").decode()
+        self.client = agent  # the program, where `agent` is a name that the user chose for it
         self.spooled = False
         self._transcript, self._call = transcript, call
         self._noted: list[Event] = []

@@ -64,7 +64,7 @@ class Briefing:
 
 def briefing(session: Session, source: str) -> str:
     """The briefing's text, noted as served."""
-    opening = Briefing(session.project, session.agent, session, source)
+    opening = Briefing(session.project, session.client, session, source)
     if pins := len(opening.rulebook.pins_left_out):
         session.project.remarks.append(
             f"{counted(pins, 'pinned memory does', 'pinned memories do')} not fit the briefing."

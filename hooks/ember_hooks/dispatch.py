@@ -84,8 +84,10 @@ def _handle(call: wire.Call, handle: Handler, home: str) -> None:
     session = Session(
         project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
     )
+    session.client = call.client
     try:
         handle(call, session)
+        call.problems += project.remarks
     finally:
         if not session.save():  # this event has reached Ember twice, and the other call answered it
             call.context, call.messages = "", []

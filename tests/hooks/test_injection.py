@@ -64,7 +64,9 @@ def test_injections_keep_to_their_size_and_count_what_is_left_out(fire, ember, t
     rows += [{"content": f"数据库迁移必须手动执行 rule {number}", "pinned": True} for number in range(500)]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     ember("import", tmp_path / "rows.jsonl", "--approve")
-    briefing, answer = fire.start().context, fire.prompt(ASK, session="two").context
+    started = fire.start()
+    assert re.search(r"\d+ pinned memories do not fit the briefing", started.message)
+    briefing, answer = started.context, fire.prompt(ASK, session="two").context
     assert 8000 < len(briefing.encode()) <= 9000
     assert 1000 < len(answer.encode()) <= 2000
     assert briefing.endswith("</ember-memory>") and answer.endswith("</ember-memory>")
@@ -147,3 +149,10 @@ def test_gemini_is_briefed_at_the_next_prompt_where_it_drops_or_skips_the_start(
     again = fire.prompt("Test it all.", client="gemini").context
     assert "Never force-push." in again
     assert "Goal: Add a cart page." in again
+
+
+def test_a_subagent_and_a_compacted_context_get_the_rulebook_too(fire, ember):
+    ember("remember", RULE)
+    assert RULE in fire.start().context
+    assert RULE in fire("SubagentStart", agent_id="helper").context
+    assert RULE in fire.start("compact").context
