@@ -11,12 +11,12 @@ from ember_core.archive.record import Turn
 from ember_core.archive.store import Archive
 from ember_core.learning.known import is_echo, like
 from ember_core.learning.leads import archive_cursor, newest_key
-from ember_core.learning.marks import write_mark
-from ember_core.learning.proposals import Proposal, propose, room, was_offered
+from ember_core.learning.marks import was_offered, write_mark
+from ember_core.learning.proposals import Proposal, propose, room
 from ember_core.learning.quotes import MAX_READ, from_turn, plain, sentences
 from ember_core.learning.run import Run
 from ember_core.project.project import Project
-from ember_core.text.statements import stem
+from ember_core.text.stems import stem
 from ember_core.text.terms import STOP_WORDS, index_text, parts, query_terms
 
 MIN_SESSIONS, MIN_ASKED = 3, 2

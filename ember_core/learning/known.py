@@ -1,19 +1,94 @@
 """Whether the store holds something already: as a memory, as a proposal, or as one that was turned down."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from ember_core.archive.record import Turn
 from ember_core.embedding.models import EmbeddingError
 from ember_core.learning.quotes import is_quoted
 from ember_core.memory import queries
+from ember_core.memory.lessons import answers_user, is_users_word, lesson_of, origin_of
 from ember_core.memory.record import MEMORIES, Memory
+from ember_core.memory.vectors import LIVE
 from ember_core.project.project import Project
 from ember_core.search.hybrid import Search
-from ember_core.text.statements import says
+from ember_core.text.statements import opposition, repeats, restates, says
 from ember_core.text.terms import query_terms
 
 CANDIDATES = 10
-REJECTED_MARGIN = 0.1  # what was rejected must not come back even in quite different words
+DROPPED_MARGIN = 0.1  # what was rejected must not come back even in quite different words
+
+
+@dataclass
+class Kin:
+    """The memories that bear on a new one, the nearest first. All but the retired are active or pending."""
+
+    same: list[Memory] = field(default_factory=list)  # they hold what it says
+    lesser: list[Memory] = field(default_factory=list)  # it says all that they do, and more or better
+    opposed: list[Memory] = field(default_factory=list)
+    unsure: list[Memory] = field(default_factory=list)  # they may be opposed
+    retired: list[Memory] = field(default_factory=list)  # they held what it says
+
+
+def kin_of(project: Project, new: Memory, besides: Sequence[Memory] = ()) -> Kin:
+    """How a lesson stands to what is stored. It was made from those `besides`, so it is bound to be near them."""
+    lesson = lesson_of(new)
+    if lesson and lesson["key"]:
+        return _kin_by_key(project, new, lesson["key"])
+    kin = Kin()
+    for old, cosine in like(project, new.text, "kind != 'handoff'"):
+        if not _meet(old, new):
+            continue
+        cosine = 0.0 if any(old.id == source.id for source in besides) else cosine
+        if old.status not in LIVE:
+            margin = DROPPED_MARGIN * (old.status in ("rejected", "forgotten"))
+            kin.retired += [old] * says(old.text, new.text, cosine + margin)
+        elif (relation := _relation(old, new, cosine)) == "same":
+            # The user's own wording is worth more than a model's; what waits is worth less than what is in use.
+            is_better = origin_of(new) == "typed" and not is_users_word(old) and says(new.text, old.text)
+            is_held_up = (old.status, new.status) == ("pending", "active") and origin_of(new) == "typed"
+            kin.same.append(old)
+            kin.lesser += [old] * (is_better or is_held_up)
+        elif relation:
+            getattr(kin, relation).append(old)
+    return kin
+
+
+def _kin_by_key(project: Project, new: Memory, key: str) -> Kin:
+    clause = "workspace = ? AND details ->> '$.lesson.key' = ? ORDER BY key DESC"
+    found = list(queries.select(project.db, clause, [project.workspace.id, key]))
+    live = [old for old in found if old.status in LIVE]
+    lesser = [old for old in live if old.content != new.content or (old.status, new.status) == LIVE[::-1]]
+    return Kin(same=live, lesser=lesser, retired=[old for old in found if old.status not in LIVE][:1])
+
+
+def _meet(old: Memory, new: Memory) -> bool:
+    """Whether the old one applies wherever the new one does, and is the same sort of thing."""
+    reaches = old.scope in ("global", new.scope) or (old.scope, new.scope) == ("workspace", "branch")
+    is_elsewhere = old.scope == "branch" and old.branch != new.branch
+    return reaches and not is_elsewhere and (old.kind == "question") == (new.kind == "question")
+
+
+def _relation(old: Memory, new: Memory, cosine: float) -> str:
+    """The name of the list in `Kin` that a live memory belongs to, if any."""
+    if stance := opposition(old.text, new.text, cosine):
+        return stance
+    if repeats(old.text, new.text, cosine) or _is_same_saying(old, new, cosine):
+        return "same"
+    return "lesser" if repeats(new.text, old.text, 0.0) else ""
+
+
+def _is_same_saying(old: Memory, new: Memory, cosine: float) -> bool:
+    """Whether a model has put into its own words a sentence of the user's that the hook kept."""
+    kept, written = lesson_of(old), lesson_of(new)
+    if not (
+        kept and written and {kept["origin"], written["origin"]} in ({"typed", "agent"}, {"typed", "model"})
+    ):
+        return False
+    typed, model = (old, new) if kept["origin"] == "typed" else (new, old)
+    return (
+        answers_user(model) and new.session in kept["sessions"] and restates(typed.text, model.text, cosine)
+    )
 
 
 def is_known(project: Project, text: str, besides: Sequence[Memory] = ()) -> bool:
@@ -23,7 +98,7 @@ def is_known(project: Project, text: str, besides: Sequence[Memory] = ()) -> boo
     """
     sources = {memory.id for memory in besides}
     for memory, cosine in like(project, text, "kind != 'handoff'"):
-        margin = REJECTED_MARGIN if memory.status == "rejected" else 0
+        margin = DROPPED_MARGIN if memory.status == "rejected" else 0
         if says(memory.text, text, 0 if memory.id in sources else cosine + margin):
             return True
     return False

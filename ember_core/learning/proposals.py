@@ -7,8 +7,8 @@ from ember_core.errors import EmberError
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import spec_of
 from ember_core.learning.known import is_known
-from ember_core.learning.marks import read_mark, write_mark
-from ember_core.learning.quotes import Evidence, plain
+from ember_core.learning.marks import mark_offered, was_offered
+from ember_core.learning.quotes import Evidence
 from ember_core.learning.run import Run
 from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
@@ -24,7 +24,6 @@ from ember_core.text.statements import statement
 
 MAX_PROPOSAL = 1000  # characters
 CONFIDENCE = 0.8
-OFFERED = "offered"
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,6 @@ def room(run: Run, project: Project) -> int:
     return min(project.settings.dream.proposals_per_cycle - run.cycle.proposed, inbox_room(project))
 
 
-def was_offered(project: Project, subject: str) -> bool:
-    return bool(read_mark(project, OFFERED, digest(plain(subject))))
-
-
 def propose(run: Run, project: Project, proposal: Proposal) -> bool:
     """Put a proposal in the inbox, if there is room and it is new and fit to store."""
     if room(run, project) <= 0:
@@ -93,7 +88,7 @@ def save(project: Project, author: Author, proposal: Proposal) -> Memory:
         for source in proposal.sources:
             change.link(memory.id, source.id, "derived-from")
         for subject in subjects:
-            write_mark(project, OFFERED, digest(plain(subject)), 1)
+            mark_offered(project, subject)
     return settle(change, memory).memory
 
 

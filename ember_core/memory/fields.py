@@ -6,6 +6,7 @@ import os
 
 from ember_core.errors import EmberError
 from ember_core.memory.record import KINDS, SCOPES, Memory
+from ember_core.memory.trust import starting_status
 from ember_core.text import limits
 from ember_core.text.clean import clean
 from ember_core.text.digest import digest
@@ -102,21 +103,7 @@ def new_memory(project: Project, author: Author, content: str, **fields: Any) ->
     if not fields.keys() >= {"branch", "commit_sha"}:
         memory.branch, memory.commit_sha = project.checkout.branch, project.checkout.commit
     vars(memory).update(fields)
-    memory.status = fields.get("status") or ("pending" if needs_review(project, author, memory) else "active")
+    memory.status = fields.get("status") or starting_status(project, author, memory)
     if memory.scope == "branch" and not memory.branch:
         raise EmberError("No branch is checked out here, so the memory cannot be limited to one.")
     return memory
-
-
-def needs_review(project: Project, author: Author, memory: Memory) -> bool:
-    """Whether this author's write of such a memory waits for a person.
-
-    An agent's plain memory does not. Those that every session is given unasked do: handoffs, pinned and global.
-    """
-    if author.is_person:
-        return False
-    if author.source not in ("agent", "hook") or memory.pinned or memory.scope == "global":
-        return True
-    if author.source == "agent" and project.settings.review_agent_writes:
-        return True
-    return not project.settings.auto_approve_handoffs if memory.kind == "handoff" else author.source == "hook"

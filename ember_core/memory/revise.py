@@ -7,12 +7,13 @@ from typing import Any
 from ember_core.errors import ConflictError, EmberError
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.memory import queries
-from ember_core.memory.fields import checked, needs_review, new_memory
+from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
 from ember_core.memory.publish import follow
 from ember_core.memory.record import Memory
 from ember_core.memory.review import note_shown
 from ember_core.memory.save import Saved, add, anchors_for, settle
+from ember_core.memory.trust import needs_review
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import home_project, judged
 from ember_core.project.author import Author

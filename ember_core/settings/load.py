@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from ember_core import __version__, quickjson
 from ember_core.errors import EmberError
-from ember_core.settings.paths import read_text, write_text
+from ember_core.settings.paths import is_upgraded, read_text, write_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def load_settings(home: str) -> Settings:
 def last_good_settings(home: str) -> tuple[Settings, str]:
     """The newest settings that were valid, and what is wrong with config.toml now, if anything."""
     text = read_text(config_path(home)) or ""
-    build = _build()
+    build = f"{_build()}:{is_upgraded(home)}"
     cache_path = os.path.join(home, "settings.cache")
     cached = _read_cache(cache_path, build)
     if cached.get("text") != text:

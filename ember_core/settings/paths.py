@@ -4,6 +4,8 @@ import os
 
 from ember_core.errors import StoreError
 
+UPGRADE_MARK = "upgraded-from-0.1"  # an empty file in the data folder
+
 
 def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
     """The data folder: the one given, else `EMBER_HOME`, else the platform's. It need not exist yet."""
@@ -13,6 +15,11 @@ def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
 
         folder = user_data_dir("ember", appauthor=False)
     return os.path.abspath(os.path.expanduser(folder))
+
+
+def is_upgraded(home: str) -> bool:
+    """Whether the data folder comes from Ember 0.1, which promised to recall nothing automatic unreviewed."""
+    return os.path.exists(os.path.join(home, UPGRADE_MARK))
 
 
 def private_folder(*parts: str) -> str:

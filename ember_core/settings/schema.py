@@ -30,6 +30,8 @@ class Settings(Section):
     """Recall drafted handoffs without review."""
     review_agent_writes: bool = False
     """Hold everything that an agent saves for review."""
+    review_learned: bool = False
+    """Hold everything that Ember learns for review. It starts as true in a data folder from Ember 0.1."""
     strict_freshness: bool = False
     """Quarantine a memory at any change under it, instead of serving it as drifted."""
     draft_days: int = Field(default=14, ge=1)

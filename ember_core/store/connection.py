@@ -7,7 +7,7 @@ import os
 import apsw
 
 from ember_core.errors import StoreError
-from ember_core.settings.paths import private_folder
+from ember_core.settings.paths import UPGRADE_MARK, private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 STORE_FILE = "ember.db"
 ARCHIVE_FILE = "archive.db"
 STORE_MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
+FORMAT_OF_0_1 = 6
 WAIT_MS = 30_000
 HOOK_WAIT_MS = 250
 _HOOK_WAL_BYTES = 512 * 1024
@@ -81,6 +82,8 @@ def _require_current(db: apsw.Connection, migrations: str, hook: bool) -> None:
             raise OutdatedStoreError("The store is being upgraded in the background; recall resumes shortly.")
         from ember_core.store.migrate import migrate
 
+        if migrations == STORE_MIGRATIONS and 0 < version <= FORMAT_OF_0_1:
+            _create_private(os.path.join(os.path.dirname(db.filename), UPGRADE_MARK))
         migrate(db, [os.path.join(migrations, name) for name in steps])
 
 

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
+from ember_core.text.stems import stem
 from ember_core.text.terms import STOP_WORDS, is_unspaced
 
 MAX_COMPARED = 2000  # characters; longer texts are never called repeats or opposites
 MAX_KNOWN, PASSAGE = 20_000, 250
-STEM_LETTERS = 6
 RESTATED, REWORDED = 0.8, 0.9  # the similarity of a repeat: in the same words, or in others
+SAME_SUBJECT = 0.7  # the similarity of two statements about one thing
 MIN_SHARED = 0.6  # of the longer statement's terms, for the two to be about the same thing
 
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+(?:[./-]\w+)*|[,;:.!?()\n，。；]")
@@ -40,15 +42,17 @@ _VALUE_AFTER = re.compile(
 )
 _CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
 _SETTINGS = frozenset(["in", "for", "during", "when"])
-_OPPOSITES = {  # stems, each with the one that it denies
-    "disabl": "enabl", "forbidden": "allow", "forbid": "allow", "disallow": "allow", "prohibit": "allow",
-    "optional": "requir", "fals": "tru", "exclud": "includ", "unsupport": "support", "unsaf": "saf",
-    "after": "befor", "async": "sync", "asynchronou": "synchronou", "privat": "public", "immutabl": "mutabl",
-    "reject": "accept", "unstabl": "stabl", "manually": "automatically", "off": "enabl",
+_DENIALS = {  # words, each with the one that it denies
+    "disable": "enable", "forbidden": "allow", "forbid": "allow", "disallow": "allow", "prohibit": "allow",
+    "optional": "require", "false": "true", "exclude": "include", "unsupported": "support", "unsafe": "safe",
+    "after": "before", "async": "sync", "asynchronous": "synchronous", "private": "public",
+    "immutable": "mutable", "reject": "accept", "unstable": "stable", "manually": "automatically",
+    "off": "enable",
 }  # fmt: skip
+_BY_STEM = ("disable", "disallow", "prohibit", "exclude", "reject", "forbid")  # "option" is not "optional"
+_DENIAL_STEMS = {stem(word): _DENIALS[word] for word in _BY_STEM}
 _MEANINGFUL = frozenset(["before", "after", "above", "below", "only"])
 _FILLER = (STOP_WORDS - _MEANINGFUL) | {"always", "must", "ever", "ca", "wo", "anymore", "every"}
-_ENDINGS = ("ing", "ed", "es", "s", "e")
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,6 @@ class Statement:
     @property
     def terms(self) -> frozenset[str]:
         return self.affirmed | self.denied
-
-
-def stem(word: str) -> str:
-    """A crude root, the same for "use", "uses" and "using"."""
-    word = re.sub(r"(?<=[a-z]{2})ie[sd]?$", "y", word)  # "retries" and "retry", "cookies" and "cookie"
-    ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) - len(e) >= 2), "")
-    return word if not word.isalpha() or word.endswith("ss") else word.removesuffix(ending)
 
 
 @lru_cache(maxsize=4096)
@@ -88,9 +85,9 @@ def statement(text: str) -> Statement:
         if word in _NEGATIONS or word in ("不", "别", "禁"):
             denying = negates = True
         elif word not in _FILLER:
-            root = stem(word)
-            term = _OPPOSITES.get(root, root)[: STEM_LETTERS if word.isalpha() else None]
-            sides[denying != (root in _OPPOSITES)].add(term)
+            opposite = _DENIALS.get(word) or _DENIAL_STEMS.get(stem(word))
+            term = stem(opposite or word)
+            sides[denying != bool(opposite)].add(term)
             if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
@@ -116,6 +113,7 @@ def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
         or _numbers(dropped | added)
         or similarity < RESTATED
         or _turned_round(older, newer)
+        or _swaps_lookalikes(older, newer)
     ):
         return "unclear", ""
     if not (dropped and added) and _shared(old, new) >= MIN_SHARED:
@@ -159,6 +157,14 @@ def _turned_round(older: str, newer: str) -> bool:
     )
 
 
+def _swaps_lookalikes(older: str, newer: str) -> bool:
+    """Whether a word gave way to another with the same stem, as "internal" to "international"."""
+    old, new = set(_words(older)), set(_words(newer))
+    gone = {stem(word): word for word in old - new}
+    pairs = [(gone[stem(word)], word) for word in new - old if stem(word) in gone]
+    return any(not any(word.endswith(("s", "ed", "ing")) for word in pair) for pair in pairs)
+
+
 def _words(text: str) -> list[str]:
     return [token for token in _tokens(text.lower()) if token[0].isalnum()]
 
@@ -192,6 +198,38 @@ def _holds(have: Statement, want: Statement, similarity: float) -> bool:
     if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
         return False
     return len(missing) <= len(want.terms) // 5 or similarity >= RESTATED
+
+
+def repeats(known: str, text: str, similarity: float) -> bool:
+    """Whether nothing would be lost by keeping only `known`. It asks more than `says` does."""
+    have, want = statement(known), statement(text)
+    if max(len(known), len(text)) > MAX_COMPARED or want.specific - have.terms:
+        return False
+    if _turned_round(known, text) or _swaps_lookalikes(known, text):
+        return False
+    adds_much = len(want.terms - have.terms) > max(len(want.terms) // 3, 1)
+    is_aside = len(want.terms) < len(have.terms) / 4  # a long note has any three words somewhere
+    return not adds_much and not is_aside and says(known, text, similarity)
+
+
+def restates(said: str, note: str, similarity: float) -> bool:
+    """Whether a note that was written in answer to a sentence is about that sentence."""
+    sentence, written = statement(said), statement(note)
+    return (
+        len(sentence.terms & written.terms) >= MIN_SHARED * len(sentence.terms) or similarity >= SAME_SUBJECT
+    )
+
+
+def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", "unsure", ""]:
+    """Whether the newer statement plainly reverses the older, may do so, or does not."""
+    if compare(older, newer, similarity)[0] == "contradiction":
+        return "opposed"
+    old, new = statement(older), statement(newer)
+    if max(len(older), len(newer)) > MAX_COMPARED or not _opposed(old, new):
+        return ""
+    if old.affirmed & new.denied and old.denied & new.affirmed and _shared(old, new) >= MIN_SHARED:
+        return "opposed"  # "use A, not B", and then "use B, not A"
+    return "unsure" if _shared(old, new) >= 0.5 or similarity >= SAME_SUBJECT else ""
 
 
 def supports(quote: str, source: str, claim: str) -> bool:

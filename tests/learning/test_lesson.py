@@ -1,0 +1,143 @@
+import pytest
+
+from ember_core.errors import EmberError
+from ember_core.learning.lesson import READ_OUTSIDE, Lesson, RefusedError, admit, retire
+from ember_core.memory import queries
+from ember_core.memory.lessons import is_users_word, lesson_of
+from ember_core.memory.links import links_of
+from ember_core.memory.revise import edit, forget
+from ember_core.memory.save import remember
+from ember_core.project.author import Author
+from ember_core.project.session import Session
+from ember_core.text.times import DAY, now
+
+PERSON, HOOK, AGENT = Author("user"), Author("hook", "claude"), Author("agent", "claude")
+AUTHORS = {"typed": HOOK, "command": HOOK, "agent": AGENT, "model": Author("dream", "distil", "cycle")}
+PNPM, NPM = "Use pnpm for installs, not npm.", "Use npm for installs, not pnpm."
+
+
+def learn(project, text, origin="typed", session="one", **more):
+    return admit(project, AUTHORS[origin], Lesson(text, origin, session=session, **more)).memory
+
+
+def active(project):
+    return [memory.content for memory in queries.select(project.db, "status = 'active' ORDER BY key")]
+
+
+def contradicts(project, memory):
+    return [link.other.id for link in links_of(project, memory) if link.kind == "contradicts"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "more", "setting", "status"),
+    [
+        *((origin, {}, None, "active") for origin in AUTHORS),
+        *((origin, {"doubt": READ_OUTSIDE}, None, "pending") for origin in AUTHORS),
+        *((origin, {}, "review_learned", "pending") for origin in ("typed", "command", "model")),
+        ("agent", {}, "review_learned", "active"),
+        ("agent", {"answers_user": True}, "review_learned", "pending"),
+        *((origin, {}, "review_agent_writes", "pending") for origin in ("agent", "model")),
+        *((origin, {}, "review_agent_writes", "active") for origin in ("typed", "command")),
+        ("agent", {"fields": {"pinned": True}}, None, "pending"),
+        ("agent", {"fields": {"scope": "global"}}, None, "pending"),
+    ],
+)
+def test_a_lesson_starts_as_its_origin_is_trusted(project, origin, more, setting, status):
+    if setting:
+        setattr(project.settings, setting, True)
+    memory = learn(project, PNPM, origin, **more)
+    assert (memory.status, memory.unreviewed, is_users_word(memory)) == (status, True, origin == "typed")
+
+
+def test_saying_it_again_strengthens_one_memory(project):
+    first = learn(project, PNPM)
+    assert lesson_of(learn(project, PNPM))["said"] == 1  # the same session, read again from its transcript
+    again = learn(project, "Always use pnpm for installs, never npm!", session="two")
+    assert (again.id, lesson_of(again)["said"], active(project)) == (first.id, 2, [PNPM])
+
+
+def test_the_hook_and_the_agent_make_one_memory(project):
+    learn(project, PNPM)
+    worded = "This repository installs its packages with pnpm, not npm, because of the lock file."
+    assert lesson_of(learn(project, worded, "agent", answers_user=True))["said"] == 1
+    assert active(project) == [PNPM]
+
+
+def test_an_echo_confirms_nothing(project):
+    learn(project, PNPM)
+    assert lesson_of(learn(project, PNPM, "agent", session="two"))["said"] == 1
+
+
+def test_the_users_wording_takes_the_place_of_a_models(project):
+    learn(project, PNPM, "agent", answers_user=True)
+    typed = learn(project, "Always use pnpm for installs, not npm.", session="two")
+    assert (active(project), is_users_word(typed), lesson_of(typed)["said"]) == ([typed.content], True, 2)
+
+
+def test_it_is_recorded_when_a_lesson_was_given_and_needed_anyway(project):
+    memory = learn(project, PNPM)
+    given = Session(project, "two", "claude")
+    given.note("served", memories=[memory.id])
+    given.save()
+    learn(project, PNPM, session="two")
+    record = lesson_of(learn(project, PNPM, session="three"))
+    assert (record["said"], record["needed"]) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_replaced"),
+    [("typed", "typed", True), ("agent", "typed", True), ("agent", "model", True), ("typed", "agent", False)],
+)
+def test_only_the_users_words_replace_the_users_words(project, old, new, is_replaced):
+    first, second = learn(project, PNPM, old), learn(project, NPM, new, session="two")
+    assert active(project) == ([NPM] if is_replaced else [PNPM, NPM])
+    assert contradicts(project, second) == ([] if is_replaced else [first.id])
+
+
+def test_nothing_learned_displaces_a_reviewed_memory(project):
+    saved = remember(project, PERSON, PNPM).memory
+    assert contradicts(project, learn(project, NPM)) == [saved.id]
+    assert active(project) == [PNPM, NPM]
+
+
+def test_an_uncertain_opposite_is_a_conflict(project):
+    first = learn(project, "Never mock the database in tests.")
+    second = learn(project, "Mock the database in the billing tests to keep them quick.", session="two")
+    assert (len(active(project)), contradicts(project, second)) == (2, [first.id])
+
+
+def test_the_newest_saying_wins_in_whatever_order_they_are_read(project):
+    learn(project, NPM, at=now() - DAY)
+    with pytest.raises(RefusedError):
+        learn(project, PNPM, session="old", at=now() - 9 * DAY)
+    learn(project, PNPM, session="today")
+    learn(project, NPM, session="later")
+    assert active(project) == [NPM]
+
+
+@pytest.mark.parametrize("origin", AUTHORS)
+def test_what_the_user_forgot_stays_forgotten(project, origin):
+    forget(project, PERSON, [learn(project, PNPM).id])
+    with pytest.raises(RefusedError, match="ember undo"):
+        learn(project, "Always use pnpm for installs, never npm.", origin, session="two")
+
+
+def test_a_lesson_that_the_user_reworded_does_not_return(project):
+    edit(project, PERSON, learn(project, PNPM).id, content="The package manager is pinned by corepack.")
+    with pytest.raises(RefusedError):
+        learn(project, PNPM)
+
+
+def test_a_keyed_lesson_follows_its_newest_remedy_and_may_return_once_retired(project):
+    learn(project, "Run `uv run pytest`.", "command", key="pytest")
+    newer = learn(project, "Run `python -m pytest`.", "command", "two", key="pytest")
+    assert (active(project), lesson_of(newer)["said"]) == ([newer.content], 2)
+    retire(project, HOOK, newer)
+    with pytest.raises(RefusedError):
+        learn(project, newer.content, "command", "two", key="pytest", at=now() - 60)
+    assert learn(project, newer.content, "command", "three", key="pytest").status == "active"
+
+
+def test_a_secret_is_not_learned(project):
+    with pytest.raises(EmberError):
+        learn(project, "Always deploy with the key ghp_" + "aB3dE6gH9" * 4)
