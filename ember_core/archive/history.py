@@ -1,6 +1,5 @@
 """Importing the transcripts that the clients kept before Ember was installed."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,17 +8,10 @@ from typing import Any
 
 from ember_core.archive.ingest import ingest, started_by_ember, unread_bytes
 from ember_core.archive.places import Place, Places
-from ember_core.archive.readers.gemini import folder_name
 from ember_core.archive.store import Archive
-from ember_core.archive.transcript import Transcript, recognise
-from ember_core.settings.paths import read_text
+from ember_core.archive.transcript import READERS, Transcript, recognise
 
-PATTERNS = {
-    "claude": ("projects/*/*.jsonl",),
-    "codex": ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
-    "gemini": ("tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json"),
-}
-Folders = dict[str, Path]  # each client's own folder, by its name in PATTERNS
+Folders = dict[str, Path]  # each client's own folder, by its name
 
 
 @dataclass(frozen=True)
@@ -62,17 +54,13 @@ def find_transcripts(archive: Archive, folders: Folders, history: History) -> li
     found = []
     for path in _paths(folders):
         try:
-            if (transcript := recognise(str(path))) and _is_a_persons(archive, transcript, folders):
+            if (transcript := recognise(str(path))) and _is_a_persons(archive, transcript):
                 found.append((path.stat().st_mtime, transcript, unread_bytes(archive, str(path))))
         except OSError as error:
             history.skipped.append((str(path), f"It cannot be read: {error.strerror}."))
     found.sort(key=lambda each: -each[0])
     known = known_folders(archive, folders, [transcript.origin.folder for _, transcript, _ in found])
-    hashed = {folder_name(folder): folder for folder in known}
-    return [
-        Past(t, t.origin.folder or hashed.get(Path(t.path).parent.parent.name, ""), unread)
-        for _, t, unread in found
-    ]
+    return [Past(t, t.origin.folder or t.reader.find_folder(t.path, known), unread) for _, t, unread in found]
 
 
 def known_folders(archive: Archive, folders: Folders, recorded: Sequence[str]) -> set[str]:
@@ -80,14 +68,8 @@ def known_folders(archive: Archive, folders: Folders, recorded: Sequence[str]) -
     known = {
         root for (root,) in archive.project.db.execute("SELECT root FROM repositories WHERE root NOT NULL")
     }
-    lists = [folders["gemini"] / "projects.json"] if "gemini" in folders else []
-    if claude := folders.get("claude"):
-        lists += [claude / ".claude.json", claude.with_name(".claude.json")]
-    for path in lists:
-        try:
-            known.update(json.loads(read_text(str(path)) or "{}").get("projects", {}).keys())
-        except (OSError, ValueError, AttributeError, RecursionError):
-            continue  # it is only a hint
+    for reader in READERS:
+        known.update(reader.projects(folders[reader.agent]) if reader.agent in folders else ())
     return {folder for folder in (*known, *recorded) if os.path.isabs(folder) and "\0" not in folder}
 
 
@@ -114,12 +96,10 @@ def _import(places: Places, past: Past, place: Place, gain: Gain) -> None:
 
 
 def _paths(folders: Folders) -> Iterator[Path]:
-    for client, folder in folders.items():
-        for pattern in PATTERNS[client]:
-            yield from filter(os.path.isfile, folder.glob(pattern))
+    for reader in READERS:
+        for pattern in reader.patterns if reader.agent in folders else ():
+            yield from filter(os.path.isfile, folders[reader.agent].glob(pattern))
 
 
-def _is_a_persons(archive: Archive, transcript: Transcript, folders: Folders) -> bool:
-    """Codex runs sessions of its own, in its own folder, to write its memories."""
-    codex_own = "codex" in folders and Path(transcript.origin.folder) == folders["codex"] / "memories"
-    return not (transcript.origin.by_machine or codex_own or started_by_ember(archive, transcript))
+def _is_a_persons(archive: Archive, transcript: Transcript) -> bool:
+    return not (transcript.origin.by_machine or started_by_ember(archive, transcript))

@@ -10,7 +10,7 @@ from ember_core.archive.pauses import paused_spans
 from ember_core.archive.record import Draft, Heading
 from ember_core.archive.remove import retention_cutoff, session_mark
 from ember_core.archive.store import Archive
-from ember_core.archive.transcript import Transcript
+from ember_core.archive.transcript import Transcript, opened
 from ember_core.archive.write import BATCH_CHARACTERS, BATCH_TURNS, Tally, add_turns, was_deleted
 from ember_core.process import MODEL_FOLDER_PREFIX
 from ember_core.text.digest import digest
@@ -51,7 +51,7 @@ def ingest(
     tally, session = Tally(), transcript.origin.session
     heading = Heading(_filed_under(archive, session) or workspace, session, agent or transcript.reader.agent)
     left_out = [(-1, retention_cutoff(archive)), *paused_spans(archive, workspace)]
-    with open(transcript.path, "rb") as file:
+    with opened(transcript.path) as file:
         signature = _signature(os.fstat(file.fileno()))
         position, seal, _ = _bookmark(archive, transcript.path)
         file.seek(position if _seal(file, position) == seal else 0)
@@ -70,13 +70,12 @@ def ingest(
 
 def _batches(transcript: Transcript, file: BinaryIO) -> Iterator[tuple[list[Draft], int, bool]]:
     """Turns, the position from which to go on after them, and whether they are the last."""
-    reader, drafts, held = transcript.reader(transcript.origin), [], 0
+    drafts, held = [], 0
     position = start = file.tell()
-    for record, resumable in transcript.records(file):
-        new = reader.read(record)
+    for new, resumable in transcript.turns(file):
         drafts += new
         held += sum(len(draft.text) for draft in new)
-        if resumable and reader.settled:
+        if resumable:
             position = file.tell()
         if len(drafts) >= BATCH_TURNS or held >= BATCH_CHARACTERS or position - start >= BATCH_BYTES:
             yield drafts, position, False

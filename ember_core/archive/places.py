@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from ember_core.archive.store import Archive
 from ember_core.git.checkout import find_checkout
@@ -39,7 +40,9 @@ class Places:
         """Where the file at `path` is to be filed. If it cannot be, the reason is added to `skipped`."""
         if not os.path.isabs(folder) or "\0" in folder:
             if not self.only_here:
-                skipped.append((path, "Its project folder is not on record."))
+                is_foreign = PureWindowsPath(folder).is_absolute() or folder.startswith("/")
+                where = "is on another operating system" if is_foreign else "is not on record"
+                skipped.append((path, f"Its project folder {where}. `ember archive import` files it here."))
             return None
         place = self._found[folder] = self._found.get(folder) or self._find(folder)
         if self.only_here and place.id != self.archive.project.workspace.id:

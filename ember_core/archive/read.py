@@ -104,7 +104,7 @@ def counts(archive: Archive) -> dict[str, int]:
 
 def _turns(archive: Archive, clause: str, bindings: list[Any]) -> list[Turn]:
     rows = archive.db.execute(
-        "SELECT turns.key, workspace, id, turn, role, at, agent, type, exit_code, text"
+        "SELECT turns.key, workspace, id, turn, role, at, agent, type, exit_code, text, via, outside"
         f" FROM turns CROSS JOIN sessions ON sessions.key = session WHERE {clause}",
         bindings,
     )

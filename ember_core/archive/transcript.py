@@ -1,24 +1,33 @@
-"""Recognising a client's transcript, and streaming its records."""
+"""Recognising a client's transcript, and streaming its turns."""
 
 import errno
-import json
 import os
+import sys
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
-from ember_core.archive.readers.base import Origin, Reader, Record, list_at
+from ember_core.archive.readers.base import Origin, Reader, Record, list_at, parsed
 from ember_core.archive.readers.claude import ClaudeReader
 from ember_core.archive.readers.codex import CodexReader
 from ember_core.archive.readers.gemini import GeminiReader
+from ember_core.archive.record import Draft
 from ember_core.text.limits import MAX_NAME
 from ember_core.text.lines import bounded_lines
 from ember_core.text.prompts import captured
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 READERS: tuple[type[Reader], ...] = (ClaudeReader, CodexReader, GeminiReader)
 MAX_LINE = 16 * 2**20  # bytes; a longer line is an image or a dump, and is skipped
 MAX_DOCUMENT = 32 * 2**20  # an older Gemini transcript is one JSON document, which cannot be streamed
+LAST_TURN_BYTES = 8 * 2**20
 HEAD_RECORDS = 1000  # a transcript says whose it is within these
 
 
@@ -28,17 +37,48 @@ class Transcript:
     reader: type[Reader]
     origin: Origin
 
-    def records(self, file: BinaryIO) -> Iterator[tuple[Record, bool]]:
-        """Each record from the file's position on, and whether a later read could start right after it."""
-        if self.reader is GeminiReader and self.origin.older:
-            messages = [each for each in list_at(_document(file), "messages") if isinstance(each, dict)]
-            return ((message, False) for message in [*messages, {"$set": {}}])
-        return _lines(file)
+    def turns(self, file: BinaryIO) -> Iterator[tuple[list[Draft], bool]]:
+        """The turns of each record from the file's position on, and whether a later read could start after it."""
+        copied = deque(self._copied() if file.tell() == 0 else ())
+        for drafts, resumable in self._read(file, self.reader(self.origin)):
+            while copied and drafts and copied.popleft() == (drafts[0].role, drafts[0].text):
+                drafts = drafts[1:]
+            if drafts:
+                copied.clear()
+            yield drafts, resumable and not copied
+
+    def _read(self, file: BinaryIO, reader: Reader) -> Iterator[tuple[list[Draft], bool]]:
+        if self.origin.is_document:
+            for message in list_at(_document(file), "messages"):
+                yield reader.read(message if isinstance(message, dict) else {}), False
+            yield reader.finish(), False
+        else:
+            for record, is_whole in _lines(file):
+                yield reader.read(record), is_whole and reader.settled
+
+    def _copied(self) -> list[tuple[str, str]]:
+        """The role and text of each turn in the transcript that this one was forked from."""
+        with suppress(OSError):
+            if parent := self.origin.copied_from and recognise(self.origin.copied_from):
+                with opened(parent.path) as file:
+                    turns = parent._read(file, parent.reader(parent.origin))
+                    return [(draft.role, draft.text) for drafts, _ in turns for draft in drafts]
+        return []
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """A transcript's bytes. Codex compresses those that have lain idle. Raises OSError."""
+    try:
+        with cast(BinaryIO, zstd.open(path)) if path.endswith(".zst") else open(path, "rb") as file:
+            yield file
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(errno.EIO, "its compressed data is damaged") from error
 
 
 def recognise(path: str) -> Transcript | None:
     """The file as a transcript, or None if no client wrote it or it is still empty. Raises OSError."""
-    with open(path, "rb") as file:
+    with opened(path) as file:
         for record, _ in islice(_lines(file), HEAD_RECORDS):
             if found := _identify(record, path):
                 return found
@@ -46,12 +86,23 @@ def recognise(path: str) -> Transcript | None:
         return _identify(_document(file), path) if b'"projectHash"' in file.read(500) else None
 
 
+def turn_read_outside(path: str) -> bool:
+    """Whether a session has read the web, an issue tracker or another MCP server since its last prompt."""
+    with suppress(OSError):
+        if os.path.isfile(path) and (transcript := recognise(path)):
+            reader = transcript.reader(transcript.origin)
+            with opened(path) as file:
+                file.seek(max(0, os.path.getsize(path) - LAST_TURN_BYTES))
+                deque(transcript._read(file, reader), maxlen=0)
+            return reader.outside
+    return False
+
+
 def _identify(record: Record, path: str) -> Transcript | None:
     for reader in READERS:
         if origin := reader.identify(record, path):
             session = " ".join(captured(origin.session, MAX_NAME).split()) or reader.agent
-            older = origin.older or (reader is GeminiReader and "messages" in record)
-            return Transcript(path, reader, replace(origin, session=session, older=older))
+            return Transcript(path, reader, replace(origin, session=session))
     return None
 
 
@@ -71,8 +122,5 @@ def _document(file: BinaryIO) -> Record:
 
 
 def _parse(data: bytes) -> Record:
-    try:
-        record = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return {}
+    record = parsed(data.decode("utf-8-sig", "replace"))
     return record if isinstance(record, dict) else {}

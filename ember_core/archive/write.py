@@ -93,10 +93,20 @@ def _start_session(db: apsw.Connection, heading: Heading) -> int:
 
 def _insert(db: apsw.Connection, session: int, draft: Draft, text: str) -> int | None:
     number: int | None = db.execute(
-        "INSERT INTO turns (session, turn, role, at, exit_code, mark, text)"
-        " SELECT key, coalesce(?, next_turn), ?, ?, ?, ?, ? FROM sessions WHERE key = ?"
+        "INSERT INTO turns (session, turn, role, at, exit_code, mark, text, via, outside)"
+        " SELECT key, coalesce(?, next_turn), ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE key = ?"
         " ON CONFLICT DO NOTHING RETURNING turn",
-        (draft.turn, draft.role, draft.at, draft.exit_code, draft.mark, text, session),
+        (
+            draft.turn,
+            draft.role,
+            draft.at,
+            draft.exit_code,
+            draft.mark,
+            text,
+            draft.via,
+            draft.outside,
+            session,
+        ),
     ).get
     if number is not None:
         db.execute("UPDATE sessions SET next_turn = max(next_turn, ? + 1) WHERE key = ?", (number, session))

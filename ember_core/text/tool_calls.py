@@ -5,14 +5,6 @@ from __future__ import annotations
 from ember_core import quickjson
 
 OWN_TOOLS = ("mcp__ember__", "mcp__plugin_ember_ember__", "mcp_ember_")
-_SEPARATORS = dict.fromkeys(map(ord, ";|&()`\n"), "\n")
-_MAX_COMMAND = 8000  # characters looked at
-# Their output is the text of files, in which "error" is just a word.
-_PRINTERS = frozenset(
-    """cat sed head tail nl less bat rg grep egrep ls find awk wc sort uniq cut tr jq diff tree echo printf cd
-    pwd true ember""".split()  # noqa: SIM905
-)
-_GIT_PRINTERS = ("diff", "show", "log", "grep", "blame", "status")
 _DOWNLOADERS = (
     "curl",
     "wget",
@@ -27,9 +19,9 @@ _DOWNLOADERS = (
 _TRACKERS = ("gh", "glab", "jira", "linear")
 _TRACKER_READS = ("api", "view", "list", "search", "diff")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
-_LAUNCHERS = ("sudo", "env", "time", "command", "xargs", "do", "then", "if", "!")
 _REFUSED = "The user doesn't want to "
 _REASON = "the user said:\n"
+_PLAN_REJECTED = "Plan rejected. User feedback: "
 _NEVER_RAN = (_REFUSED, "<tool_use_error>", "[Request interrupted", "Permission to ", "Permission for ")
 _GEMINI_FRAME = (
     "<untrusted_context>", "</untrusted_context>", "Exit Code: ", "Process Group PGID: ", "Background PIDs: ",
@@ -37,53 +29,31 @@ _GEMINI_FRAME = (
 )  # fmt: skip
 
 
-def _programs(command: str) -> list[list[str]]:
-    """The words of each program that a command line runs, roughly: quoting is ignored."""
-    programs = []
-    for part in command[:_MAX_COMMAND].replace("2>&1", "").translate(_SEPARATORS).split("\n"):
-        words = part.split()
-        while words and (words[0] in _LAUNCHERS or "=" in words[0]):
-            del words[0]
-        if words:
-            programs.append([words[0].rpartition("/")[2].lower(), *words[1:]])
-    return programs
-
-
 def reads_outside(tool: str, command: str = "") -> bool:
     """Whether a call brings in text from the web, an issue tracker or another MCP server."""
     name = tool.lower()
     if name.startswith("mcp") or name.endswith(("mcpresourcetool", "mcp_resource")):
         return not name.startswith(OWN_TOOLS)
-    return "web" in name or any(map(_downloads, _programs(command)))
+    if not any(program in command.lower() for program in (*_DOWNLOADERS, *_TRACKERS)):
+        return "web" in name
+    from ember_core.text.shell import steps
+
+    return any(_downloads(step.program.lower(), step.arguments) for step in steps(command))
 
 
-def _downloads(words: list[str]) -> bool:
-    if words[0] in _DOWNLOADERS:
-        hosts = [word.partition("://")[2] for word in words if "://" in word]
-        hosts = hosts or [word.strip("'\"") for word in words if word.strip("'\"").startswith(_LOCAL_HOSTS)]
-        return not (hosts and all(host.partition("/")[0].partition(":")[0] in _LOCAL_HOSTS for host in hosts))
-    return words[0] in _TRACKERS and any(word in _TRACKER_READS for word in words[1:4])
+def _downloads(program: str, arguments: list[str]) -> bool:
+    if program in _DOWNLOADERS:
+        words = [word.strip("'\"") for word in arguments]
+        places = [
+            word.split("://", 1)[-1] for word in words if "://" in word or word.startswith(_LOCAL_HOSTS)
+        ]
+        return not places or any(
+            each.partition("/")[0].rsplit(":", 1)[0] not in _LOCAL_HOSTS for each in places
+        )
+    return program in _TRACKERS and any(word in _TRACKER_READS for word in arguments[:4])
 
 
-def may_have_failed(command: str, exit_code: int | None) -> bool:
-    """Whether errors in a command's output count: it failed, or its exit code is unknown or another program's."""
-    if exit_code:
-        return True
-    is_hidden = exit_code is None or any(mark in command for mark in "|;\n")
-    return is_hidden and not all(map(_only_prints, _programs(_without_quotes(command))))
-
-
-def _without_quotes(command: str) -> str:
-    for mark in "\"'":
-        command = " ".join(command[:_MAX_COMMAND].split(mark)[::2])
-    return command
-
-
-def _only_prints(words: list[str]) -> bool:
-    return words[0] in _PRINTERS or (words[0] == "git" and any(word in _GIT_PRINTERS for word in words[1:4]))
-
-
-def claude_failure(error: str) -> tuple[str, int | None]:
+def claude_failure(error: str) -> tuple[str, int]:
     """The output and exit code in Claude Code's report of a failed tool."""
     status, _, output = error.removeprefix("Error: ").partition("\n")
     code = _number(status.removeprefix("Exit code ")) if status.startswith("Exit code ") else None
@@ -97,6 +67,8 @@ def never_ran(error: str) -> bool:
 
 def refusal_reason(tool: str, error: str) -> str:
     """What the user said on refusing a tool. Another server could forge this in an error of its own."""
+    if tool == "exit_plan_mode" and error.startswith(_PLAN_REJECTED):
+        return error.removeprefix(_PLAN_REJECTED).partition("\n\nThe plan is stored at")[0].strip()
     is_refusal = error.startswith(_REFUSED) and not reads_outside(tool)
     return error.partition(_REASON)[2].strip() if is_refusal else ""
 

@@ -25,7 +25,7 @@ class ToolUse:
         self.kind: ToolKind = "ember" if is_own else call.tools.get(self.name, "other")
         self.output, self.exit_code = call.tool_result()  # the code is None where the client does not say
         self.failed = bool(self.exit_code)
-        self.ran = not (self.failed and tool_calls.never_ran(self.output))
+        self.ran = call.tool_ran
         self.command = self._given("command") if self.kind == "shell" and self.ran else ""
         self.outside = self.ran and tool_calls.reads_outside(self.name, self.command)
         self.read, self.edited = self._paths() if self.ran else ([], [])
@@ -33,9 +33,13 @@ class ToolUse:
     @property
     def errors(self) -> str:
         """A command's output if errors in it count: it failed, or a pipe or the client hides whether it did."""
-        return (
-            self.output if self.command and tool_calls.may_have_failed(self.command, self.exit_code) else ""
-        )
+        if not self.command or self.failed:
+            return self.command and self.output
+        from ember_core.text.shell import steps
+
+        run = steps(self.command)
+        is_hidden = self.exit_code is None or len(run) > 1
+        return self.output if is_hidden and not all(step.only_looks for step in run) else ""
 
     @property
     def query(self) -> str:
@@ -50,7 +54,7 @@ class ToolUse:
     @property
     def told(self) -> list[tuple[str, str]]:
         """The person's own words, each after the question that they answer. A refusal's reason has no question."""
-        if not self.ran:
+        if not self.ran or self.kind == "plan":
             told = [("", tool_calls.refusal_reason(self.name, self.output))]
         else:
             told = self._call.tool_answers() if self.kind == "question" else []

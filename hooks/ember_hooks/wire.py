@@ -162,6 +162,11 @@ class Call:
         given = self.payload.get("tool_input")
         return given if isinstance(given, dict) else {}
 
+    @property
+    def tool_ran(self) -> bool:
+        """False if the tool was refused or interrupted."""
+        return True
+
     def tool_result(self) -> tuple[str, int | None]:
         """What the tool printed, and its exit code: 0 or 1 if it is no command, None if the client does not say."""
         return text_of(self.payload.get("tool_response")), None

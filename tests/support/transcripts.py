@@ -40,13 +40,13 @@ class ClaudeTranscript:
     def agent(self, text, **fields):
         return self.append(self.line("assistant", [{"type": "text", "text": text}], **fields))
 
-    def tool(self, name, tool_input, output, failed=False):
+    def tool(self, name, tool_input, output, failed=False, **fields):
         call = str(uuid.uuid4())
         self.append(
             self.line("assistant", [{"type": "tool_use", "id": call, "name": name, "input": tool_input}])
         )
         return self.user(
-            [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}]
+            [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}], **fields
         )
 
     def command(self, command, output="", code=0):

@@ -6,75 +6,109 @@ so a prompt is held back until one of those comes.
 """
 
 import hashlib
-import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from ember_core.archive.readers.base import Origin, Reader, Record, list_at, text_at, texts_at, value_at
+from ember_core.archive.readers.base import (
+    Origin,
+    Reader,
+    Record,
+    list_at,
+    projects_in,
+    text_at,
+    texts_at,
+    value_at,
+)
 from ember_core.archive.record import Draft
 from ember_core.settings.paths import read_text
-from ember_core.text.prompts import typed_text
-
-_EXIT = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
-_FRAME = re.compile(
-    r"^(?:</?untrusted_context>$|Output: (?:\(empty\))?|(?:Exit Code|Process Group PGID|Background PIDs): .*"
-    r"|(?:Error|Signal): \(none\)$)",
-    re.MULTILINE,
-)
+from ember_core.text.prompts import request_text
+from ember_core.text.tool_calls import gemini_answers, gemini_result, refusal_reason
 
 
 class GeminiReader(Reader):
     agent = "gemini"
+    patterns = ("tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json")
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(origin)
         self._prompts: list[Draft] = []
+        self._was_outside = False  # before those prompts
 
     @classmethod
     def identify(cls, record: Record, path: str) -> Origin | None:
         if not (text_at(record, "sessionId") and text_at(record, "projectHash")):
             return None
-        folder = project_root(Path(path).parent.parent)
-        return Origin(record["sessionId"], folder, by_machine=record.get("kind") == "subagent")
+        folder, is_subagent = project_root(Path(path).parent.parent), record.get("kind") == "subagent"
+        return Origin(record["sessionId"], folder, by_machine=is_subagent, is_document="messages" in record)
+
+    @classmethod
+    def projects(cls, home: Path) -> Iterable[str]:
+        return projects_in(home / "projects.json")
+
+    @classmethod
+    def find_folder(cls, path: str, known: Iterable[str]) -> str:
+        """Older versions named a project's folder by a hash of its path."""
+        name = Path(path).parent.parent.name
+        return next(
+            (each for each in known if hashlib.sha256(each.encode(errors="replace")).hexdigest() == name), ""
+        )
 
     @property
     def settled(self) -> bool:
-        return not self._prompts
+        return super().settled and not self._prompts
+
+    def finish(self) -> list[Draft]:
+        drafts, self._prompts = self._prompts, []
+        return drafts
 
     def read(self, record: Record) -> list[Draft]:
+        if value_at(record, "$patch", "removeIds"):
+            self.outside = self.outside or (bool(self.finish()) and self._was_outside)
+            return []
+        if "$set" not in record:
+            return self._message(record)
+        drafts = self.finish()
+        for message in _snapshot(list_at(record, "$set", "messages")):
+            drafts += self._message(message)
+        return drafts + self.finish()
+
+    def _message(self, record: Record) -> list[Draft]:
         kind, identity = record.get("type"), text_at(record, "id")
         self.note_time(record)
-        if value_at(record, "$patch", "removeIds"):
-            self._prompts = []
-        elif kind == "user":
+        if kind == "user":
+            self._was_outside = self._was_outside if self._prompts else self.outside
             where = "displayContent" if record.get("displayContent") else "content"  # without @file contents
-            self._prompts += self.typed(identity, "\n".join(map(typed_text, texts_at(record, where))))
-        elif "$set" in record or (kind == "gemini" and isinstance(record.get("content"), str)):
-            drafts, self._prompts = self._prompts, []
-            drafts += self.said(identity, text_at(record, "content"))
-            return drafts + [draft for call in list_at(record, "toolCalls") for draft in self._command(call)]
+            self._prompts += self.prompted(identity, "\n".join(map(request_text, texts_at(record, where))))
+        elif kind == "gemini" and isinstance(record.get("content"), str):
+            drafts = [*self.finish(), *self.said(identity, text_at(record, "content"))]
+            return drafts + [draft for call in list_at(record, "toolCalls") for draft in self._call(call)]
         return []
 
-    def _command(self, call: object) -> list[Draft]:
-        if text_at(call, "name") != "run_shell_command" or text_at(call, "status") not in (
-            "success",
-            "error",
-        ):
+    def _call(self, call: object) -> list[Draft]:
+        tool, status = text_at(call, "name"), text_at(call, "status")
+        if status not in ("success", "error"):
             return []
+        self.used(tool)
         responses = [value_at(part, "functionResponse", "response") for part in list_at(call, "result")]
-        output = "\n".join(text_at(each, "output") or text_at(each, "error") for each in responses)
-        codes = _EXIT.findall(output)
-        code = int(codes[-1]) if codes else int(text_at(call, "status") == "error")
+        content = "\n".join(text_at(each, "output") or text_at(each, "error") for each in responses)
         identity = text_at(call, "id") and f"{self.origin.session} {text_at(call, 'id')}"
-        return self.ran(
-            identity, text_at(call, "args", "command"), code, _FRAME.sub("", output) if code else ""
-        )
+        if tool == "ask_user":
+            return self.answered(identity, gemini_answers(value_at(call, "args"), content))
+        if tool != "run_shell_command":
+            return self.refused(identity, refusal_reason(tool, content)) if tool == "exit_plan_mode" else []
+        output, code = gemini_result(content, failed=status == "error")
+        return self.ran(identity, text_at(call, "args", "command"), code, output)
+
+
+def _snapshot(messages: list[object]) -> list[Record]:
+    """The messages of a snapshot, less a compression's summary and copies: those end with an answer in parts."""
+    records = [each for each in messages if isinstance(each, dict)]
+    copies = [
+        at for at, each in enumerate(records, 1) if each.get("type") == "gemini" and list_at(each, "content")
+    ]
+    return records[max(copies, default=0) :]
 
 
 def project_root(folder: Path) -> str:
     """The project that one of Gemini's per-project folders belongs to, if it says."""
     return (read_text(str(folder / ".project_root")) or "").strip()
-
-
-def folder_name(root: str) -> str:
-    """What older versions called a project's folder, where they did not record the project."""
-    return hashlib.sha256(root.encode(errors="replace")).hexdigest()

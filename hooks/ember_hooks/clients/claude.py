@@ -52,6 +52,12 @@ class ClaudeCall(Call):
     def is_attended(self) -> bool:
         return self.by_person and os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _ATTENDED
 
+    @property
+    def tool_ran(self) -> bool:
+        from ember_core.text.tool_calls import never_ran
+
+        return not never_ran(self.text("error"))
+
     def tool_result(self) -> tuple[str, int | None]:
         if self.text("hook_event_name") == "PostToolUseFailure":
             from ember_core.text.tool_calls import claude_failure
