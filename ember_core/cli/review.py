@@ -122,7 +122,7 @@ def confirm(project: Project, ids: list[str], as_json: bool) -> None:
 @limit_option(20)
 @click.option("--session", metavar="ID", help="Only this session's.")
 def log(project: Project, limit: int, session: str | None, as_json: bool) -> None:
-    """Show what the hooks injected and withheld, and for which prompt."""
+    """Show what the hooks injected and withheld, and why a prompt got nothing."""
     entries = served_log(project, limit, session=session)
     if as_json:
         print_json(entries)
@@ -137,5 +137,12 @@ def log(project: Project, limit: int, session: str | None, as_json: bool) -> Non
             say(f"  injected {memory['id'][:8]}  {memory['content']}")
         for memory in entry["withheld"]:
             say(f"  withheld {memory['id'][:8]}  {memory['content']} (stale)", fg="yellow")
+        if miss := entry["miss"]:
+            say(f"  nothing: {miss['reason']}")
+            if nearest := miss["nearest"]:
+                say(
+                    f"  nearest  {nearest['id'][:8]}  {nearest['content']} (match {miss['match']:.2f})",
+                    dim=True,
+                )
     if not entries:
         say("The hooks have injected nothing here yet. `ember doctor` shows whether they run.")

@@ -79,6 +79,10 @@ def _delete(project: Project, memory: Memory) -> None:
         db.execute(
             "UPDATE memories SET details = ? WHERE key = ?", (_without_quotes(details, memory.id), key)
         )
+    db.execute(
+        "UPDATE events SET data = json_set(data, '$.text', ?) WHERE kind = 'served' AND instr(data, ?)",
+        (PURGED, memory.id),
+    )
     db.execute("DELETE FROM meta WHERE name = ?", (f"shown:{memory.id}",))
     db.execute("DELETE FROM memories WHERE key = ?", (memory.key,))
     if memory.kind == "handoff":  # it was written from these, and would be again
@@ -87,7 +91,8 @@ def _delete(project: Project, memory: Memory) -> None:
             (memory.session,),
         )
         db.execute(
-            "UPDATE events SET data = json_set(data, '$.trigger', ?) WHERE session = ? AND kind = 'served'",
+            "UPDATE events SET data = json_set(data, '$.trigger', ?1, '$.text', ?1)"
+            " WHERE session = ?2 AND kind = 'served'",
             (PURGED, memory.session),
         )
 

@@ -7,7 +7,7 @@
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
 | outside | tool: it read the web, an issue tracker or another MCP server                   |
-| served  | hook, trigger, bytes, memories (ids), withheld (ids of stale ones)              |
+| served  | see `recall.delivery.Served`; every prompt has one, with or without memories    |
 | used    | memories (ids that were read in full)                                           |
 | stop    | text (the final response), work (see `handoff.work`)                        |
 | drafted | nothing: the draft reflects all that came before                                |
@@ -95,11 +95,18 @@ class Session:
 
     def in_context(self) -> set[str]:
         """The ids of the memories that this context has been given and still holds."""
-        held: set[str] = set()
+        return self._since_reset("memories")
+
+    def told_withheld(self) -> set[str]:
+        """The ids of the memories that this context has been told are stale."""
+        return self._since_reset("withheld")
+
+    def _since_reset(self, field: str) -> set[str]:
+        ids: set[str] = set()
         for event in self.events("served", "reset"):
             if event.context == self.context:
-                held = held.union(event.data["memories"]) if event.kind == "served" else set()
-        return held
+                ids = ids.union(event.data[field]) if event.kind == "served" else set()
+        return ids
 
     def files_in_play(self) -> list[str]:
         """The files that this session has read or edited, the latest first."""
@@ -139,7 +146,8 @@ class Session:
 
     def _just_answered(self) -> bool:
         last = self.project.db.execute(
-            "SELECT call, kind, at FROM events WHERE id = (SELECT max(id) FROM events WHERE session = ?)",
+            "SELECT call, kind, at FROM events WHERE id = (SELECT max(id) FROM events WHERE session = ?)"
+            " AND (data ->> 'bytes' OR data ->> 'withheld' != '[]')",
             (self.id,),
         ).fetchone()
         return bool(

@@ -50,7 +50,7 @@ def _serve(session: Session, keys: list[int], trigger: str) -> str:
     from ember_core.recall.render import Block
 
     held, served, withheld = session.in_context(), [], []
-    reported = {memory_id for event in session.events("served") for memory_id in event.data["withheld"]}
+    reported = session.told_withheld()
     with Checker(session.project) as checker:
         for memory in in_order(session.project, keys[: MAX_CHECKED + len(held)], batch=16):
             if memory.id not in held and checker.check(memory).servable:
@@ -66,9 +66,7 @@ def _serve(session: Session, keys: list[int], trigger: str) -> str:
 
 def note_tool_result(session: Session, tool: str, result: str) -> None:
     """Note the memories that one of Ember's own MCP tools has shown, so that no hook repeats them."""
-    from ember_core.recall.delivery import note_served
-
     sql = "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' AND status = 'active'"
     prefixes = {piece[:8] for piece in result.split("- [")[1:200] if piece[8:10] in (" ·", "] ")}
     if ids := [key for prefix in sorted(prefixes) for (key,) in session.project.db.execute(sql, (prefix,))]:
-        note_served(session, "mcp", tool, len(result), ids, [])
+        session.note("served", hook="mcp", trigger=tool, bytes=len(result), memories=ids, withheld=[])

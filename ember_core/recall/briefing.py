@@ -8,7 +8,7 @@ from ember_core.memory.refresh import newly_quarantined
 from ember_core.memory.verdicts import judged
 from ember_core.recall.delivery import newest_handoff, serve
 from ember_core.recall.loaded import Loaded
-from ember_core.recall.render import WITHHELD_BYTES, Block, withheld_lines
+from ember_core.recall.render import WITHHELD_BYTES, Block
 from ember_core.recall.rulebook import Rulebook
 from ember_core.text.clean import counted, listed, one_line
 from ember_core.text.times import DAY, age, now
@@ -45,8 +45,6 @@ class Briefing:
         self.rulebook = rules = Rulebook(project, room, held, Loaded(client, project.checkout.root))
         block.add_lines(rules.lines(), [*rules.theirs, *rules.hints])
         block.omitted += len(rules.left_out)
-        for line in withheld_lines(rules.withheld):
-            block.add_text(line, WITHHELD_BYTES)
         self.withheld += rules.withheld
 
     def _add_work(self, project: Project, session: Session | None, source: str, held: Container[str]) -> None:

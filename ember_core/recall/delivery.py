@@ -4,17 +4,31 @@ from __future__ import annotations
 
 from ember_core.memory import queries
 from ember_core.memory.verdicts import judged
-from ember_core.recall.render import Block
+from ember_core.recall.render import WITHHELD_BYTES, Block, withheld_lines
 from ember_core.text.clean import one_line, size
 from ember_core.text.prompts import captured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import TypedDict
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
     from ember_core.project.session import Session
+    from ember_core.recall.gate import Miss
+
+    class Served(TypedDict):
+        """The data of a `served` event."""
+
+        hook: str
+        trigger: str
+        text: str  # as injected
+        bytes: int
+        memories: list[str]
+        withheld: list[str]  # the ids of those that are stale
+        miss: Miss | None  # why a prompt got nothing
+
 
 PROMPT_BYTES = 2000
 PROMPT_MEMORIES = 3
@@ -37,7 +51,7 @@ def for_prompt(session: Session, prompt: str) -> str:
     )
     block = Block(PROMPT_BYTES)
     block.share([*late, *gated.served])
-    return serve(session, block, "prompt", prompt, gated.withheld)
+    return serve(session, block, "prompt", prompt, gated.withheld, None if late else gated.miss)
 
 
 def newest_handoff(project: Project) -> Memory | None:
@@ -52,18 +66,29 @@ def newest_handoff(project: Project) -> Memory | None:
     )
 
 
-def serve(session: Session, block: Block, hook: str, trigger: str, withheld: Sequence[Memory] = ()) -> str:
+def serve(
+    session: Session,
+    block: Block,
+    hook: str,
+    trigger: str,
+    withheld: Sequence[Memory] = (),
+    miss: Miss | None = None,
+) -> str:
     """The block's text, noted for `ember log` and so that nothing in it is injected twice."""
+    if withheld:
+        told = session.told_withheld()
+        for line in withheld_lines([memory for memory in withheld if memory.id not in told]):
+            block.add_text(line, WITHHELD_BYTES)
     text = block.text()
-    if text or withheld:
-        note_served(
-            session, hook, trigger, size(text), [m.id for m in block.memories], [m.id for m in withheld]
-        )
+    if text or withheld or miss:
+        served: Served = {
+            "hook": hook,
+            "trigger": one_line(captured(trigger, 8 * TRIGGER_BYTES), TRIGGER_BYTES),
+            "text": text,
+            "bytes": size(text),
+            "memories": [memory.id for memory in block.memories],
+            "withheld": [memory.id for memory in withheld],
+            "miss": miss,
+        }
+        session.note("served", **served)
     return text
-
-
-def note_served(
-    session: Session, hook: str, trigger: str, length: int, memories: list[str], withheld: list[str]
-) -> None:
-    shown = one_line(captured(trigger, 8 * TRIGGER_BYTES), TRIGGER_BYTES)
-    session.note("served", hook=hook, trigger=shown, bytes=length, memories=memories, withheld=withheld)

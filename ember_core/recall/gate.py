@@ -13,10 +13,17 @@ from ember_core.recall.relevance import Evidence
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence, Set
+    from typing import TypedDict
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
     from ember_core.recall.relevance import Match
+
+    class Miss(TypedDict):
+        reason: str
+        nearest: str | None  # a memory's id
+        match: float  # how well it matches, from 0 to 1
+
 
 DEPTH = 12
 NEAR_BEST = 0.22  # a memory with this much less evidence than its passage's best is left out
@@ -25,10 +32,10 @@ CROWD = 30  # so many closer matches that cannot be served distort how rare a wo
 
 
 class Gated:
-    """The memories to serve, and the relevant ones that are stale."""
+    """The memories to serve, the relevant ones that are stale, and if none is served, why."""
 
-    def __init__(self, served: list[Memory], withheld: list[Memory]) -> None:
-        self.served, self.withheld = served, withheld
+    def __init__(self, served: list[Memory], withheld: list[Memory], miss: Miss | None) -> None:
+        self.served, self.withheld, self.miss = served, withheld, miss
 
 
 def relevant(
@@ -45,7 +52,7 @@ def relevant(
     """
     read = Prompt(prompt)
     if read.is_filler:
-        return Gated([], [])
+        return Gated([], [], {"reason": "The prompt names no subject.", "nearest": None, "match": 0})
     evidence = Evidence(project, read, queries.recallable(project), files_in_play)
     with Checker(project) as checker:
         found, stale = _sifted(project, evidence, checker, most)
@@ -53,7 +60,21 @@ def relevant(
             evidence.disregard(crowd)
             found, _ = _sifted(project, evidence, checker, most)
     served = [memory for memory in _ordered(project, evidence, found)[:most] if memory.id not in exclude]
-    return Gated(served, [memory for memory in stale[:most] if memory.id not in exclude])
+    withheld = [memory for memory in stale[:most] if memory.id not in exclude]
+    return Gated(served, withheld, None if served else _miss(project, evidence, exclude))
+
+
+def _miss(project: Project, evidence: Evidence, exclude: Set[str]) -> Miss:
+    if not (best := evidence.best):
+        return {"reason": "No memory comes near the prompt.", "nearest": None, "match": 0}
+    nearest = project.db.execute("SELECT id FROM memories WHERE key = ?", (best.key,)).get
+    if best.margin < 0:
+        reason = "The nearest memory does not match well enough."
+    elif nearest in exclude:
+        reason = "The agent has the nearest memory already."
+    else:
+        reason = "The nearest memory is withheld as outdated."
+    return {"reason": reason, "nearest": nearest, "match": round(1 / (1 + 2 ** (-20 * best.margin)), 2)}
 
 
 def _sifted(

@@ -170,6 +170,7 @@ class Evidence:
     ) -> None:
         parts = self._parts = prompt.passages
         self._project = project
+        self.best: Match | None = None
         self.model = project.embedder.tag if project.embedder else ""
         early = self._request(parts) if len(parts) <= ENCODER_BATCH else None  # the encoder works meanwhile
         self._matcher = Matcher(project, among)
@@ -204,7 +205,9 @@ class Evidence:
             matches = [self._match(*pair) for pair in hits if pair[0].key not in seen]
             if not matches:
                 return
-            yield sorted(matches, key=lambda match: (-match.margin, -match.key))
+            matches.sort(key=lambda match: (-match.margin, -match.key))
+            self.best = self.best or matches[0]
+            yield matches
             seen.update(match.key for match in matches)
             depth *= 4
 

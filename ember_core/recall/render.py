@@ -74,7 +74,11 @@ def _item(label: str, text: str, limit: int) -> str:
 
 def withheld_lines(memories: Sequence[Memory]) -> list[str]:
     """A line for each of the first few stale memories, with its id and why, but not its text."""
-    stale = [(m.short_id, m.verdict.reason) for m in memories if m.verdict and m.freshness == "stale"]
+    stale = [
+        (memory.short_id, memory.verdict.reason)
+        for memory in memories
+        if memory.verdict and memory.freshness == "stale" and memory.kind != "handoff"
+    ]
     return [escape(one_line(f"Withheld as outdated: {id} ({why})", WITHHELD_BYTES)) for id, why in stale[:3]]
 
 

@@ -89,7 +89,7 @@ def status(project: Project) -> dict[str, Any]:
 def served_log(
     project: Project, limit: int, *, session: str | None = None, offset: int = 0
 ) -> list[dict[str, Any]]:
-    """What the hooks injected or withheld in this workspace, newest first."""
+    """What the hooks injected or withheld in this workspace, and why a prompt got nothing; newest first."""
     drain_spool(project)
     rows = list(
         project.db.execute(
@@ -99,11 +99,14 @@ def served_log(
         )
     )
     entries = [
-        {"time": iso(at), "session": key, "agent": agent, **json.loads(data)} for at, key, agent, data in rows
+        {"time": iso(at), "session": key, "agent": agent, "text": "", "miss": None, **json.loads(data)}
+        for at, key, agent, data in rows
     ]
     for entry in entries:
         for name in ("memories", "withheld"):
             entry[name] = [_mention(project, memory_id) for memory_id in entry[name]]
+        if (miss := entry["miss"]) and miss["nearest"]:
+            miss["nearest"] = _mention(project, miss["nearest"])
     return entries
 
 

@@ -40,11 +40,13 @@ def test_a_subagent_has_a_context_of_its_own(fire):
     assert fire.tool(*read, agent_id="a1", call=2).context == ""
 
 
-def test_other_files_and_stale_memories_print_nothing(fire, repo):
+def test_other_files_print_nothing_and_a_stale_memory_is_named_once(fire, repo):
     assert fire.tool("Read", {"file_path": "README.md"}).stdout == ""
     assert fire.tool("Read", {"file_path": "../src/upload.py"}).stdout == ""
     repo.write("src/upload.py", "def retry_upload(tries=5):\n    return tries\n")
-    assert fire.tool("Edit", {"file_path": "src/upload.py"}).stdout == ""
+    told = fire.tool("Edit", {"file_path": "src/upload.py"}).context
+    assert "Withheld as outdated: " in told and "\n- [" not in told
+    assert fire.tool("Read", {"file_path": "src/upload.py"}).stdout == ""
 
 
 @pytest.mark.parametrize(

@@ -156,3 +156,23 @@ def test_a_subagent_and_a_compacted_context_get_the_rulebook_too(fire, ember):
     assert RULE in fire.start().context
     assert RULE in fire("SubagentStart", agent_id="helper").context
     assert RULE in fire.start("compact").context
+
+
+def test_the_log_says_why_a_prompt_got_nothing(fire, ember):
+    ember("remember", RULE)
+    given = fire.prompt(ASK).context
+    for prompt in (f"{ASK} Say it again.", "Paint the login page by hand in a warmer colour.", "ok"):
+        assert fire.prompt(prompt).context == ""
+    filler, weak, held, served = ember.json("log")
+    assert (served["text"], served["miss"], filler["miss"]["nearest"]) == (given, None, None)
+    assert "already" in held["miss"]["reason"] and "well enough" in weak["miss"]["reason"]
+    assert weak["miss"]["nearest"]["content"] == RULE
+    assert weak["miss"]["match"] < 0.5 < held["miss"]["match"]
+    assert weak["miss"]["reason"] in ember("log").stdout
+
+
+def test_a_purge_takes_even_a_short_text_out_of_the_log(fire, ember):
+    saved = ember.json("remember", "Use k9x.")
+    assert "k9x" in fire.start().context
+    ember("forget", saved["id"], "--purge", "--yes")
+    assert "k9x" not in json.dumps(ember.json("log"))
