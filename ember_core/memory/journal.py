@@ -110,13 +110,12 @@ class Change:
 
 def _rule_weight(memory: Memory) -> float:
     """A memory's claim to a place in the briefing. Kept with the row, so that no hook reads every text."""
+    from ember_core.memory import lessons, notes
     from ember_core.text.rules import FIRM, rule_strength
 
-    if memory.kind == "handoff" or memory.details.get("note", {}).get("reach"):
+    origin = notes.origin_of(memory)
+    if memory.kind == "handoff" or (origin and origin["reach"]):
         return 0  # a note with a reach comes when the work gets there
-    strength = rule_strength(memory.text, memory.kind)
-    if not (lesson := memory.details.get("lesson")):
-        return strength
-    if lesson["origin"] in ("typed", "command") or lesson.get("answers_user"):
-        strength = FIRM
-    return strength + max(int(lesson.get("said", 1) + lesson.get("needed", 0)) - 1, 0)
+    is_correction = lessons.origin_of(memory) in ("typed", "command") or lessons.answers_user(memory)
+    strength = FIRM if is_correction else rule_strength(memory.text, memory.kind)
+    return strength + max(lessons.times_wanted(memory) - 1, 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ember_core.memory.notes import file_on_disk, origin_of
 from ember_core.settings.instruction_files import loaded_by
 from ember_core.settings.paths import read_text
 from ember_core.text.terms import STOP_WORDS, words
@@ -31,10 +32,14 @@ class Loaded:
             self._paths = loaded_by(self._client, self._root)
         if not self._paths:
             return False
-        if file := memory.details.get("note", {}).get("file"):
-            source = os.path.realpath(os.path.join(self._root, os.path.expanduser(file)))
-            if source in self._paths:
-                return True
+        origin = origin_of(memory)
+        is_as_imported = origin and origin["revision"] == memory.revision
+        if (
+            origin
+            and is_as_imported
+            and os.path.realpath(file_on_disk(self._root, origin["file"])) in self._paths
+        ):
+            return True
         if self._text is None:
             self._text = "\n".join(_plain(_read(path)) for path in self._paths)
         wanted = _plain(memory.content)

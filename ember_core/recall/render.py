@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ember_core.memory.lessons import is_users_word
 from ember_core.text.clean import clip, counted, listed, one_line, size
 from ember_core.text.fence import escape, fence
 from ember_core.text.times import age, iso
@@ -61,7 +62,7 @@ def entry(memory: Memory, limit: int, conflict: str = "") -> str:
 
 def short_entry(memory: Memory, limit: int, conflict: str = "") -> str:
     """The same under a heading that says whose words they are, so that the label is mostly just the id."""
-    is_typed = memory.unreviewed and memory.details.get("lesson", {}).get("origin") == "typed"
+    is_typed = memory.unreviewed and is_users_word(memory)
     marks = [memory.short_id, "unreviewed" * is_typed, _drift(memory), conflict]
     return _item(_bracketed(marks), memory.text, limit)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ember_core import quickjson
 from ember_core.memory import queries
+from ember_core.memory.lessons import answers_user, is_users_word
 from ember_core.memory.verdicts import Checker, in_order
 from ember_core.recall.render import SMALLEST_ENTRY, conflict_marks, short_entry
 from ember_core.text.clean import size
@@ -67,7 +68,7 @@ class Rulebook:
         """Unreviewed notes get half of the room, and then whatever the user's words leave."""
         share = self._whole_room // 2
         for memory in self._while_room(keys):
-            if _has_users_standing(memory):
+            if is_users_word(memory) or answers_user(memory):
                 self._take(memory, RULE_BYTES)
             else:
                 share -= self._take(memory, RULE_BYTES, most=share)
@@ -115,7 +116,7 @@ class Rulebook:
         for each in group:
             self._settled.add(each.key)
             if each.id not in self._held:
-                (self.theirs if _is_users(each) else self.hints).append(each)
+                (self.theirs if is_users_word(each) else self.hints).append(each)
         return length
 
     def _is_due(self, memory: Memory) -> bool:
@@ -129,15 +130,6 @@ class Rulebook:
                 self.withheld.append(memory)
         self._settled.add(memory.key)
         return False
-
-
-def _is_users(memory: Memory) -> bool:
-    return not memory.unreviewed or memory.details.get("lesson", {}).get("origin") == "typed"
-
-
-def _has_users_standing(memory: Memory) -> bool:
-    """What an agent saved in answer to a correction competes for room as the user's own words do."""
-    return _is_users(memory) or bool(memory.details.get("lesson", {}).get("answers_user"))
 
 
 def _rule_keys(project: Project) -> list[int]:
