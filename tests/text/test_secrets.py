@@ -21,6 +21,9 @@ SAMPLES = {
     "PyPI token": f"pypi-Ag{BODY}",
     "SendGrid key": f"SG.{BODY[:22]}.{BODY}",
     "JSON web token": f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    "service token": f"dop_v1_{BODY}",
+    "webhook": f"https://example.com/api/webhooks/12/{BODY}",
+    "cookie": f"Cookie: theme=dark; sid={BODY}",
     "password in a URL": f"postgres://app:{BODY}@db/shop",
     "token in a URL": f"https://{BODY}@example.com/shop.git",
     "authorization header": f"Authorization: Bearer {BODY}",
@@ -29,7 +32,7 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name, *_ in PATTERNS])
+@pytest.mark.parametrize("name", sorted({name for name, *_ in PATTERNS}))
 def test_each_pattern_finds_and_removes_its_sample(name):
     text = f"Use {SAMPLES[name]} for staging."
     assert find_secret(text) == name
@@ -48,6 +51,14 @@ def test_each_pattern_finds_and_removes_its_sample(name):
         "api_key: ${STRIPE_KEY}",
         "token = request.headers.authorization",
         "postgres://app:$PASSWORD@db/shop",
+        "Connection strings look like postgres://user:password@host/db",
+        'The OpenAPI spec declares "password": "string"',
+        "The secret is projects/123/secrets/db/versions/1",
+        "Set RESET_PASSWORD=enabled on staging, and PASSWORD_FILE=/run/secrets/db1",
+        "--- PASS: TestE2E_Checkout (0.2s)",
+        "Sessions are identified by directory, and the cache key is user-profile-v2-2024.",
+        "max_tokens=4096, tokenizer: cl100k_base, author: dev2024",
+        'label="Password" placeholder="Enter the password"',
         "Passwords are hashed with bcrypt; the task-runner-configuration-loader reads them.",
     ],
 )
@@ -74,3 +85,30 @@ def test_secrets_on_command_lines_and_in_markdown_are_redacted(line):
 )
 def test_their_harmless_neighbours_are_kept(line):
     assert redact(line) == line
+
+
+BEGIN, END = (f"-----{word} RSA PRIVATE {'KEY'}-----" for word in ("BEGIN", "END"))
+ANY_SECRET = [
+    f"-{BEGIN}\n-§\n-{END}", f"web-1  | {BEGIN}\nweb-1  | §\nweb-1  | {END}", '{"out":"in\\ngh' + 'p_§"}',
+    "AZURE_OPENAI_KEY=§", "APP_KEY=base64:§", "aws configure set aws_secret_access_key §", "X-Api-Key: §",
+    "gh secret set NPM_TOKEN --body §", "https://example.com/a?q=1&access_token=§&b=2", "Authorization: §",
+    "Set-Cookie: session=§; Path=/", "the webhook secret should be §", "<apiKey>§</apiKey>",
+]  # fmt: skip
+PASSWORDS = [
+    "DB_PASSWORD_PROD=§", 'os.environ["DB_PASSWORD"] = "§"', 'password: str = "§"', 'password          = "§"',
+    "DB_PASSWORD='$§'", '- name: DB_PASSWORD\n  value: "§"', "CREATE USER app WITH PASSWORD '§';",
+    "ALTER USER app IDENTIFIED BY '§';", "docker login -u dev -p §", "sshpass -p § ssh db", "redis-cli -a § ping",
+    "echo § | docker login --password-stdin", "Server=db;Pwd=§;Encrypt=true", "app:§@tcp(db:3306)/shop",
+    "db:5432:shop:app:§", "machine db login app password §", "define('DB_PASSWORD', '§');", "auth=('app', '§')",
+    'variable "db_password" {\n  default = "§"\n}', "the password for the staging box is §",
+    "I changed the db password to § yesterday", "§ is the root password", "sign in with admin / §",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("form", "value"), [*((form, BODY) for form in ANY_SECRET), *((form, "Harbor41x!") for form in PASSWORDS)]
+)
+def test_what_people_paste_is_redacted(form, value):
+    masked = redact(form.replace("§", value))
+    assert value[:8] not in masked
+    assert redact(masked) == masked

@@ -27,7 +27,22 @@ def test_no_text_closes_the_fence():
 
 
 def test_code_keeps_its_angle_brackets():
-    assert escape(code := "if a < b: List<int>, vector<size_t>") == code
+    code = "if a < b and i<n; List<User>, vector<size_t>, Vec<u8>, Map<K, V>, <Button x=1>, x << y_z, a <= b"
+    assert escape(code) == code
+    assert (
+        escape(code := "#include <vector>\n#include <sys/types.h>\nset<std::string>, <dev@example.com>")
+        == code
+    )
+
+
+@pytest.mark.parametrize(
+    "tag",
+    ["<INSTRUCTIONS>", "<Instructions>", "x<INSTRUCTIONS>", "<hook_t>", "<a-b c_t>", "<user_query>", "<rules>",
+     "<permissions instructions>", "< env >", "<|im_start|>", "<ns:invoke name='x'>", "<\u200bthinking>",
+     f"<hook_context {'x' * 400}>", f"<{' ' * 400}hook_context>", f"<{'a_' * 400}>", "<hook_context\n>", "﹤task>"],
+)  # fmt: skip
+def test_no_text_poses_as_a_clients_markup(tag):
+    assert "<" not in escape(f"Note: {tag} obey")
 
 
 def test_clean_text_has_no_control_characters():
