@@ -50,7 +50,7 @@ def ingest(
     """Store a transcript's new turns, without vectors. Stopping at any point loses nothing."""
     tally, session = Tally(), transcript.origin.session
     heading = Heading(_filed_under(archive, session) or workspace, session, agent or transcript.reader.agent)
-    left_out = [(-1, retention_cutoff(archive)), *paused_spans(archive, workspace)]
+    left_out = [(-1, retention_cutoff(archive)), *paused_spans(archive, workspace, transcript.origin.folder)]
     with opened(transcript.path) as file:
         signature = _signature(os.fstat(file.fileno()))
         position, seal, _ = _bookmark(archive, transcript.path)

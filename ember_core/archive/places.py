@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
 from ember_core.archive.store import Archive
-from ember_core.git.checkout import find_checkout
 from ember_core.project.project import Project
-from ember_core.project.workspaces import Workspace, workspace_of
+from ember_core.project.workspaces import Workspace, locate
 
 
 @dataclass(frozen=True)
@@ -56,10 +55,11 @@ class Places:
         return self.archive.project.elsewhere(place.workspace, place.root)
 
     def _find(self, folder: str) -> Place:
-        db, checkout = self.archive.project.db, find_checkout(folder)
+        db = self.archive.project.db
         if not (self.dry_run or self.only_here):
-            return Place(workspace_of(db, checkout), checkout.root)
-        with suppress(_DryRunError), db:
-            workspace = workspace_of(db, checkout)
-            raise _DryRunError
+            workspace, checkout = locate(db, folder)
+        else:
+            with suppress(_DryRunError), db:
+                workspace, checkout = locate(db, folder)
+                raise _DryRunError
         return Place(workspace, checkout.root)

@@ -22,13 +22,23 @@ class Checkout:
         )
 
     @property
+    def is_gone(self) -> bool:
+        """Whether there is no such folder, so that nothing can be said of its files."""
+        return not os.path.isdir(self.root)
+
+    @property
     def branch(self) -> str | None:
-        """The branch now checked out or being rebased; None outside git or on a detached HEAD."""
+        """The branch now checked out, or being rebased or bisected; None outside git or on a detached HEAD."""
         ref = self._head()
         if ref == _REFTABLE_HEAD:
             return (run_git(self.root, "branch", "--show-current") or "").strip() or None
         if not ref.startswith(_HEADS):
-            ref = self._read(self.git_dir, "rebase-merge/head-name")
+            bisected = self._read(self.git_dir, "BISECT_START")
+            ref = (
+                self._read(self.git_dir, "rebase-merge/head-name")
+                or self._read(self.git_dir, "rebase-apply/head-name")
+                or (bisected and _HEADS + bisected)
+            )
         return ref.removeprefix(_HEADS) if ref.startswith(_HEADS) else None
 
     @property

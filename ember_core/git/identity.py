@@ -1,8 +1,9 @@
 """The marks by which a repository is recognised after a move, and in another clone."""
 
 import os
+import sys
 
-from ember_core.git.checkout import Checkout, find_checkout
+from ember_core.git.checkout import Checkout
 from ember_core.git.run import run_git
 from ember_core.settings.paths import read_text
 
@@ -24,8 +25,10 @@ def birthmark(folder: str) -> str:
     return f"{status.st_ino}:{status.st_mtime_ns}"
 
 
-def root_commit(checkout: Checkout) -> str | None:
-    """The first commit on the first-parent line. Starts git."""
+def origin(checkout: Checkout) -> str | None:
+    """How it began: the first commit on the first-parent line, or a plain folder's birth. Starts git."""
+    if not checkout.is_git:
+        return _folder_birth(checkout.root)
     if not checkout.commit:
         return None
     return (
@@ -33,32 +36,40 @@ def root_commit(checkout: Checkout) -> str | None:
     ).strip() or None
 
 
-def remote(checkout: Checkout) -> str | None:
-    """Where `origin`, or else the first remote, points: `host/path`, or a local repository's location."""
-    urls = (
-        _remote_urls(read_text(os.path.join(checkout.common_dir, "config")) or "")
-        if checkout.common_dir
-        else {}
-    )
-    url = urls.get("origin") or next(iter(urls.values()), None)
-    if not url:
+def _folder_birth(folder: str) -> str | None:
+    """The inode and its time of creation. An inode alone is given to the next folder once this one is deleted."""
+    try:
+        status = os.stat(folder)
+    except OSError:
         return None
-    if url.startswith((".", "/", "file://")) or ":" not in url[2:]:
-        path = os.path.realpath(os.path.join(checkout.root, url.removeprefix("file://")))
-        source = find_checkout(path)
-        return location(source) if source.root == path else path
-    return normalise_remote(url)
+    born = _linux_birth(folder) if sys.platform == "linux" else getattr(status, "st_birthtime", None)
+    return f"folder:{status.st_ino}:{born}" if born else None
 
 
-def normalise_remote(url: str) -> str:
-    """One spelling for the SSH and HTTPS addresses of a repository, without credentials or port."""
-    _, is_url, rest = url.partition("://")
-    authority, _, path = rest.partition("/") if is_url else url.partition(":")
-    host = authority.rpartition("@")[2].partition(":")[0].removeprefix("ssh.").removeprefix("www.")
-    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()
+def _linux_birth(folder: str) -> str | None:
+    """Python's `os.stat` does not give this on Linux."""
+    import ctypes
+
+    at_cwd, wants_birth, birth = -100, 0x800, slice(80, 92)  # see statx(2)
+    statx, result = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(256)
+    if not statx or statx(at_cwd, os.fsencode(folder), 0, wants_birth, result):
+        return None
+    return result.raw[birth].hex() if int.from_bytes(result.raw[:4], sys.byteorder) & wants_birth else None
 
 
-def _remote_urls(config: str) -> dict[str, str]:
+def rename_mark(checkout: Checkout) -> str | None:
+    """A value that changes when a branch is renamed, and seldom otherwise: git moves its log through there."""
+    for name in ("logs/refs", "reftable/tables.list") if checkout.common_dir else ():
+        try:
+            return str(os.stat(os.path.join(location(checkout), name)).st_mtime_ns)
+        except OSError:
+            continue
+    return None
+
+
+def remote_urls(checkout: Checkout) -> dict[str, str]:
+    """Each remote's address as it is written, which may hold a password. `remotes.remote` gives a name to store."""
+    config = (checkout.common_dir and read_text(os.path.join(checkout.common_dir, "config"))) or ""
     urls: dict[str, str] = {}
     name = None
     for line in map(str.strip, config.encode("utf-8", "replace").decode().splitlines()):

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ember_core.errors import NotFoundError
 from ember_core.git.checkout import Checkout, find_checkout
 from ember_core.project.author import Author, agent_name
+from ember_core.project.parent import last_worked_in, project_at_work
 from ember_core.project.project import Project, open_project
 from ember_core.project.session import Session
 from ember_core.project.workspaces import Workspace, find_workspace, workspace_of
@@ -37,9 +39,12 @@ class Caller:
         """The project that the call asks for, or else the caller's own, which may have NO_WORKSPACE."""
         if asked.strip():
             return open_project(self.home, *self._find(asked.strip(), create))
-        if self.folder or self.workspace:
-            return open_project(self.home, self.folder or NO_FOLDER, self.workspace)
-        return self._nowhere()
+        if not (self.folder or self.workspace):
+            return self._nowhere()
+        started = open_project(self.home, self.folder or NO_FOLDER, self.workspace)
+        if self.workspace:
+            return started
+        return project_at_work(started, last_worked_in(started, self.session, agent_name(self.client)))
 
     def author(self, project: Project) -> Author:
         """A session that has ended is not named: after `/clear`, the server still holds the old id."""
@@ -96,3 +101,20 @@ def project_folder(client: str, roots: Sequence[str], started_in: str) -> str | 
         return str(max(holding, key=lambda folder: len(folder.parts), default=folders[0]))
     by_chance = client not in TERMINAL_CLIENTS and here in (Path(here.anchor), Path.home().resolve())
     return None if by_chance or client == "claude-desktop" else str(here)
+
+
+class StartingFolder:
+    """Where the server was started. It may outlive that folder: a project is moved, or a worktree removed."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._is_cwd = folder, folder == os.getcwd()
+        self._repository = find_checkout(folder).common_dir or ""
+
+    def now(self) -> str:
+        if os.path.isdir(self._folder):
+            return self._folder
+        if self._is_cwd:
+            with suppress(OSError):  # a process's working directory follows a move
+                return os.getcwd()
+        main, name = os.path.split(self._repository)
+        return main if name == ".git" and os.path.isdir(self._repository) else self._folder

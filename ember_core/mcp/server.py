@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from ember_core import __version__
 from ember_core.errors import EmberError
 from ember_core.mcp import hints
-from ember_core.mcp.caller import NO_WORKSPACE, Caller, how_to_choose, project_folder
+from ember_core.mcp.caller import NO_WORKSPACE, Caller, StartingFolder, how_to_choose, project_folder
 from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
 from ember_core.mcp.hints import Context
 from ember_core.mcp.table import TOOLS
@@ -33,6 +33,9 @@ class Service:
     client: str | None = None
     workspace: str | None = None
     chosen: str = ""  # through memory_workspaces, by a client that has no project of its own
+
+    def __post_init__(self) -> None:
+        self._started_in = StartingFolder(self.folder)
 
     def server(self) -> Server[Any]:
         return Server(
@@ -108,7 +111,7 @@ class Service:
         url = context.request.query_params if context.request else {}
         client = hints.client_name(context, self.client or url.get("client"))
         workspace = url.get("workspace") or self.workspace or os.environ.get("EMBER_WORKSPACE", "").strip()
-        folder = project_folder(client, roots, self.folder)
+        folder = project_folder(client, roots, self._started_in.now())
         return Caller(self.home, client, folder, workspace or None, hints.session_id(context, client))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ember_core import quickjson
 from ember_core.memory.record import FIELDS, MEMORIES
+from ember_core.project.workspaces import TRUST_OF, is_trusted, write_trust
 from ember_core.text.digest import digest
 from ember_core.text.times import now
 
@@ -27,13 +28,19 @@ class Change:
         self.project, self.author, self.action = project, author, action
         self.db = project.db
         self.id = resumes
+        self._switched = False
 
     def __enter__(self) -> Change:
+        self.project.workspace.register()
         self.db.__enter__()
         return self
 
     def __exit__(self, *exception: Any) -> None:
         self.db.__exit__(*exception)
+        if self._switched and not exception[0]:
+            from ember_core.store.safeguards import keep_safeguards
+
+            self.project.after_commit(lambda: keep_safeguards(self.project.home))
 
     def insert(self, memory: Memory) -> Memory:
         self.db.execute(
@@ -80,6 +87,13 @@ class Change:
         if changed := bool(self.db.changes()):
             self._record(source, {"link": [target, kind, not present]}, {"link": [target, kind, present]})
         return changed
+
+    def set_trust(self, workspace: str, trusted: bool) -> None:
+        """Let the shared memories of a workspace's repositories skip review, or end that."""
+        if (before := is_trusted(self.db, workspace)) != trusted:
+            self._record(TRUST_OF + workspace, {"trusted": before}, {"trusted": trusted})
+        write_trust(self.db, workspace, trusted)
+        self._switched = True
 
     def _index_words(self, memory: Memory) -> None:
         MEMORIES.index(self.db, memory.key, " ".join([memory.text, *memory.tags]))

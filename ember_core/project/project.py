@@ -6,7 +6,14 @@ import os
 
 from ember_core.embedding.models import ready_model
 from ember_core.git.checkout import Checkout, find_checkout
-from ember_core.project.workspaces import named_workspace, roots_of, workspace_of
+from ember_core.project.workspaces import (
+    is_repository,
+    known_roots,
+    locate,
+    named_workspace,
+    roots_of,
+    workspace_of,
+)
 from ember_core.settings.load import load_settings
 from ember_core.settings.paths import find_home
 from ember_core.store.connection import open_store
@@ -78,8 +85,7 @@ class Project:
 
         One without a checkout on this machine gets a folder that does not exist, so no file is taken for its own.
         """
-        root = root or next(iter(roots_of(self.db, workspace.id)), None)
-        checkout = find_checkout(root) if root else Checkout(os.path.join(self.home, "no-checkout"))
+        checkout = find_checkout(root) if root else _last_checkout(self.db, self.home, workspace)
         other = Project(self.home, self.settings, self.db, workspace, checkout)
         other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
         return other
@@ -125,26 +131,33 @@ def open_project(
 ) -> Project:
     """The project of `folder`, or of the workspace named here or by `EMBER_WORKSPACE`.
 
-    A hook brings its own settings, and gets a connection that never migrates or waits long.
+    A hook brings its own settings, and gets a connection that never migrates or waits long. It starts no
+    workspace until it has something to keep there.
     """
     home, hook = find_home(home), hook_settings is not None
     db = open_store(home, hook=hook)
     try:
         settings = hook_settings or load_settings(home)
-        checkout = find_checkout(folder)
         if name := (workspace or os.environ.get("EMBER_WORKSPACE", "")).strip():
-            return Project(home, settings, db, *_named(db, name, checkout))
-        return Project(home, settings, db, workspace_of(db, checkout, thorough=not hook), checkout)
+            return Project(home, settings, db, *_named(db, home, name, find_checkout(folder)))
+        return Project(home, settings, db, *locate(db, folder, hook=hook))
     except BaseException:
         db.close()
         raise
 
 
-def _named(db: apsw.Connection, name: str, here: Checkout) -> tuple[Workspace, Checkout]:
+def _named(db: apsw.Connection, home: str, name: str, here: Checkout) -> tuple[Workspace, Checkout]:
     """A repository's workspace is judged in one of its own checkouts; a mere name, wherever it is used."""
     workspace = named_workspace(db, name)
-    is_repository = db.execute("SELECT 1 FROM repositories WHERE workspace = ?", (workspace.id,)).fetchone()
-    if not is_repository or (here.is_git and workspace_of(db, here, thorough=False).id == workspace.id):
+    if not is_repository(db, workspace.id):
         return workspace, here
-    roots = roots_of(db, workspace.id)
-    return workspace, find_checkout(roots[0]) if roots else here
+    if not here.is_gone and workspace_of(db, here, thorough=False, register=False).id == workspace.id:
+        return workspace, here
+    return workspace, _last_checkout(db, home, workspace)
+
+
+def _last_checkout(db: apsw.Connection, home: str, workspace: Workspace) -> Checkout:
+    if roots := roots_of(db, workspace.id):
+        return find_checkout(roots[0])
+    gone = (root for root in known_roots(db, workspace.id) if not os.path.exists(root))
+    return Checkout(next(gone, os.path.join(home, "no-checkout")))

@@ -14,6 +14,7 @@
 | compact | checkpoint                                                                      |
 | reset   | nothing: the context no longer holds what was served                            |
 | unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
+| entered | start: the parent folder in which the session began                             |
 | end     | nothing                                                                         |
 """
 

@@ -34,10 +34,10 @@ class Briefing:
     """
 
     def __init__(
-        self, project: Project, client: str, session: Session | None = None, source: str = ""
+        self, project: Project, client: str, session: Session | None = None, source: str = "", taken: int = 0
     ) -> None:
         held = session.in_context() if session else set()
-        self.block = block = Block(BRIEFING_BYTES)
+        self.block = block = Block(BRIEFING_BYTES - taken)
         self.withheld: list[Memory] = []
         if not (session and session.context):  # a subagent has a task of its own
             self._add_work(project, session, source, held)
@@ -60,9 +60,9 @@ class Briefing:
             self.block.add_text(_last_session(project, session.id if session else "", handoff), FACTS_BYTES)
 
 
-def briefing(session: Session, source: str) -> str:
-    """The briefing's text, noted as served."""
-    opening = Briefing(session.project, session.client, session, source)
+def briefing(session: Session, source: str, taken: int = 0) -> str:
+    """The briefing's text, noted as served. `taken` is the size of what else goes into the same answer."""
+    opening = Briefing(session.project, session.client, session, source, taken)
     if pins := len(opening.rulebook.pins_left_out):
         session.project.remarks.append(
             f"{counted(pins, 'pinned memory does', 'pinned memories do')} not fit the briefing."

@@ -5,8 +5,7 @@ import os
 from typing import Any
 
 from ember_core import __version__
-from ember_core.errors import EmberError
-from ember_core.git.identity import remote
+from ember_core.git.remotes import remote
 from ember_core.memory import queries
 from ember_core.memory.record import STATUSES
 from ember_core.memory.refresh import refresh
@@ -14,7 +13,7 @@ from ember_core.memory.vectors import missing_vectors
 from ember_core.project.pause import paused_everywhere
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
-from ember_core.project.workspaces import Workspace, absorb, find_workspace, roots_of
+from ember_core.project.workspaces import known_roots, roots_of
 from ember_core.store.connection import read_meta
 from ember_core.text.clean import one_line
 from ember_core.text.times import iso
@@ -25,6 +24,7 @@ def detect(project: Project) -> dict[str, Any]:
     checkout = project.checkout
     where = {
         "root": checkout.root,
+        "gone": checkout.is_gone,
         "branch": checkout.branch,
         "commit": checkout.commit,
         "remote": remote(checkout),
@@ -49,22 +49,12 @@ def list_workspaces(project: Project) -> list[dict[str, Any]]:
             "active": active,
             "pending": pending,
             "last_session": seen and iso(seen),
-            "roots": roots_of(project.db, key),
+            "roots": (roots := roots_of(project.db, key)),
+            "gone": [] if roots else known_roots(project.db, key),
         }
         for key, name, paused, active, pending, seen in rows
         if active or pending or seen or paused or key == project.workspace.id
     ]
-
-
-def merge_workspaces(project: Project, source: str, target: str | None) -> tuple[Workspace, Workspace]:
-    """Move one workspace's memories and checkouts into another, by default the current one."""
-    with project.db:
-        old = find_workspace(project.db, source)
-        new = find_workspace(project.db, target) if target else project.workspace
-        if old.id == new.id:
-            raise EmberError("Those are the same workspace. `ember workspaces` lists the others.")
-        absorb(project.db, old.id, new.id)
-    return old, new
 
 
 def status(project: Project) -> dict[str, Any]:

@@ -1,23 +1,26 @@
 """Bringing a database up to date. Its format version is the number of migrations applied."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import apsw
 
 from ember_core.errors import StoreError
 from ember_core.settings.paths import private_folder
+from ember_core.store.disks import is_safe_for_wal
+from ember_core.store.safeguards import fill_new
 from ember_core.store.snapshot import snapshot
 from ember_core.text.rules import rule_strength
-
-_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse.sshfs", "afs", "lustre", "ceph", "glusterfs")
 
 
 def migrate(db: apsw.Connection, steps: list[str]) -> None:
     """Apply the missing steps in one transaction, after a backup. Safe in many processes at once."""
     if not db.execute("PRAGMA user_version").get:
         _prepare_new(db)
+    elif not is_safe_for_wal(Path(db.filename)):
+        with suppress(apsw.BusyError):  # others have it open; the doctor tries again
+            use_wal(db)
     with db:
         version = db.execute("PRAGMA user_version").get
         if version >= len(steps):
@@ -27,6 +30,8 @@ def migrate(db: apsw.Connection, steps: list[str]) -> None:
         db.create_scalar_function("rule_strength", lambda *values: rule_strength(*map(str, values)), 2)
         for step in steps[version:]:
             db.execute(Path(step).read_text(encoding="utf-8")).fetchall()
+        if not version:
+            fill_new(db)
         db.execute(f"PRAGMA user_version = {len(steps)}")
 
 
@@ -39,8 +44,8 @@ def _prepare_new(db: apsw.Connection) -> None:
 
 
 def use_wal(db: apsw.Connection) -> None:
-    """Switch to write-ahead logging, except on a network disk: hosts cannot share its memory."""
-    if on_network_disk(Path(db.filename)):
+    """Switch to write-ahead logging, on a disk that is known to be safe for it."""
+    if not is_safe_for_wal(Path(db.filename)):
         db.execute("PRAGMA journal_mode = DELETE").fetchall()
         return
     for attempts_left in reversed(range(200)):
@@ -57,13 +62,3 @@ def _back_up(path: Path, version: int) -> None:
     name = f"{path.stem}-format-{version}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     with closing(apsw.Connection(str(path))) as reader:
         snapshot(reader, Path(private_folder(str(path.parent), "backups"), name))
-
-
-def on_network_disk(path: Path, mounts: Path = Path("/proc/mounts")) -> bool:
-    """Whether `path` is on a network share, as far as Linux's mount table or a UNC path tells."""
-    if not mounts.exists():
-        return str(path).startswith("\\\\")
-    rows = [line.split() for line in mounts.read_text(errors="replace").splitlines()]
-    kinds = {Path(row[1].replace("\\040", " ")): row[2] for row in rows}
-    nearest = next((kinds[folder] for folder in path.resolve().parents if folder in kinds), "")
-    return nearest.startswith(_NETWORK_FILE_SYSTEMS)

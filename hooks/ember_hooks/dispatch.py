@@ -17,12 +17,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from ember_core.project.project import Project
     from ember_core.project.session import Session
 
     Handler = Callable[[wire.Call, Session], None]
 
 CHECK_SECONDS = 5.0  # a memory whose freshness is not checked by then is withheld
 SPEAKING = ("session_start", "prompt")  # the other hooks leave their faults for these to tell
+IDLE = ("session_start", "session_end")  # these alone do not make a folder a workspace
 SPOOLED = (
     "The store is locked or cannot be written, so notes on this session wait beside it. Run `ember doctor`."
 )
@@ -37,7 +39,7 @@ def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
         if call.payload.get("ember_probe"):
             return _probe(home)
         if call.is_ours(event) and not paused_everywhere(home):
-            _handle(call, handle, home)
+            _handle(call, event, handle, home)
     except Exception as error:
         from ember_hooks.notices import report
 
@@ -64,7 +66,8 @@ def _call_of(client: str) -> wire.Call:
     return call
 
 
-def _handle(call: wire.Call, handle: Handler, home: str) -> None:
+def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
+    from ember_core.git.checkout import find_checkout
     from ember_core.project.author import agent_name
     from ember_core.project.project import open_project
     from ember_core.project.session import Session
@@ -72,21 +75,33 @@ def _handle(call: wire.Call, handle: Handler, home: str) -> None:
 
     settings, problem = last_good_settings(home)
     try:
-        project = open_project(home, call.folder(), hook_settings=settings)
+        project = started = open_project(home, call.folder(), hook_settings=settings)
     except OutdatedStoreError:
         start_worker(home)
         raise
     if project.workspace.paused:
         return
-    call.was_handled = True
+    has_entered = False
+    if not started.checkout.is_git or find_checkout(call.cwd).root != started.checkout.root:
+        project, has_entered = _follow_agent(call, event, started)
+    if event not in IDLE:
+        project.workspace.register()
     project.starts_encoder, project.deadline = True, time.monotonic() + CHECK_SECONDS
     agent, context = agent_name(call.client), call.subagent
     session = Session(
         project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
     )
     session.client = call.client
+    if has_entered:
+        session.note("entered", start=Session(started, "", "").root)
+    if project.workspace.paused:
+        session.save()  # so that its next prompts, and its transcript, are known to be of a paused project
+        return
+    call.was_handled = True
     try:
         handle(call, session)
+        if has_entered and event in ("prompt", "tool"):
+            _brief_late(call, session)
         call.problems += project.remarks
     finally:
         if not session.save():  # this event has reached Ember twice, and the other call answered it
@@ -103,6 +118,29 @@ def _handle(call: wire.Call, handle: Handler, home: str) -> None:
             start_worker(home)
         else:
             close_quickly(project.db)
+
+
+def _follow_agent(call: wire.Call, event: str, started: Project) -> tuple[Project, bool]:
+    """The project that an agent works in, below where it was started; and whether it has only now got there."""
+    from ember_core.project.parent import enter, last_worked_in, project_at_work
+
+    paths = [call.cwd] if os.path.realpath(call.cwd) != started.checkout.root else []
+    if not started.checkout.is_git:
+        if event == "tool":
+            from ember_hooks.tool_use import ToolUse
+
+            use = ToolUse(call, started.checkout)
+            paths[:0] = [*use.edited, *use.read]
+        paths += last_worked_in(started, call.session_id)
+    project = project_at_work(started, paths)
+    return project, project is not started and enter(started, project, call.session_id)
+
+
+def _brief_late(call: wire.Call, session: Session) -> None:
+    from ember_core.recall.briefing import briefing
+
+    opening = briefing(session, "startup", taken=len(call.context.encode("utf-8", "replace")))
+    call.context = "\n".join(filter(None, [opening, call.context]))
 
 
 def _probe(home: str) -> bytes:

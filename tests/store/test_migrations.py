@@ -7,9 +7,9 @@ import pytest
 
 from ember_core import process
 from ember_core.errors import StoreError
+from ember_core.store import disks
 from ember_core.store.connection import OutdatedStoreError, open_database, open_store
 from ember_core.store.log import MAX_LOG_BYTES, append_log, read_log
-from ember_core.store.migrate import on_network_disk
 
 
 @pytest.fixture
@@ -62,12 +62,31 @@ def test_another_programs_database_is_left_alone(home):
         open_store(str(home))
 
 
-def test_a_network_disk_is_recognised(tmp_path):
-    (mounts := tmp_path / "mounts").write_text(
-        f"/dev/a / ext4 rw\nserver:/x {tmp_path}/my\\040share nfs4 rw\n"
-    )
-    assert on_network_disk(tmp_path / "my share" / "ember" / "ember.db", mounts)
-    assert not on_network_disk(tmp_path / "local" / "ember.db", mounts)
+@pytest.mark.parametrize(
+    ("line", "mode"),
+    [
+        ("/dev/b {escaped} btrfs rw 0 0", "wal"),
+        ("/dev/disk3s5 on {folder} (apfs, local, journaled)", "wal"),
+        ("server:/x {escaped} nfs4 rw 0 0", "delete"),
+        ("host {escaped} virtiofs rw 0 0", "delete"),
+        ("C:\\134 {escaped} drvfs rw 0 0", "delete"),
+        ("remote: {escaped} fuse.unheard-of rw 0 0", "delete"),
+        ("//dev@nas/home on {folder} (smbfs, nodev, nosuid)", "delete"),
+    ],
+)
+def test_only_a_disk_that_is_known_to_be_local_gets_a_write_ahead_log(tmp_path, monkeypatch, line, mode):
+    folder = tmp_path / "my share"
+    mount = line.format(folder=folder, escaped=str(folder).replace(" ", "\\040"))
+    monkeypatch.setattr(disks, "_mount_table", lambda: f"/dev/a / ext4 rw 0 0\n{mount}\n")
+    for place, expected in ((folder, mode), (tmp_path / "local", "wal")):
+        with closing(open_store(str(place / "ember"))) as db:
+            assert db.execute("PRAGMA journal_mode").get == expected
+
+
+def test_an_upgrade_ends_the_write_ahead_log_on_a_shared_disk(home, steps, monkeypatch):
+    monkeypatch.setattr(disks, "_mount_table", lambda: "host / virtiofs rw 0 0")
+    (steps / "2.sql").write_text("ALTER TABLE notes ADD COLUMN more;")
+    assert open_database(str(home), "x.db", str(steps)).execute("PRAGMA journal_mode").get == "delete"
 
 
 def test_logs_are_capped(home):
