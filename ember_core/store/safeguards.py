@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, WAIT_MS
+from ember_core.store import ARCHIVE_FILE, STORE_FILE, WAIT_MS
 
 FILE = "safeguards.db"
 GROWING = ("tombstones", "purged", "deleted", "removals")  # no row is ever taken out of these
