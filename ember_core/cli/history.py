@@ -23,7 +23,7 @@ CLIENTS = ("claude", "codex", "gemini")
 def import_history(
     archive: Archive, clients: tuple[str, ...], here: bool, dry_run: bool, no_wait: bool, as_json: bool
 ) -> None:
-    """Archive past sessions of Claude Code, Codex and Gemini CLI, and propose their own memories.
+    """Archive past sessions of Claude Code, Codex and Gemini CLI, and take in their own memories.
 
     Each goes to the workspace of the folder that it ran in. Keyword search works as soon as the files are
     read. It is safe to interrupt: the next run goes on from there.
@@ -76,7 +76,7 @@ def _show(report: dict[str, Any], searched: list[str]) -> None:
             "`ember dream` looks through them for your standing instructions, and for errors that were fixed."
         )
     if report["proposals"]:
-        say(f"Proposed {proposals}. Run `ember review` in each project to approve them.")
+        say(f"Took in {proposals} that the agents wrote. `ember review` in each project shows them.")
 
 
 def _embed(archive: Archive, *, in_background: bool) -> None:

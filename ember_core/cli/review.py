@@ -6,6 +6,7 @@ from ember_core.cli.common import id_arguments, person, project_command
 from ember_core.cli.options import choice, limit_option
 from ember_core.cli.output import print_json, say, warn
 from ember_core.cli.present import memory_table, newest, report
+from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import check_shared, sync_shared
 from ember_core.memory import review, revise
 from ember_core.memory.record import STATUSES
@@ -75,11 +76,11 @@ def reject(project: Project, ids: list[str], everything: bool, as_json: bool) ->
     "--check", is_flag=True, help="Only judge the shared memories, and exit 1 if one is stale. For CI."
 )
 def refresh_command(project: Project, check: bool, as_json: bool) -> None:
-    """Check every memory against the code, and take in shared ones."""
+    """Check every memory against the code, and take in shared ones and edited notes."""
     if check:
         _check(project, as_json)
         return
-    synced, result = sync_shared(project), refresh(project)
+    synced, notes, result = sync_shared(project), follow_notes(project), refresh(project)
     if as_json:
         quarantined = [memory.report() for memory in result.stale]
         print_json(
@@ -90,6 +91,8 @@ def refresh_command(project: Project, check: bool, as_json: bool) -> None:
         warn(f"{path}: {reason}")
     if changes := [f"{number} {what}" for what, number in synced.counts.items() if number]:
         say(f"Shared memories: {', '.join(changes)}.")
+    if notes.added or notes.retired:
+        say(f"Imported notes: {notes.added:,} new, {notes.retired:,} no longer in their file.")
     say(", ".join(f"{number:,} {state}" for state, number in result.counts.items()) + ".")
     if result.stale:
         memory_table(result.stale[:20])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ember_core.archive import upkeep as archive_upkeep
 from ember_core.archive.remove import apply_retention
 from ember_core.errors import EmberError, StoreError
+from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import sync_shared
 from ember_core.handoff.draft import draft_unsettled
 from ember_core.learning.run import Run
@@ -71,6 +72,13 @@ def follow_team(run: Run) -> None:
             run.note = str(error)
         else:
             run.counts.update(synced.counts, refused=len(synced.refused))
+
+
+def follow_files(run: Run) -> None:
+    """Read again the files that notes were imported from: new notes arrive, and those that left are retired."""
+    for project in run.projects():
+        followed = follow_notes(project)
+        run.counts.update(new=followed.added, retired=followed.retired)
 
 
 def _checkouts(run: Run) -> Iterator[Project]:

@@ -28,6 +28,7 @@ PHASES = (
     Phase("handoffs", catch_up.handoffs, 30, previewed=False),
     Phase("archive", catch_up.archive, 60, previewed=False, has_backlog=True),
     Phase("team", catch_up.follow_team, 30, previewed=False),
+    Phase("notes", catch_up.follow_files, 30, previewed=False),
     Phase("expire", catch_up.expire_due, 10),
     Phase("embed", catch_up.embed, 60, previewed=False, has_backlog=True),
     Phase("refresh", catch_up.refresh_verdicts, 60),

@@ -1,55 +1,89 @@
-"""Markdown notes as memories.
+"""Cutting Markdown into notes that each make sense alone.
 
-A file whose front matter has a `name` is one memory, as Claude Code keeps them. In any other, each top-level
-list item or paragraph is one, together with the code or list that it introduces. Its heading is its title.
+A file whose front matter has a `name` is one note, as Claude Code keeps them. In any other, each list item or
+paragraph is one, with the label that it stands under and whatever only continues it. Its headings are its title.
 """
 
-import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from io import BytesIO
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, Literal
 
 from markdown_it import MarkdownIt
 
 from ember_core.errors import EmberError
-from ember_core.exchange.jsonl import Imported, import_file
-from ember_core.memory.fields import checked, new_memory
-from ember_core.memory.purge import was_purged
-from ember_core.memory.record import KINDS, STATUSES
-from ember_core.memory.save import find_repeat
-from ember_core.project.author import Author
-from ember_core.project.project import Project
-from ember_core.text.clean import one_line
+from ember_core.memory.record import KINDS
+from ember_core.text.clean import one_line, size
+from ember_core.text.front_matter import split_front_matter
 from ember_core.text.limits import MAX_TITLE
+from ember_core.text.markdown import roles
+from ember_core.text.rules import is_rule
 
-SUFFIXES = (".md", ".markdown", ".mdc")
 MAX_MARKDOWN = 2 * 2**20  # bytes
 MAX_LINES = 30_000
+MAX_GLOBS = 100
+SHORT_LIST = 400  # characters up to which a list stays in one note with the words that introduce it
+LONG_NOTE = 2000  # characters past which nothing is joined that can stand alone
+
 _KINDS: dict[str, str] = {
     "user": "preference",
     "feedback": "preference",
     **{kind: kind for kind in KINDS if kind != "handoff"},
 }
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(
-    r"^[ \t]*(name|title|description|type|kind|tags):[ \t]*(.*(?:\n[ \t]*- .*)*)", re.M | re.I
+_MARKER = re.compile(r" {0,3}(?:[-*+•]|\d{1,9}[.)])(?:[ \t]{1,4}|$)")
+# Labels of the parts of one record, such as a symptom, its cause and its fix.
+_FIRST_PART = r"symptoms?|problem|issue|error|context|q|question"
+_LATER_PART = (
+    r"(?:root )?cause|fix|solution|workaround|resolution|remedy|prevention|a|answer|why|reason|rationale"
+    r"|how to apply|examples?|usage|exceptions?|good|bad|wrong|right|correct|incorrect|before|after|instead"
+    r"|decision|consequences?|results?|impact"
 )
-_MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?:[ \t]{1,4}|$)")
-_INDEX_ENTRY = re.compile(r"\[[^\]]*\]\((?:[^):]*\.md|#[^)]*)\)(?: *[-–—:].*)?")  # points to a note elsewhere
-_ATTACHED = ("fence", "code_block")
+_OPENS = re.compile(rf"\W*(?:{_FIRST_PART})[*_]*\s*(?::|[-–—] |$)", re.I | re.M)
+_CONTINUES = re.compile(rf"\W*(?:(?:{_LATER_PART})[*_]*\s*(?::|[-–—] |$)|why\b[^\n.]*[:?])", re.I | re.M)
+_REFERS_BACK = re.compile(
+    r"(?:This(?! (?:file|document|repo\w*|project)\b)|These|That|Those|Or|Otherwise|Then|Instead|However|But"
+    r"|For example|See|Expected|Keeps|Ensures|Prevents|Allows)\b"
+)
+_LEANS_BACK = re.compile(
+    r"[^.]*?\b(?:above|instead|these|this(?= (?:bug|behaviou?r|pattern|issue|rule)))\b(?! of|[^.]*:)"
+)
+_LEANS_FORWARD = re.compile(r"\b(?:below|the following|as follows)\b")
+_HEADLINE = re.compile(r"\*\*[^*\n]+\*\*[^.\n]*\.?")
+_ONLY_A_TAG = re.compile(r"\s*</?[a-zA-Z][^<>]*>\s*")
+_BOLD_LABEL = re.compile(r"(\*\*|__)[^\n]*[^\n.!]\1 *(?:\([^\n]*\)|`[^`\n]*`)?:?")
+_ENTRY = re.compile(r"(?:`[^`]+`|\*\*[^*]+\*\*|\[[^\]]+\]\([^)]*\)|[\w ./-]{1,24}) ?(?::|[-–—→] |\()")
+_POINTER = r"(?:@[\w~.][\w./~-]*|\[[^\]]*\]\((?:[^):]*\.mdc?(?:#[^)]*)?|#[^)]*)\)|`?[\w./-]+\.md`?)"
+_NO_NOTE = re.compile(
+    rf"\[[^\]]*\]\((?:[^):]*\.md|#[^)]*)\)(?: *[-–—:].*)?"  # an entry of an index
+    r"|(?:for more [\w ]*, )?(?:(?:please )?(?:see|read|refer to|follow|include|import)(?: also)?:? )?"
+    rf"{_POINTER}(?:,?\s+(?:and )?{_POINTER})*(?: for [\w ,-]*)?\.?"
+    r"|this (?:file|document) (?:provides|contains|gives|describes|exists|points)\b(?:[^.\n]|\.\S)*\.?"
+    r"|(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?\s*)+",  # pictures and badges
+    re.I,
+)
+_FORBIDS = re.compile(
+    r"\b(?:never|not|no|don.?ts?|avoid|forbidden|banned|deprecated|anti-?patterns?)\b", re.I
+)
 
 
 @dataclass(frozen=True)
 class Note:
     line: int
-    fields: dict[str, Any]  # as in a row of an import file
+    content: str
+    title: str = ""
+    kind: str = "fact"
+    tags: tuple[str, ...] = ()
+    reach: tuple[str, ...] = ()
 
 
-def import_markdown(project: Project, author: Author, file: BinaryIO, *, approve: bool = False) -> Imported:
-    """Add a file's notes, without vectors. They wait for review unless `approve` is set."""
-    return import_notes(project, author, split_notes(read_markdown(file)), approve=approve)
+@dataclass
+class _Block:
+    kind: Literal["heading", "paragraph", "list", "exhibit"]  # an exhibit is code, a table or numbered steps
+    line: int
+    text: str
+    gap: str = "\n"  # what parts it from the block before
+    level: int = 0
+    items: list["_Block"] = field(default_factory=list)
 
 
 def read_markdown(file: BinaryIO) -> str:
@@ -65,87 +99,242 @@ def read_markdown(file: BinaryIO) -> str:
         raise EmberError("The notes are not UTF-8. Save the file as UTF-8.") from None
 
 
-def import_notes(
-    project: Project, author: Author, notes: Sequence[Note], *, approve: bool = False
-) -> Imported:
-    """Import notes by the rules for any rows. Refusals name the notes' own lines."""
-    rows = BytesIO("\n".join(json.dumps(note.fields) for note in notes).encode())
-    imported = import_file(project, author, rows, approve=approve)
-    imported.refused = [(notes[number - 1].line, reason) for number, reason in imported.refused]
-    return imported
+def split_notes(text: str, *, is_about_a_topic: bool = False) -> list[Note]:
+    """The notes in a text whose lines end in a line feed.
 
-
-def count_new(project: Project, notes: Sequence[Note]) -> int:
-    """How many of the notes `import_notes` would add."""
-    new = set()
-    for note in notes:
-        try:
-            memory = new_memory(project, Author("import"), **checked(**note.fields))
-        except EmberError:
-            continue
-        if not find_repeat(project, memory, STATUSES) and not was_purged(project, memory):
-            new.add(memory.content_hash)
-    return len(new)
-
-
-def split_notes(text: str) -> list[Note]:
-    """The memories in a Markdown text whose lines end in a line feed."""
-    front = _FRONT_MATTER.match(text)
-    body, skipped = (text[front.end() :], front[0].count("\n")) if front else (text, 0)
-    stated = {key.lower(): value.strip() for key, value in _FIELD.findall(front[1] if front else "")}
+    The document's own heading says nothing about a note, unless the file `is_about_a_topic`.
+    """
+    has_fields = re.match(r"\s*---[ \t]*\n(?:#.*\n|\s*\n)*[\w-]+:", text)  # else it starts with a rule
+    stated, body = split_front_matter(text) if has_fields else ({}, text)
+    first_line = text.count("\n") - body.count("\n") + 1
     shared = _shared_fields(stated)
-    if "name" in stated:
-        content = body.strip() or _unquoted(stated.get("description", ""))
-        title = one_line(_unquoted(stated["name"]), MAX_TITLE)
-        return [Note(skipped + 1, {"content": content, "title": title, **shared})] if content else []
+    if name := _text(stated, "name"):
+        content = body.strip() or _text(stated, "description")
+        return [Note(first_line, content, one_line(name, MAX_TITLE), **shared)] if content else []
     return [
-        Note(skipped + line + 1, {"content": content, "title": one_line(title, MAX_TITLE), **shared})
-        for line, title, content in _passages(body, _unquoted(stated.get("title", "")))
-        if any(map(str.isalnum, content)) and not _INDEX_ENTRY.fullmatch(content)
+        Note(
+            first_line + block.line,
+            block.text,
+            title or one_line(_text(stated, "title"), MAX_TITLE),
+            **shared,
+        )
+        for title, blocks in _sections(_blocks(body), is_about_a_topic)
+        for block in _joined(blocks)
+        if _says_something(block.text)
     ]
 
 
-def _shared_fields(stated: dict[str, str]) -> dict[str, Any]:
-    kind = _KINDS.get(_unquoted(stated.get("kind") or stated.get("type", "")).lower(), "fact")
-    tags = [_unquoted(tag.strip(" \t[]-#")) for tag in re.split(r"[,\n]", stated.get("tags", ""))]
-    return {"kind": kind, "tags": list(filter(None, tags))}
+def _text(stated: dict[str, Any], key: str) -> str:
+    """A field, which Claude Code may have put under `metadata`."""
+    nested = stated.get("metadata")
+    value = stated.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
+    return value.strip() if isinstance(value, str) else ""
 
 
-def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+def _list(value: object) -> list[str]:
+    """A list, or text with commas outside braces."""
+    items = re.findall(r"(?:\{[^{}]*\}|[^,])+", value) if isinstance(value, str) else value
+    texts = [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
+    return [tidy for item in texts if (tidy := item.strip(" \t\n\"'"))]
 
 
-def _passages(text: str, title: str) -> Iterator[tuple[int, str, str]]:
-    """Each note's first line, title and text."""
-    lines = text.split("\n")
-    for kind, start, end in _spans(text, lines):
-        source = lines[start:end]
-        if kind == "heading_open":
-            title = source[0].strip().strip("#").strip()
+def _shared_fields(stated: dict[str, Any]) -> dict[str, Any]:
+    globs = [
+        glob for key in ("paths", "globs", "applyto", "filematchpattern") for glob in _list(stated.get(key))
+    ]
+    reach = [each.removeprefix("./") for each in _without_braces(globs) if not each.startswith("!")]
+    is_everywhere = _text(stated, "alwaysapply").lower() == "true" or {"*", "**", "**/*"} & set(reach)
+    return {
+        "kind": _KINDS.get((_text(stated, "kind") or _text(stated, "type")).lower(), "fact"),
+        "tags": tuple(tag.lstrip("#") for tag in _list(stated.get("tags"))),
+        "reach": () if is_everywhere else tuple(dict.fromkeys(reach)),
+    }
+
+
+def _without_braces(globs: list[str]) -> list[str]:
+    """`*.{ts,tsx}` is two globs."""
+    done: list[str] = []
+    while globs:
+        if len(globs) + len(done) > MAX_GLOBS:
+            raise EmberError(f"The front matter names more than {MAX_GLOBS} patterns of files.")
+        glob = globs.pop(0)
+        if found := re.search(r"\{([^{}]*)\}", glob):
+            globs[:0] = [glob[: found.start()] + part + glob[found.end() :] for part in found[1].split(",")]
+        else:
+            done.append(glob)
+    return done
+
+
+def _blocks(text: str) -> list[_Block]:
+    # A tag such as <important> would make HTML of the lines after it.
+    source_lines = roles(text.split("\n"))
+    lines = [
+        "" if role == "prose" and _ONLY_A_TAG.fullmatch(line) else line.rstrip()
+        for line, role in source_lines
+    ]
+    blocks: list[_Block] = []
+    for token in MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(lines)):
+        if not token.map or token.level > 1 or token.type in ("hr", "html_block"):
             continue
-        if kind == "list_item_open" and (marker := _MARKER.match(source[0])):
-            indent = re.compile(rf"\t| {{0,{marker.end()}}}")
-            source = [source[0][marker.end() :], *(indent.sub("", line, count=1) for line in source[1:])]
-        yield start, title, "\n".join(line.rstrip() for line in source).strip()
+        start, source = token.map[0], lines[token.map[0] : token.map[1]]
+        gap = "\n" if start and lines[start - 1] else "\n\n"
+        if token.type == "list_item_open" and blocks[-1].kind == "list":
+            blocks[-1].items.append(_Block("paragraph", start, "\n".join(source).strip("\n"), gap))
+        elif token.level == 0:
+            block = _Block(_BLOCK_KINDS.get(token.type, "exhibit"), start, "\n".join(source).strip("\n"), gap)
+            block.level = int(token.tag[1]) if block.kind == "heading" else 0
+            blocks.append(_as_list(block) if block.kind == "paragraph" else block)
+    return blocks
 
 
-def _spans(text: str, lines: list[str]) -> list[tuple[str, int, int]]:
-    """The kind and line range of each heading and note."""
-    spans: list[tuple[str, int, int]] = []
-    for token in MarkdownIt("commonmark").enable("table").disable("inline").parse(text):
-        is_item = token.type == "list_item_open" and token.level == 1
-        if not token.map or not (is_item or token.level == 0) or token.type in ("hr", "html_block"):
+def _as_list(paragraph: _Block) -> _Block:
+    """Rules files often have a sentence on each line, with no bullets or with typeset ones."""
+    lines = paragraph.text.split("\n")
+    if len(lines) > 2 and all(line[0] == "•" or (line[0].isupper() and line[-1] == ".") for line in lines):
+        items = [_Block("paragraph", paragraph.line + at, line) for at, line in enumerate(lines)]
+        return _Block("list", paragraph.line, paragraph.text, paragraph.gap, items=items)
+    return paragraph
+
+
+_BLOCK_KINDS: dict[str, Literal["heading", "paragraph", "list"]] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "bullet_list_open": "list",
+}
+
+
+def _sections(blocks: list[_Block], is_about_a_topic: bool) -> Iterator[tuple[str, list[_Block]]]:
+    """Each run of blocks, with the headings above it. A heading such as "Fix" starts no run of its own."""
+    headings = [block for block in blocks if block.kind == "heading"]
+    first_half = [heading.level for heading in headings[: len(headings) // 2 + 1]]
+    is_named = first_half[:1] == [1] and 1 not in first_half[1:]
+    idle = headings[0] if is_named and not is_about_a_topic else None
+    above: list[_Block] = []
+    run: list[_Block] = []
+    in_record = False
+    for block in blocks:
+        if block.kind != "heading":
+            run.append(_Block("exhibit", block.line, block.text, block.gap) if in_record else block)
             continue
-        (start, end), (kind, first, last) = token.map, spans[-1] if spans else ("", 0, 0)
-        if start < last:
-            continue  # an item of a list that is part of a note
-        introduced = kind == "paragraph_open" and lines[last - 1].rstrip(" \t*_").endswith(":")
-        if (
-            token.type != "heading_open"
-            and kind == "paragraph_open"
-            and (introduced or token.type in _ATTACHED)
-        ):
-            spans[-1] = (kind, first, end)
-        elif token.type != "bullet_list_open":  # the steps of a numbered list belong together
-            spans.append((token.type, start, end))
-    return spans
+        name, is_inside = _name(block), bool(above) and block.level > above[-1].level
+        in_record = is_inside and bool(_OPENS.fullmatch(name) or _CONTINUES.fullmatch(name))
+        if in_record:
+            run.append(_Block("paragraph", block.line, f"{name.rstrip(':')}:", "\n\n"))
+            continue
+        yield _title(above, idle), run
+        above, run = [*(each for each in above if each.level < block.level), block], []
+    yield _title(above, idle), run
+
+
+def _name(heading: _Block) -> str:
+    return heading.text.partition("\n")[0].strip().strip("#").replace("**", "").strip()
+
+
+def _title(above: list[_Block], idle: _Block | None) -> str:
+    """The headings from the outermost in. One that forbids is never dropped: the note would say the opposite."""
+    names = [
+        _name(each) for each in above if each is not idle or len(above) == 1 or _FORBIDS.search(each.text)
+    ]
+    for name in names[:-1]:
+        if size(" > ".join(names)) > MAX_TITLE and not _FORBIDS.search(name):
+            names.remove(name)
+    return one_line(" > ".join(filter(None, names)), MAX_TITLE)
+
+
+def _joined(blocks: list[_Block]) -> list[_Block]:
+    """A section's blocks, put together or taken apart into notes."""
+    notes: list[_Block] = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        is_introduced = before is not None and before.kind == "paragraph" and _introduces(before, block)
+        if block.kind == "list" and not _stays_whole(block, is_introduced):
+            label = notes.pop() if is_introduced else None
+            notes += _items(block, label)
+        elif notes and (is_introduced or _continues(notes[-1], block)):
+            notes[-1].text += block.gap + block.text
+        else:
+            notes.append(_Block(block.kind, block.line, block.text))
+    return notes
+
+
+def _introduces(paragraph: _Block, block: _Block) -> bool:
+    text = paragraph.text
+    is_caption = len(text.split()) <= 6 and text[-1:] not in ".!?"
+    leads_a_list = block.kind == "list" and (is_caption or block.gap == "\n" or text.startswith("**"))
+    return leads_a_list or _is_label(text) or text.rstrip("*_").endswith(":")
+
+
+def _is_label(text: str) -> bool:
+    is_short = "\n" not in text and len(text.split()) <= 8
+    is_bold = _BOLD_LABEL.fullmatch(text) and text.count("**") <= 2 and not is_rule(text, "fact")
+    return is_short and bool(is_bold or text.rstrip("*_").endswith(":"))
+
+
+def _continues(note: _Block, block: _Block) -> bool:
+    if block.kind == "exhibit":
+        return True
+    first = _unmarked(block.items[0].text) if block.items else block.text
+    if _CONTINUES.match(first) or len(note.text) > LONG_NOTE:
+        return bool(_CONTINUES.match(first))
+    is_explanation = _HEADLINE.fullmatch(note.text) and not first.startswith("**")
+    leans = _REFERS_BACK.match(first) or (block.kind == "paragraph" and _LEANS_BACK.match(first))
+    return bool(
+        is_explanation or leans or (note.kind == "paragraph" and _LEANS_FORWARD.search(note.text[-200:]))
+    )
+
+
+def _stays_whole(block: _Block, is_introduced: bool) -> bool:
+    """A short list under its introduction does, and so does a catalogue, whose entries say little alone."""
+    texts = [_unmarked(item.text) for item in block.items]
+    if any(map(_OPENS.match, texts[1:])) or len(block.text) > LONG_NOTE:
+        return False
+    entries = sum(map(_is_entry, texts))
+    is_catalogue = (len(texts) > 2 or is_introduced) and entries * 3 >= len(texts) * 2
+    return (
+        is_catalogue or (is_introduced and len(block.text) <= SHORT_LIST) or bool(_CONTINUES.match(texts[0]))
+    )
+
+
+def _is_entry(text: str) -> bool:
+    is_sentence = text.endswith((".", "!")) or "\n" in text or len(text.split()) > 16
+    if is_sentence or _NO_NOTE.fullmatch(text):
+        return False
+    return bool(_ENTRY.match(text)) or (len(text.split()) <= 2 and not is_rule(text, "fact"))
+
+
+def _items(block: _Block, label: _Block | None) -> list[_Block]:
+    """A note for each item of a list, or each record in it, under the label if there is one."""
+    groups: list[list[_Block]] = []
+    for item in block.items:
+        text = _unmarked(item.text)
+        if groups and (_CONTINUES.match(text) or _REFERS_BACK.match(text)):
+            groups[-1].append(item)
+        elif _says_something(text):
+            groups.append([item])
+    # What went before the label is said once, and only the label itself over each item.
+    opening, _, heading = label.text.rpartition("\n\n") if label else ("", "", "")
+    notes = [_Block("paragraph", label.line, opening)] if label and opening else []
+    for group in groups:
+        lines = [heading] * bool(heading) + [item.text for item in group]
+        notes.append(
+            _Block("paragraph", group[0].line, "\n".join(lines) if lines[1:] else _unmarked(lines[0]))
+        )
+    return notes
+
+
+def _unmarked(item: str) -> str:
+    """A list item without its bullet and the indentation that goes with it."""
+    first, *rest = item.split("\n")
+    marker = _MARKER.match(first)
+    indent = re.compile(rf"\t| {{0,{marker.end() if marker else 0}}}")
+    return "\n".join(
+        [first[marker.end() if marker else 0 :], *(indent.sub("", line, count=1) for line in rest)]
+    )
+
+
+def _says_something(text: str) -> bool:
+    """Not a line that only labels, includes or points to something."""
+    return (
+        any(map(str.isalnum, text))
+        and not _is_label(text)
+        and not (len(text) < 1000 and _NO_NOTE.fullmatch(text))
+    )

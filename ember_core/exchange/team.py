@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import apsw
 
 from ember_core.errors import EmberError
-from ember_core.exchange.jsonl import memory_from, version_id
+from ember_core.exchange.merge import memory_from, version_id
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import spec_of
 from ember_core.git.run import run_git
@@ -22,9 +22,9 @@ from ember_core.memory.shared_folder import FOLDER, MAX_FILES, last_read, listin
 from ember_core.memory.shared_versions import Version, shared_path, versions_of
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import judged
+from ember_core.project import workspaces
 from ember_core.project.author import Author
 from ember_core.project.project import Project
-from ember_core.store.connection import read_meta, write_meta
 from ember_core.text.clean import counted
 from ember_core.text.limits import check_limit
 
@@ -45,14 +45,14 @@ class File(NamedTuple):
 
 
 def is_trusted(project: Project) -> bool:
-    return bool(read_meta(project.db, f"trusted:{project.workspace.id}"))
+    return workspaces.is_trusted(project.db, project.workspace.id)
 
 
 def set_trust(project: Project, author: Author, trusted: bool) -> None:
     """Let this repository's shared memories skip review, those that wait now included; or stop that."""
     sync_shared(project)
     with Change(project, author, "trust") as change:
-        write_meta(project.db, f"trusted:{project.workspace.id}", int(trusted))
+        change.set_trust(project.workspace.id, trusted)
         clause = (
             "workspace = ? AND status = 'pending' AND source = 'team' AND id IN (SELECT memory FROM shared)"
         )

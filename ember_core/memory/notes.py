@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 
+from ember_core import quickjson
 from ember_core.memory import queries
 from ember_core.settings.paths import read_text
+from ember_core.store.connection import read_meta, write_meta
+from ember_core.text.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import TypedDict
+    from typing import NotRequired, TypedDict
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
@@ -22,6 +25,15 @@ if TYPE_CHECKING:
         line: int
         reach: list[str]  # globs from the root, without braces; empty if it holds everywhere
         revision: str  # of the text that the file gave, which the user may have edited in Ember since
+        left: NotRequired[bool]  # it was retired because the file lost it, and returns if the file does
+
+    class Read(TypedDict):
+        """A file as this machine last read it."""
+
+        mark: str
+        revisions: list[str]
+        agent: str | None
+        is_followed: bool
 
 
 def origin_of(memory: Memory) -> Origin | None:
@@ -34,23 +46,56 @@ def file_on_disk(root: str, file: str) -> str:
     return os.path.join(root, os.path.expanduser(file))
 
 
-def has_left_its_file(memory: Memory, root: str) -> bool:
-    """Whether a note's file has lost one of its lines. A file that is gone says nothing either way."""
+def is_inside(file: str) -> bool:
+    """Whether an origin's `file` lies in the checkout, and so is the same file on every machine."""
+    return bool(file) and not (file[0] in "~/" or file[1:2] == ":" or ".." in file.split("/"))
+
+
+def mark_of(path: str) -> str:
+    """Changes when the file does."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ""
+    return f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+
+
+def _key(project: Project, file: str, scope: str) -> str:
+    return f"notes:{'' if scope == 'global' else project.workspace.id}:{digest(file)}"
+
+
+def last_read(project: Project, file: str, scope: str) -> Read | None:
+    read: Read | None = quickjson.loads(read_meta(project.db, _key(project, file, scope)) or "null")
+    return read
+
+
+def note_read(project: Project, file: str, scope: str, read: Read) -> None:
+    write_meta(project.db, _key(project, file, scope), quickjson.dumps(read))
+
+
+def has_left_its_file(project: Project, memory: Memory) -> bool:
+    """Whether a note's file has lost one of its lines since it was read. A file that is gone says nothing.
+
+    This holds the note back at once. The worker then reads the file again, and retires it.
+    """
     origin = origin_of(memory)
     if not origin or origin["revision"] != memory.revision:
         return False
-    path = file_on_disk(root, origin["file"])
+    path = file_on_disk(project.checkout.root, origin["file"])
+    last = last_read(project, origin["file"], memory.scope)
+    was_read_here = last is not None and memory.revision in last["revisions"]
+    if last and was_read_here and (last["mark"] == mark_of(path) or not last["is_followed"]):
+        return False
+    if not (was_read_here or is_inside(origin["file"])) or not os.path.isfile(path):
+        return False
     try:
-        text = read_text(path) if os.path.isfile(path) else None
+        letters = _letters(read_text(path) or "")
     except OSError:
         return False
-    if text is None:
-        return False
-    letters = _letters(text)
     return any(_letters(line) not in letters for line in memory.content.split("\n"))
 
 
-_LAYOUT = dict.fromkeys(map(ord, " \t\r\n*_-+\\\"'|>"))
+_LAYOUT = dict.fromkeys(map(ord, " \t\r\n*_-+\\\"'|>:•"))
 
 
 def _letters(text: str) -> str:

@@ -1,6 +1,6 @@
 """One line of an import file, checked."""
 
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -20,6 +20,24 @@ _SPELLINGS = {"text": "content", "expires": "expires_at", "pin": "pinned", "tag"
 class LinkRow(BaseModel):
     kind: str
     target: UUID
+
+
+class VersionsRow(BaseModel):
+    """See `exchange.versions.Copy`."""
+
+    counts: dict[str, Annotated[int, Field(ge=0, lt=2**53)]]
+    texts: list[str]
+
+
+class NoteRow(BaseModel):
+    """See `notes.Origin`."""
+
+    model_config = ConfigDict(strict=True)
+
+    file: str = Field(pattern=r"^[^\x00]+$")
+    line: int
+    reach: list[str]
+    revision: str
 
 
 class Row(BaseModel):
@@ -51,6 +69,7 @@ class Row(BaseModel):
     branch: str | None = None
     commit: str | None = Field(None, pattern=r"^[0-9a-fA-F]{4,64}$")
     supersedes: UUID | None = None
+    versions: VersionsRow | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -74,11 +93,15 @@ class Row(BaseModel):
     def _known_details(cls, details: dict[str, Any] | None) -> object:
         if details and not isinstance(details.get("earlier", []), list):
             raise ValueError("earlier must be a list")
+        if details and isinstance(details.get("note"), dict) and "revision" in details["note"]:
+            NoteRow.model_validate(details["note"])
         return details
 
     def memory_fields(self) -> dict[str, Any]:
         """The row as checked fields of a `Memory`, without anchors and links."""
-        fields = self.model_dump(mode="json", exclude_none=True, exclude={"files", "anchors", "links"})
+        fields = self.model_dump(
+            mode="json", exclude_none=True, exclude={"files", "anchors", "links", "versions"}
+        )
         fields |= {
             name: parse_time(fields[name], direction=-1)
             for name in TIME_FIELDS

@@ -73,13 +73,14 @@ def past(home, repo):
     put(gemini / hashed / "chats/session-2.json", sample("older gemini", repo.path))
 
 
-def test_history_is_imported_once_and_native_memories_wait_for_review(ember, past):
+def test_history_is_imported_once_and_native_memories_start_unreviewed(ember, past):
     report = ember.json("import-history")
     assert (report["transcripts"], report["proposals"], report["skipped"]) == (5, 3, [])
     assert len(titles(ember)) == 5
     assert ember.json("archive", "search", "pytest", "--agent", "codex")
-    assert ember.json("list") == []
-    proposals = ember.json("proposals")
+    assert ember.contents("proposals") == ["The user wants short answers."]
+    proposals = ember.json("list", "--status", "all")
+    assert [each["reviewed_at"] for each in proposals] == [None] * 3
     assert {(p["content"], p["kind"], p["agent"], p["scope"]) for p in proposals} == {
         ("Use pytest -q.", "preference", "claude", "workspace"),
         ("The checks need a database; start it first.", "learning", "codex", "workspace"),

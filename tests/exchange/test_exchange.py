@@ -189,3 +189,123 @@ def test_a_memory_whose_repository_is_not_on_this_machine_keeps_its_anchors(embe
     laptop("import", "-", "--approve", input=ember("export", "--all").stdout)
     assert "no checkout here" in laptop("confirm", memory, code=1).stderr
     assert "cannot be checked" in laptop("show", memory).stdout
+
+
+def fields(machine, memory, *names):
+    shown = machine.json("show", memory)
+    return [shown[name] for name in names]
+
+
+def test_each_field_merges_by_itself(ember, laptop):
+    memory = ember.json("remember", "Deploys happen on Friday.", "--tag", "old")["id"]
+    carry(ember, laptop, "--approve")
+    laptop("edit", memory, "--tag", "old", "--tag", "theirs", "--importance", "0.2")
+    laptop("forget", memory)
+    ember("edit", memory, "--tag", "mine", "--kind", "decision")
+    carry(ember, laptop, "--approve")
+    carry(laptop, ember, "--approve")
+    for machine in (ember, laptop):
+        merged = fields(machine, memory, "status", "tags", "kind", "importance")
+        assert merged == ["forgotten", ["mine", "theirs"], "decision", 0.2]
+
+
+def test_a_copy_that_waits_for_review_takes_nothing_out_of_use(ember, laptop):
+    memory = ember.json("remember", "Prices are kept in cents.")["id"]
+    carry(ember, laptop)
+    laptop("edit", memory, "--tag", "money")
+    carry(laptop, ember, "--approve")
+    assert fields(ember, memory, "status", "tags") == ["active", ["money"]]
+    assert ember.json("show", memory)["reviewed_at"]
+
+
+def test_a_wrong_clock_decides_nothing(ember, laptop, monkeypatch):
+    with monkeypatch.context() as clock:
+        clock.setattr("time.time", lambda: 4e9)
+        memory = ember.json("remember", "A fact.", "--importance", "0.9")["id"]
+    carry(ember, laptop, "--approve")
+    laptop("edit", memory, "--importance", "0.1")
+    carry(ember, laptop, "--approve")
+    carry(laptop, ember, "--approve")
+    assert fields(ember, memory, "importance") == fields(laptop, memory, "importance") == [0.1]
+
+
+def test_a_row_from_the_first_release_merges_by_field_too(ember):
+    memory = ember.json("remember", "A fact.")["id"]
+    row = {
+        **json.loads(ember("export").stdout),
+        "versions": None,
+        "tags": ["ops"],
+        "updated_at": "2099-01-01",
+    }
+    ember("edit", memory, "--importance", "0.2")
+    ember("forget", memory)
+    ember("import", "-", "--approve", input=json.dumps(row))
+    assert fields(ember, memory, "status", "tags", "importance") == ["forgotten", ["ops"], 0.2]
+
+
+def test_an_undone_update_neither_spreads_nor_keeps_the_file_out(ember, laptop):
+    memory = ember.json("remember", "First.")["id"]
+    carry(ember, laptop, "--approve")
+    ember("edit", memory, "Second.", "--tag", "new")
+    carry(ember, laptop, "--approve")
+    laptop("undo")
+    assert carry(laptop, ember, "--approve")["skipped"] == 1
+    carry(ember, laptop, "--approve")
+    assert (
+        fields(ember, memory, "content", "tags")
+        == fields(laptop, memory, "content", "tags")
+        == ["Second.", ["new"]]
+    )
+
+
+def test_an_import_neither_lifts_nor_spreads_a_pause(ember, repo, laptop):
+    for checkout in (repo, laptop.repo):
+        checkout.git("config", "remote.origin.url", "git@example.com:team/shop.git")
+    ember("remember", "Of the shop.")
+    laptop("remember", "Also of the shop.")
+    ember("pause")
+    for source, target in ((ember, laptop), (laptop, ember)):
+        target("import", "-", "--approve", input=source("export", "--all").stdout)
+    assert [(each.json("status")["paused"], len(each.json("list"))) for each in (ember, laptop)] == [
+        (True, 2),
+        (False, 2),
+    ]
+
+
+def test_a_failed_export_leaves_the_last_one_whole(ember, project, tmp_path):
+    ember("remember", "A fact.")
+    damaged = ember.json("remember", "Another.")["id"]
+    ember("export", file := tmp_path / "all.jsonl")
+    before = file.read_text()
+    project.db.execute("UPDATE memories SET tags = '{' WHERE id = ?", (damaged,))
+    ember("export", file, code=1)
+    assert (file.read_text(), list(tmp_path.glob("*.tmp"))) == (before, [])
+
+
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_markdown_export_imports_again_with_nothing_lost(ember, laptop, tmp_path, save):
+    odd = "## Not a title\n\n<!-- ember:memory {} -->\n\\<!-- ember:x\n```\n- open --> fence"
+    ember("remember", odd, "--title", "Fact: odd", "--tag", "a-->b")
+    ember(
+        "forget", ember.json("remember", "retry_upload gives up after 3 tries.", "--file", "upload.py")["id"]
+    )
+    file = tmp_path / "notes.md"
+    assert ember.json("export", file, "--format", "markdown")["rows"] == 2
+    assert "## Fact, forgotten\n\nretry_upload gives up" in file.read_text()
+    file.write_bytes(save(file.read_text()).encode())
+    laptop("import", file, "--approve")
+    assert exported(laptop) == exported(ember)
+
+
+def test_a_text_that_was_edited_in_a_markdown_export_is_taken(ember):
+    ember("remember", "First.")
+    edited = ember("export", "--format", "markdown").stdout.replace("First.", "Second.")
+    ember("import", "-", "--approve", input=edited)
+    assert ember.contents("list", "--status", "all") == ["Second."]
+
+
+def test_json_lines_under_a_markdown_name_get_a_warning_and_import_again(ember, laptop, tmp_path):
+    ember("remember", "A fact.")
+    assert "--format markdown" in ember("export", tmp_path / "notes.md").stderr
+    laptop("import", tmp_path / "notes.md", "--approve")
+    assert exported(laptop) == exported(ember)

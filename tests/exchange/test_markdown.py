@@ -1,12 +1,11 @@
 import random
+from contextlib import suppress
 from io import BytesIO
 
 import pytest
 
 from ember_core.errors import EmberError
-from ember_core.exchange.jsonl import export_rows
-from ember_core.exchange.markdown import MAX_MARKDOWN, import_markdown, read_markdown, split_notes
-from ember_core.project.author import Author
+from ember_core.exchange.markdown import MAX_MARKDOWN, Note, read_markdown, split_notes
 
 NOTES = """# Shop
 
@@ -49,7 +48,7 @@ EXPECTED = [
 
 
 def notes_in(data):
-    return [(n.fields["title"], n.fields["content"]) for n in split_notes(read_markdown(BytesIO(data)))]
+    return [(n.title, n.content) for n in split_notes(read_markdown(BytesIO(data)))]
 
 
 @pytest.mark.parametrize(
@@ -67,33 +66,96 @@ def test_items_and_paragraphs_are_notes_under_their_heading(text):
 
 
 def test_named_front_matter_makes_the_file_one_note():
-    [note] = split_notes(
-        '---\nname: "Runner"\nmetadata:\n  type: Feedback\ntags: [a, b]\n---\nOne.\n\nTwo.\n'
-    )
-    assert note.fields == {
-        "content": "One.\n\nTwo.",
-        "title": "Runner",
-        "kind": "preference",
-        "tags": ["a", "b"],
-    }
+    text = '---\nname: "Runner"\nmetadata:\n  type: Feedback\ntags: [a, b]\n---\nOne.\n\nTwo.\n'
+    assert split_notes(text) == [Note(7, "One.\n\nTwo.", "Runner", "preference", ("a", "b"))]
 
 
 def test_other_front_matter_applies_to_each_note():
     notes = split_notes("---\ntitle: Plans\nkind: decision\ntags:\n  - db\n---\n- One\n- Two\n")
-    assert [(n.line, n.fields["title"], n.fields["kind"], n.fields["tags"]) for n in notes] == [
-        (7, "Plans", "decision", ["db"]),
-        (8, "Plans", "decision", ["db"]),
+    assert notes == [
+        Note(7, "One", "Plans", "decision", ("db",)),
+        Note(8, "Two", "Plans", "decision", ("db",)),
     ]
 
 
-def test_notes_wait_for_review_and_a_secret_is_refused_by_its_line(project):
-    data = f"# Keys\n\n- Rotate yearly.\n- It is ghp_{'a1B2' * 9}\n".encode()
-    imported = import_markdown(project, Author("user"), BytesIO(data))
-    assert [line for line, _ in imported.refused] == [4]
-    assert [(row["content"], row["status"]) for row in export_rows(project)] == [
-        ("Rotate yearly.", "pending")
+@pytest.mark.parametrize(
+    ("front", "reach"),
+    [
+        ('paths:\n  - "src/**/*.{ts,tsx}"', ("src/**/*.ts", "src/**/*.tsx")),
+        ("globs: *.{c,h}, ./docs/**\nalwaysApply: false", ("*.c", "*.h", "docs/**")),
+        ("applyTo: '**/*.go'", ("**/*.go",)),
+        ("globs: *.py\nalwaysApply: true", ()),
+        ("applyTo: '**'", ()),
+        ("description: x\nglobs:", ()),
+    ],
+)
+def test_the_patterns_of_a_rules_file_are_its_reach(front, reach):
+    assert split_notes(f"---\n{front}\n---\nKeep it short.")[0].reach == reach
+
+
+def contents(text):
+    return [note.content for note in split_notes(text)]
+
+
+def test_a_bullet_keeps_the_label_that_it_stands_under():
+    label, long = (
+        "**Journal mode** (`journal.py`)",
+        [f"- Rollback {n} {'resets the branch, ' * 12}always." for n in "12"],
+    )
+    assert contents(f"{label}\n\n- Rollback resets the branch") == [
+        f"{label}\n\n- Rollback resets the branch"
     ]
-    assert import_markdown(project, Author("user"), BytesIO(data)).added == 0
+    assert contents("\n".join([label, *long])) == [f"{label}\n{item}" for item in long]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "- **Symptom**: Nothing changes.\n- **Root cause**: The volume stays.\n- **Fix**: Remove it.",
+        "**Problem:** Nothing changes.\n\n**Solution:**\n1. Stop.\n2. Remove it.",
+        "### Symptom\nNothing changes.\n\n### Fix\nStop.\n\n- Remove it.",
+    ],
+)
+def test_a_symptom_keeps_its_fix(record):
+    found = split_notes(f"## Containers\n{record}\n\n{record.replace('Nothing', 'Little')}")
+    assert [
+        (note.title, note.content.count("changes"), note.content.count("Remove it")) for note in found
+    ] == [("Containers", 1, 1)] * 2
+
+
+def test_a_prohibition_keeps_its_heading_however_long_the_others_are():
+    [note] = split_notes(f"# Never do these\n## {'Long ' * 39}\n### Database\n- Migrate from a laptop")
+    assert note.title == "Never do these > Database"
+
+
+def test_what_only_continues_a_note_stays_with_it():
+    text = "**Never call `reset`.**\n\nIt deletes ignored files.\n\nUse git instead.\n\nTags start releases."
+    assert contents(text) == [text.rpartition("\n\n")[0], "Tags start releases."]
+
+
+def test_a_catalogue_is_one_note_and_lines_of_rules_are_several():
+    assert len(contents("- `0` - Critical\n- `1` - High\n- `2` - Low")) == 1
+    assert contents("<rules>\nUse tabs.\nPin versions.\nKeep it short.\n</rules>") == [
+        "Use tabs.",
+        "Pin versions.",
+        "Keep it short.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "@AGENTS.md",
+        "@docs/style.md\n@~/mine.md",
+        "**Key files**",
+        "Examples:",
+        "See [AGENTS.md](AGENTS.md) for full instructions.",
+        "This file provides guidance to Claude Code (claude.ai/code) when working with code in this repository.",
+        "[![CI](https://example.com/ci.svg)](https://example.com)",
+    ],
+)
+def test_a_line_that_only_labels_or_includes_is_no_note(line):
+    assert contents(f"# Shop\n\n{line}\n\n## Money\n\nPrices are in cents.") == ["Prices are in cents."]
 
 
 @pytest.mark.parametrize(
@@ -124,8 +186,12 @@ def test_any_markdown_splits_into_notes_from_its_own_lines():
         "-",
         "|a|",
         "|-|",
+        "### Fix",
+        "**b**",
+        "<x>",
     ]
     for _ in range(500):
         lines = rng.choices(pieces, k=rng.randrange(14))
-        for note in split_notes("\n".join(lines)):
-            assert note.fields["content"].strip() and 1 <= note.line <= len(lines)
+        with suppress(EmberError):  # front matter that is no YAML
+            for note in split_notes("\n".join(lines)):
+                assert note.content.strip() and 1 <= note.line <= len(lines)
