@@ -37,7 +37,7 @@ PHASES = (
     Phase("links", graph.link_isolated, 30),
     Phase("conflicts", graph.flag_conflicts, 30),
     Phase("instructions", instructions.propose_instructions, 20),
-    Phase("fixes", fixes.propose_fixes, 20),
+    Phase("fixes", fixes.learn_fixes, 20, has_backlog=True),
     Phase("distil", distil.distil, 120, previewed=False, uses_model=True),
     Phase("judge", reflect.judge, 120, previewed=False, uses_model=True),
     Phase("topics", topics.propose_topics, 20),

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.text.clean import one_line
 from ember_core.text.shell import Step, steps
-from ember_core.text.troubles import cause_of
+from ember_core.text.troubles import LOOK_BACK, cause_of
 
-LOOK_BACK = 10  # commands between a failure and the one that worked
 COMMAND_BYTES, ERROR_BYTES = 90, 110
 ALIKE = 0.6
 MAX_PREPARATIONS = 2
@@ -33,12 +32,13 @@ class Ran(NamedTuple):
 
     command: str
     trouble: str
-    failed: bool
+    exit_code: int | None  # None where the client does not say
+    at: float = 0.0
     after_edit: bool = False
 
     @property
     def worked(self) -> bool:
-        return not self.failed and not self.trouble
+        return not self.exit_code and not self.trouble
 
 
 class Trap(NamedTuple):
@@ -48,6 +48,31 @@ class Trap(NamedTuple):
     remedy: str
     error: str
     is_conditional: bool  # the failing command is right, once something else has been done
+    refused: str = ""  # the option, subcommand or path to leave out
+
+    def advises_as(self, other: Trap) -> bool:
+        """Whether another sighting of this trap comes to the same advice."""
+        heads = [[step.head for step in steps(trap.remedy)] for trap in (self, other)]
+        return self.is_conditional or bool(self.refused) or heads[0] == heads[1]
+
+
+def is_over(trap: Trap, run: Ran, may_work: bool) -> bool:
+    """Whether a later command shows that the remedy is gone, or that the failing command works again."""
+    done = steps(run.command)
+    if run.trouble:
+        remedies = [step for step in steps(trap.remedy) if str(step) in map(str, done)]
+        named = _named_in(run.trouble)
+        is_named = any(step.program in named or step.head[-1] in named for step in remedies if step.head)
+        return is_named and not trap.refused and cause_of(run.trouble) in ("usage", "missing", "path")
+    if not may_work or run.exit_code != 0 or "||" in run.command:
+        return False
+    own_status = done if not any(mark in run.command for mark in "|;\n") else done[-1:]
+    return any(
+        step.words == failing.words
+        or (step.head == failing.head and trap.refused in {*step.words, *_options(step)})
+        for step in own_status
+        for failing in steps(trap.failing)
+    )
 
 
 def trap_in(runs: Sequence[Ran]) -> Trap | None:
@@ -153,7 +178,8 @@ def _is_preparation(step: Step) -> bool:
 
 def _preparations(failure: Ran, worked: Step, later: Sequence[Ran]) -> list[Step]:
     done = [step for run in later if run.worked for step in steps(run.command)]
-    found = {str(step): step for step in done if _is_preparation(step)}
+    targets = [step for step in done if step.program in ("make", "just", "task") and not step.is_check]
+    found = {str(step): step for step in [*filter(_is_preparation, done)] or targets}
     tried = {step.head for step in (*steps(failure.command), worked)}
     return [step for step in found.values() if step.head not in tried]
 
@@ -168,8 +194,8 @@ def _explains(failing: Step, worked: Step, cause: str) -> bool:
     if failing.words[0] != worked.words[0]:  # another program, a wrapper or a variable
         return True
     if cause == "missing":
-        return set(failing.words) < set(worked.words) and _options(worked) > _options(failing)
-    return cause == "usage" or _flags(failing) != _flags(worked)
+        return set(failing.words) < set(worked.words) and _flags(worked) > _flags(failing)
+    return cause == "usage" or (_flags(failing) != _flags(worked) and not failing.only_looks)
 
 
 def _flags(step: Step) -> set[str]:
@@ -202,7 +228,7 @@ def _without(failing: Step, refused: str, worked: Step, error: str) -> Trap:
     text = (
         f'Do not give `{refused}` to `{name}`, which fails with "{error}". This worked: `{_short(worked)}`.'
     )
-    return Trap(text, f"{failing.program} {refused}", str(failing), str(worked), error, False)
+    return Trap(text, f"{failing.program} {refused}", str(failing), str(worked), error, False, refused)
 
 
 def _prepare_first(failing: Step, prepared: list[Step], error: str) -> Trap | None:

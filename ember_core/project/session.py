@@ -2,14 +2,15 @@
 
 | kind    | data                                                                            |
 |---------|---------------------------------------------------------------------------------|
-| start   | source, and a baseline (see `git.changes`)                                |
+| start   | source, and a baseline (see `git.changes`)                                      |
 | prompt  | text                                                                            |
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
+| ran     | command, trouble (the line that says what went wrong), exit_code                |
 | outside | tool: it read the web, an issue tracker or another MCP server                   |
 | served  | see `recall.delivery.Served`; every prompt has one, with or without memories    |
 | used    | memories (ids that were read in full)                                           |
-| stop    | text (the final response), work (see `handoff.work`)                        |
+| stop    | text (the final response), work (see `handoff.work`)                            |
 | drafted | nothing: the draft reflects all that came before                                |
 | compact | checkpoint                                                                      |
 | reset   | nothing: the context no longer holds what was served                            |

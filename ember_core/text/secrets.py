@@ -186,7 +186,8 @@ def _looks_chosen(value: str) -> bool:
 
 def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     lowered = text.encode("ascii", "replace").lower().decode()  # as long as the text, unlike `text.lower()`
-    places = {cues: _before_values(lowered, cues) for cues in (_PASSWORD_CUES, _KEY_CUES)}
+    named: list[tuple[str, ...]] = [_PASSWORD_CUES, _KEY_CUES]  # their patterns begin at the cue
+    places = {cues: _before_values(lowered, cues) for cues in named}
     for name, cues, pattern in PATTERNS:
         if not places.get(cues, cues not in places and any(cue in lowered for cue in cues)):
             continue

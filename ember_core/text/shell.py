@@ -24,6 +24,10 @@ _LOOKERS = frozenset(
 _LOOKING = frozenset(
     "blame branch cat-file diff grep list log logs ls-files ls-tree rev-parse show status view".split()  # noqa: SIM905
 )
+_CHECKS = frozenset(
+    """biome check clippy ctest e2e eslint jest lint mocha mypy nextest nox phpunit playwright pyright pytest rspec
+    rubocop ruff test tests tox tsc typecheck unittest verify vet vitest""".split()  # noqa: SIM905
+)
 
 
 class Step:
@@ -45,6 +49,12 @@ class Step:
     def only_looks(self) -> bool:
         """Whether it prints files or state. In such output, "error" is just a word."""
         return not self.head or self.program in _LOOKERS or not _LOOKING.isdisjoint(self.head[1:])
+
+    @property
+    def is_check(self) -> bool:
+        """Whether it runs tests or a linter."""
+        parts = ":".join(self.head).replace("-", ":").split(":")
+        return not self.only_looks and not _CHECKS.isdisjoint(parts)
 
     def __str__(self) -> str:
         return " ".join(self.words)

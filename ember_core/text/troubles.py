@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 ENDS = 4000  # characters read from each end of the output
 LINE = 240
+LOOK_BACK = 10  # commands after which a failure is no longer what the agent is trying to get past
 BRIEF = 3  # lines; a command that works seldom has so little to say, and says it in these words
 _CUES: dict[Cause, tuple[str, ...]] = {
     "usage": (

@@ -23,6 +23,10 @@ def handle(call: Call, session: Session) -> None:
     for kind, paths in (("read", use.read), ("edit", use.edited)):
         if paths:
             session.note(kind, paths=paths)
+    if use.command:
+        from ember_core.learning.commands import note_command
+
+        note_command(session, use.command, use.output, use.exit_code)
     call.context = for_tool(session, [*use.edited, *use.read], use.errors, failed=use.failed)
 
 

@@ -153,46 +153,6 @@ def test_embers_own_output_is_not_taken_in_again(project, repo, tmp_path):
     assert stored == [(rule.confidence, rule.importance, rule.updated_at)]
 
 
-@pytest.mark.parametrize(
-    ("steps", "lesson"),
-    [
-        ([ran("pytest -q", MISSING), ran("ls"), ran("cd /app && uv run pytest -q 2>&1")],
-         "`pytest -q` failed with \"ModuleNotFoundError: No module named 'shop'\". `uv run pytest -q` worked."),
-        ([ran("make test", REFUSED), ran("docker compose ps"), ran("docker compose up -d db"), ran("make test")],
-         '`make test` failed with "psycopg.OperationalError: connection refused on port 5432". '
-         "It passed after `docker compose up -d db`."),
-        ([ran("ruff", "sh: ruff: command not found"), ran("pip install ruff"), ran("ruff")],
-         '`ruff` failed with "sh: ruff: command not found". It passed after `pip install ruff`.'),
-        ([ran("pytest", "FAILED test_add - assert 1 == 3"), agent("It needs a plus."), ran("pytest")], None),
-        ([ran("pytest -q", MISSING), ran("pytest -q | tail")], None),
-        ([ran("make test", REFUSED), ran("make test")], None),
-        ([ran("make test", REFUSED), ran("make lint")], None),
-        ([ran("cat a.txt", "cat: a.txt: Permission denied"), ran("cat -n a.txt")], None),
-        ([ran("make test", REFUSED), ran("make db 2>&1 | tail -5"), ran("make lint"), ran("make test")],
-         '`make test` failed with "psycopg.OperationalError: connection refused on port 5432". '
-         "It passed after `make db`."),
-        ([ran("make test", REFUSED), ran("make lint"), ran("make test")], None),
-        ([ran("pytest", MISSING), ran("pytest tests/test_other.py")], None),
-        ([ran("pytest", MISSING), ran("pytest -v")], None),
-        ([ran("npm test", "Error: Cannot find module './coupon'"), ran("CI=1 npm test")], None),
-    ],
-    ids=["a variant", "a missing step", "an install", "a plain bug", "a pipe", "a fluke", "never fixed", "a look",
-         "a piped step", "only a check between", "fewer tests", "more output", "a file not yet written"],
-)  # fmt: skip
-def test_an_error_is_proposed_with_its_fix(project, steps, lesson):
-    talk(project, "Run the checks", *steps)
-    cycle(project)
-    assert proposed(project) == ([lesson] if lesson else [])
-
-
-def test_a_fix_is_found_when_it_arrives_a_cycle_after_its_error(project):
-    session = talk(project, ran("pytest -q", MISSING))
-    cycle(project)
-    talk(project, ran("uv run pytest -q"), session=session)
-    cycle(project)
-    assert len(pending(project)) == 1
-
-
 def test_a_recurring_topic_is_proposed_with_what_an_agent_explained(project):
     fact = "The rate limiter is per tenant, because one customer used to starve the rest."
     talk(

@@ -16,7 +16,7 @@ def lessons(*script):
     for step in script:
         if step is not EDIT:
             command, output, code = (step, "", 0) if isinstance(step, str) else (*step, 1)[:3]
-            runs.append(Ran(command, trouble(command, output, failed=bool(code)), bool(code), edited))
+            runs.append(Ran(command, trouble(command, output, failed=bool(code)), code, 0, edited))
             found += [trap.text] if (trap := trap_in(runs)) else []
         edited = step is EDIT
     return found
@@ -34,6 +34,8 @@ def lessons(*script):
         ([("./run-tests", "SHOP_ENV is not set"), "SHOP_ENV=test ./run-tests"], "Run `SHOP_ENV=test ./run-tests`"),
         ([("make test", "psql: Connection refused"), "docker compose up -d db", "make test"],
          'Run `docker compose up -d db` first if `make test` fails with "psql: Connection refused".'),
+        ([("make test", "Connection refused"), "make db | tail", "make lint", "make test"], "Run `make db` first"),
+        ([("ruff", "sh: ruff: command not found"), "pip install ruff", "ruff"], "Run `pip install ruff` first"),
         ([("yarn jest", "Cannot find module 'zod'"), "yarn install", ("yarn jest", "FAIL cart.test.js")],
          "Run `yarn install` first"),
         ([("ls x | sort -Vz", "sort: illegal option -- z"), "ls x | sort -V"], "Do not give `-z` to `sort`"),
@@ -59,7 +61,10 @@ def test_a_fault_of_tooling_and_its_remedy_make_one_lesson(script, lesson):
         [("cat docs/a.md", "cat: docs/a.md: No such file or directory"), "cat docs/b.md"],
         [("cat log.txt | head", "error: connection refused", 0), "cat other.txt | head"],
         [("ruff check", "ruff: command not found"), "pip install ruff"],
-        [("make test", "Connection refused"), "make test"],
+        [("make test", "Connection refused"), "make lint", "make test"],
+        [("pytest", "No module named 'shop'"), "pytest -v"],
+        [("pytest", "No module named 'shop'"), "pytest tests/test_other.py"],
+        [("cat a.txt", "cat: a.txt: Permission denied"), "cat -n a.txt"],
         [("make test", "Permission denied"), "sudo chown -R me .", "make test -j2"],
     ],
 )
