@@ -17,7 +17,7 @@ ROWS = [
     "memory",
     "handoff exchange",
     "recall archive code",
-    "learning",
+    "learning sync",
     "dream doctor admin reports",
     "mcp web",
     "cli api",
