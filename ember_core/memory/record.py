@@ -10,7 +10,7 @@ from ember_core.text.times import iso
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any, Literal
+    from typing import Any, Literal, TypedDict
 
     from ember_core.freshness.judge import Verdict
     from ember_core.project.author import Source
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     Kind = Literal["fact", "decision", "preference", "learning", "context", "question", "handoff"]
     Status = Literal["pending", "active", "rejected", "superseded", "archived", "forgotten"]
     Scope = Literal["workspace", "branch", "global"]
+
+    class Shared(TypedDict):
+        path: str
+        author: str | None  # of the commit that last changed the file; None until it is committed
+        commit: str | None
+        differs: bool  # the file has another text
+
 
 KINDS: tuple[Kind, ...] = ("fact", "decision", "preference", "learning", "context", "question", "handoff")
 STATUSES: tuple[Status, ...] = ("pending", "active", "rejected", "superseded", "archived", "forgotten")
@@ -32,7 +39,11 @@ FIELDS = (
     "updated_at", "expires_at", "reviewed_at", "source", "agent", "session", "branch", "commit_sha",
     "supersedes", "content_hash", "title", "tags", "anchors", "details", "content",
 )  # fmt: skip
-COLUMNS = ", ".join(("key", *FIELDS))
+_SHARED = (
+    "(SELECT json_array(path, author, shared.commit_sha, state, stated ->> 'revision') FROM shared"
+    " WHERE shared.memory = memories.id AND state != 'removed')"
+)
+COLUMNS = ", ".join(("key", *FIELDS, _SHARED))
 _JSON_FIELDS = ("tags", "anchors", "details")
 TIME_FIELDS = ("created_at", "updated_at", "expires_at", "reviewed_at")
 
@@ -66,6 +77,7 @@ class Memory:
     details: dict[str, Any]
     content: str
     verdict: Verdict | None = None  # set by `verdicts.judged`; it belongs to a checkout, not to the row
+    _shared: str | None = None
 
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)
@@ -73,7 +85,7 @@ class Memory:
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> Memory:
         """From the values of `COLUMNS`."""
-        fields = dict(zip(("key", *FIELDS), row, strict=True))
+        fields = dict(zip(("key", *FIELDS, "_shared"), row, strict=True))
         for name in _JSON_FIELDS:
             fields[name] = quickjson.loads(fields[name])
         fields["pinned"] = bool(fields["pinned"])
@@ -118,6 +130,15 @@ class Memory:
     def unreviewed(self) -> bool:
         return self.reviewed_at is None
 
+    @property
+    def shared(self) -> Shared | None:
+        """Its file in the repository, as that was last read."""
+        if not self._shared:
+            return None
+        path, author, commit, state, revision = quickjson.loads(self._shared)
+        differs = state != "present" or revision not in (None, self.revision)
+        return {"path": path, "author": author, "commit": commit, "differs": differs}
+
     def portable(self) -> dict[str, Any]:
         """What is stored, as JSON."""
         fields = {name: getattr(self, name) for name in ("id", "content", *FIELDS) if name != "content_hash"}
@@ -133,6 +154,7 @@ class Memory:
             **self.portable(),
             "anchors": [spec_of(anchor) for anchor in self.anchors],
             "revision": self.revision,
+            "shared": self.shared,
             "freshness": self.freshness,
             "freshness_reason": self.verdict.reason or None if self.verdict else None,
         }

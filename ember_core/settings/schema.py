@@ -8,6 +8,7 @@ from ember_core.settings.archive import ArchiveSettings
 from ember_core.settings.dream import DreamSettings, LlmSettings
 from ember_core.settings.recall import RankingSettings, RecallSettings
 from ember_core.settings.section import Section
+from ember_core.settings.sync import SyncSettings
 
 
 class EmbeddingSettings(Section):
@@ -42,6 +43,7 @@ class Settings(Section):
     archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
     dream: DreamSettings = Field(default_factory=DreamSettings)
     llm: LlmSettings = Field(default_factory=LlmSettings)
+    sync: SyncSettings = Field(default_factory=SyncSettings)
 
     @field_validator("embedder", mode="before")
     @classmethod
