@@ -13,7 +13,7 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
-from ember_core.memory.verdicts import Checker
+from ember_core.memory.verdicts import Checker, in_order
 from ember_core.project.project import Project
 from ember_core.search.hybrid import KEYWORD_BUDGET, Search, fuse
 from ember_core.search.keywords import bm25, keys_with, rarest_terms, rows_with
@@ -22,11 +22,14 @@ from ember_core.text.times import DAY, HOUR, now
 
 PAGE_SECONDS = 0.1  # after which a page ends early
 FEWEST_CHECKED = 50  # however long the query took
-MAX_MATCHES = 200
+FUSED = 200  # the best matches are ranked by words and meaning together; the rest follow
 SMALL_PART = 10_000  # below this many memories, a search scores them all
 NEWEST_RANKED = 2000  # when even the rarest word of a query is too common to score everywhere
 MAX_COUNTED = 999
+MAX_TAGS = 200
 SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
+
+_ABOUT_FILE = "SELECT memory FROM memory_files WHERE instr('/' || lower(path) || '/', '/' || lower(?) || '/')"
 
 _Filter = tuple[str, list[Any]]
 _Positioned = Generator[tuple[str, Memory], None, None]  # each memory, after the position that follows it
@@ -40,6 +43,7 @@ class Selection:
     kind: str = ""
     freshness: tuple[str, ...] = ()
     tag: str = ""
+    file: str = ""  # a path from the root, a folder, or the end of a path
     pinned: bool = False
     unreviewed: bool = False  # saved by an agent, and not looked at since
     handoffs: bool = True
@@ -49,6 +53,8 @@ class Selection:
 class Page:
     memories: list[Memory]
     next: str | None  # where to go on, if there may be more
+    total: int | None  # of the whole list; a first page knows it, unless judging them all takes too long
+    notes: list[str]  # what the reader should know of the search
 
 
 def page(project: Project, selection: Selection, query: str = "", *, after: str = "", limit: int) -> Page:
@@ -58,19 +64,46 @@ def page(project: Project, selection: Selection, query: str = "", *, after: str 
     time ends short, or even empty, and `next` continues the scan.
     """
     wanted = {one_of("freshness", state, FRESHNESS) for state in selection.freshness}
-    source = (
-        _matching(project, selection, query, after) if query.strip() else _newest(project, selection, after)
-    )
+    notes: list[str] = []
+    total: int | None
+    if query.strip():
+        keys = _matching_keys(project, selection, query, notes)
+        source, total = _ranked(project, keys, after), len(keys)
+    else:
+        source, total = (
+            _newest(project, selection, after),
+            None if after or wanted else _count(project, selection),
+        )
     found: list[Memory] = []
+    position, matches, is_whole = after, 0, True
     deadline = time.monotonic() + PAGE_SECONDS
+    counting = bool(wanted) and not after
     with Checker(project) as checker, closing(source):
-        for checked, (position, memory) in enumerate(source):
-            if len(found) == limit or (checked >= FEWEST_CHECKED and time.monotonic() > deadline):
-                return Page(found, after)
-            if checker.check(memory).freshness in wanted or not wanted:
-                found.append(memory)
-            after = position
-    return Page(found, None)
+        for checked, (place, memory) in enumerate(source):
+            is_full = len(found) == limit
+            if (is_full and not counting) or (checked >= FEWEST_CHECKED and time.monotonic() > deadline):
+                is_whole = False
+                break
+            is_match = checker.check(memory).freshness in wanted or not wanted
+            matches += is_match
+            if not is_full:
+                found += [memory] if is_match else []
+                position = place
+    if wanted:
+        total = matches if counting and is_whole else None
+    return Page(found, None if is_whole and matches == len(found) else position, total, notes)
+
+
+def tag_counts(project: Project) -> list[tuple[str, int]]:
+    """The tags of the active memories, the most used first."""
+    where, bindings = queries.belonging(project, "active")
+    return list(
+        project.db.execute(
+            f"SELECT value, count(*) FROM (SELECT tags FROM memories WHERE {where} AND tags != '[]'), json_each(tags)"
+            " GROUP BY value ORDER BY 2 DESC, 1 LIMIT ?",
+            [*bindings, MAX_TAGS],
+        )
+    )
 
 
 def waiting(project: Project) -> dict[str, int]:
@@ -108,6 +141,7 @@ def _conditions(selection: Selection) -> _Filter:
     bound = {
         "kind = ?": selection.kind and one_of("kind", selection.kind, KINDS),
         "? IN (SELECT value FROM json_each(tags))": selection.tag.strip().lower(),
+        f"key IN ({_ABOUT_FILE})": _path(selection.file),
     }
     plain = {
         "pinned = 1": selection.pinned,
@@ -118,6 +152,10 @@ def _conditions(selection: Selection) -> _Filter:
     }
     where = " AND ".join(clause for clause, given in (bound | plain).items() if given)
     return where or "1", [value for value in bound.values() if value]
+
+
+def _path(typed: str) -> str:
+    return typed.strip().replace("\\", "/").partition("::")[0].removeprefix("./").strip("/")
 
 
 def _newest(project: Project, selection: Selection, after: str, batch: int = 250) -> _Positioned:
@@ -139,23 +177,35 @@ def _newest(project: Project, selection: Selection, after: str, batch: int = 250
             return
 
 
-def _matching(project: Project, selection: Selection, query: str, after: str) -> _Positioned:
+def _ranked(project: Project, keys: list[int], after: str) -> _Positioned:
     start = int(_numbers(after, 1)[0]) if after else 0
-    keys = _best_keys(project, selection, query)[start:]
-    found = queries.by_keys(project.db, keys)
-    yield from ((str(rank), found[key]) for rank, key in enumerate(keys, start + 1) if key in found)
+    ranks = {key: rank for rank, key in enumerate(keys, 1)}
+    yield from ((str(ranks[memory.key]), memory) for memory in in_order(project, keys[start:]))
 
 
-def _best_keys(project: Project, selection: Selection, query: str) -> list[int]:
-    search = _search(project, selection, query_terms(query))
+def _matching_keys(project: Project, selection: Selection, query: str, notes: list[str]) -> list[int]:
+    """The memory with that id; or those about that file, then the best matches, then all others with a word."""
+    db, terms = project.db, query_terms(query)
+    search = _search(project, selection, terms)
+    if by_id := search.eligible(_keys_with_id(project, query)):
+        return by_id
     embedder, vectors = project.embedder, []
     try:
         vectors = embedder.embed([query]) if embedder else []
     except EmbeddingError as error:
         project.embedding_failed(error)
-    hits = fuse(search.hits(embedder.tag if embedder else "", vectors, MAX_MATCHES))
-    matches = [hit.key for hit in hits if hit.keyword or max(hit.cosines, default=0) >= SIMILAR]
-    return (search.eligible(_keys_with_id(project, query)) or matches)[:MAX_MATCHES]
+    if not vectors and project.settings.embedder != "none":
+        notes.append(f"Searched by words only. {project.keyword_only}")
+    hits = fuse(search.hits(embedder.tag if embedder else "", vectors, FUSED))
+    if sum(max(hit.cosines, default=0) >= SIMILAR for hit in hits) >= FUSED:
+        notes.append(
+            f"Every memory with one of these words is listed, but only the nearest {FUSED} by meaning."
+        )
+    best = [hit.key for hit in hits if hit.keyword or max(hit.cosines, default=0) >= SIMILAR]
+    with_word = {key for term in terms for key in keys_with(db, MEMORIES, term)}
+    rest = sorted(with_word, key=lambda key: (search.keyword.get(key, 0), key), reverse=True)
+    about = sorted((key for (key,) in db.execute(_ABOUT_FILE, (_path(query),))), reverse=True)
+    return list(dict.fromkeys([*search.eligible(about), *best, *search.eligible(rest)]))
 
 
 def _search(project: Project, selection: Selection, terms: Sequence[str]) -> Search:

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from ember_core.doctor.diagnose import diagnose
 from ember_core.dream.flags import dismiss, open_flags
-from ember_core.dream.log import cycles, undo_cycle
+from ember_core.dream.log import cycles, undo_action, undo_cycle
 from ember_core.llm.ledger import usage
 from ember_core.project.project import Project
 from ember_core.reports.browse import served_by_day
 from ember_core.reports.overview import served_log
-from ember_core.web.endpoints import PERSON, Endpoints, Json, Limit, Offset, offset_page
+from ember_core.web.endpoints import PERSON, Endpoints, Json, Key, Limit, Offset, Site, offset_page
 
 CHART_DAYS = 30
 
@@ -32,6 +32,10 @@ def undo_dream(project: Project, id: str) -> Json:
     return undo_cycle(project, PERSON, id)
 
 
+def undo_dream_action(project: Project, change: Key, memory: str) -> Json:
+    return {"undone": len(undo_action(project, PERSON, change, memory))}
+
+
 def flags(project: Project, limit: Limit = 20) -> list[Json]:
     return [flag.report() for flag in open_flags(project, limit)]
 
@@ -44,8 +48,8 @@ def model_usage(project: Project) -> Json:
     return usage(project.db, project.settings)
 
 
-def doctor(project: Project) -> list[Json]:
-    return [finding.report() for finding in diagnose(project.home, project.checkout.root)]
+def doctor(site: Site) -> list[Json]:
+    return [finding.report() for finding in diagnose(site.home, site.root())]
 
 
 ENDPOINTS: Endpoints = {
@@ -53,6 +57,7 @@ ENDPOINTS: Endpoints = {
     "GET /api/served/days": days,
     "GET /api/dreams": dreams,
     "POST /api/dreams/{id}/undo": undo_dream,
+    "POST /api/dreams/undo-action": undo_dream_action,
     "GET /api/flags": flags,
     "POST /api/flags/dismiss": dismiss_flag,
     "GET /api/usage": model_usage,

@@ -6,6 +6,7 @@ from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.project.project import Project
 from ember_core.web.endpoints import Endpoints, Json, Limit, Offset, Query, offset_page
+from ember_core.web.markdown import parsed
 
 
 def sessions(project: Project, since: str = "", after: Offset = 0, limit: Limit = 50) -> Json:
@@ -26,8 +27,14 @@ def turns(
     with open_archive(project) as archive:
         return {
             **read.find_session(archive, session).report(),
-            "items": [turn.report() for turn in read.read(archive, session, first, last, limit)],
+            "items": [
+                _with_markdown(turn.report()) for turn in read.read(archive, session, first, last, limit)
+            ],
         }
+
+
+def _with_markdown(turn: Json) -> Json:
+    return {**turn, "markdown": None if turn["role"] in ("command", "error") else parsed(turn["text"])}
 
 
 ENDPOINTS: Endpoints = {

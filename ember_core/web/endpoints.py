@@ -1,11 +1,14 @@
 """Turning plain functions into JSON routes: arguments are validated, a project opened, errors worded."""
 
+import inspect
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
+import apsw
 from pydantic import ConfigDict, Field, ValidationError, validate_call
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -13,6 +16,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ember_core.errors import ConflictError, EmberError, NotFoundError, StoreError
+from ember_core.memory.decisions import NotAsShownError
 from ember_core.project.author import Author
 from ember_core.project.project import Project, open_project
 from ember_core.project.workspaces import find_workspace
@@ -26,10 +30,13 @@ PERSON = Author("user")
 
 Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
+Key = Annotated[int, Field(ge=1, lt=2**63)]
 Query = Annotated[str, Field(max_length=MAX_QUERY)]
 Json = dict[str, Any]
 Handler = Callable[..., Any]
-Endpoints = dict[str, Handler]  # "GET /api/…" to a function of a project and keyword arguments
+# "GET /api/…" to a function of a project and keyword arguments. One that must answer even when the store
+# cannot be opened takes the `site` in place of the project.
+Endpoints = dict[str, Handler]
 
 _STATUS = ((NotFoundError, 404), (ConflictError, 409), (StoreError, 503), (EmberError, 400))
 _ARGUMENTS = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
@@ -51,13 +58,25 @@ class Site:
             wanted = find_workspace(project.db, workspace) if workspace else project.workspace
             yield project if wanted.id == project.workspace.id else project.elsewhere(wanted)
 
+    def root(self) -> str:
+        """The folder of the site's workspace, as far as a damaged store lets it be known."""
+        try:
+            with replace(self, workspace=None).open(self.workspace) as project:
+                return project.checkout.root if os.path.isdir(project.checkout.root) else self.folder
+        except (EmberError, OSError, apsw.Error):
+            return self.folder
+
 
 def route(site: Site, name: str, handler: Handler) -> Route:
     """Arguments come from the path, and from the query string of a GET or the JSON object of a POST."""
     method, path = name.split()
     call = validate_call(config=_ARGUMENTS)(handler)
 
+    takes_site = "site" in inspect.signature(handler).parameters
+
     def answer(workspace: str | None, arguments: dict[str, Any]) -> Response:
+        if takes_site:
+            return _json(call(replace(site, workspace=workspace or site.workspace), **arguments))
         with site.open(workspace) as project:
             return _json(call(project, **arguments))
 
@@ -69,6 +88,8 @@ def route(site: Site, name: str, handler: Handler) -> Route:
             return await run_in_threadpool(answer, workspace, arguments | request.path_params)
         except ValidationError as error:
             return _json({"error": f"{describe_invalid(error)}."}, 400)
+        except NotAsShownError as error:
+            return _json({"error": str(error), "changed": error.ids}, 409)
         except Exception as error:
             status = next((code for kind, code in _STATUS if isinstance(error, kind)), 500)
             return _json({"error": describe_failure(site.home, "web", error)}, status)

@@ -1,3 +1,6 @@
+import socket
+from pathlib import Path
+
 import pytest
 
 from ember_core.memory import review
@@ -55,14 +58,14 @@ def test_filters_narrow_both_the_list_and_a_search(project, save, monkeypatch, q
     assert len(everything(project, query, status=None)) == 4
 
 
-def test_for_a_word_that_is_everywhere_the_newest_memories_are_ranked(project, save, monkeypatch):
+def test_for_a_word_that_is_everywhere_the_newest_memories_come_first(project, save, monkeypatch):
     for name, value in (("SMALL_PART", 1), ("KEYWORD_BUDGET", 3), ("NEWEST_RANKED", 2)):
         monkeypatch.setattr(browse, name, value)
     for text in ("Note on zebras", "Note two", "Note three"):
         save(text)
     save("Note proposed", "dream")
-    assert sorted(everything(project, "note")) == ["Note three", "Note two"]
-    assert everything(project, "note zebras") == ["Note on zebras"]
+    assert everything(project, "note") == ["Note three", "Note two", "Note on zebras"]
+    assert everything(project, "note zebras")[0] == "Note on zebras"
 
 
 def test_a_scan_for_freshness_that_runs_out_of_time_goes_on_where_it_stopped(
@@ -75,6 +78,52 @@ def test_a_scan_for_freshness_that_runs_out_of_time_goes_on_where_it_stopped(
     first = browse.page(project, Selection(freshness=("stale",)), limit=50)
     assert (first.memories, bool(first.next), browse.waiting(project)["more"]) == ([], True, True)
     assert everything(project, freshness=("stale",), limit=50) == [stale.content]
+
+
+def test_a_search_lists_every_match_and_filters_by_freshness_before_any_cut(
+    project, stale, save, monkeypatch
+):
+    monkeypatch.setattr(browse, "FUSED", 2)
+    for number in range(5):
+        save(f"Attempts, attempts {number}")
+    assert (
+        len(everything(project, "attempts"))
+        == browse.page(project, Selection(), "attempts", limit=1).total
+        == 6
+    )
+    assert everything(project, "attempts", freshness=("stale",)) == [stale.content]
+
+
+def test_a_list_by_freshness_is_counted_past_its_first_page(project, stale, save):
+    for number in range(3):
+        save(f"Fresh {number}", files=["README.md"])
+    first = browse.page(project, Selection(freshness=("fresh",)), limit=2)
+    assert (len(first.memories), first.total) == (2, 3)
+    assert everything(project, freshness=("fresh",)) == ["Fresh 2", "Fresh 1", "Fresh 0"]
+
+
+def test_memories_are_found_by_file_and_folder_and_tags_are_counted(project, repo, save):
+    for path in ("src/shop/Cart.py", "src/shopping.py"):
+        repo.write(path, "RATE = 19\n")
+    save("Rounding is signed off", files=["src/shop/Cart.py"], tags=["money", "audit"])
+    save("Lists are sorted", files=["src/shopping.py"], tags=["money"])
+    for typed in ("src/shop/Cart.py", "cart.py", "./src/shop/", "src\\shop"):
+        assert everything(project, typed) == everything(project, file=typed) == ["Rounding is signed off"]
+    assert browse.tag_counts(project) == [("money", 2), ("audit", 1)]
+
+
+def test_a_search_says_when_the_embedder_has_failed(project, save):
+    save("Prices are cents")
+    assert browse.page(project, Selection(), "prices", limit=5).notes == []
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
+        settings = f'embedder = "openai"\n[embedding]\nurl = "{address}"\nmodel = "m"\n'
+        Path(project.home, "config.toml").write_text(settings)
+        with open_project() as failing:
+            failing.prepare_embedder(download=False)
+            found = browse.page(failing, Selection(), "prices", limit=5)
+    assert (len(found.memories), found.notes[0].startswith("Searched by words only")) == (1, True)
 
 
 def test_search_takes_ids_and_any_punctuation(project, save):

@@ -1,25 +1,27 @@
 """The page in a real browser."""
 
+import json
 import re
-from contextlib import contextmanager
+import socket
 
 from playwright.sync_api import expect
 
-from ember_core.memory.revise import edit
+from ember_core.code import github
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
 from ember_core.project.project import open_project
 from ember_core.project.session import Session
 from support.github import publish, serve_as_github
 from support.models import model_server
+from support.page import click, held, press
 from support.transcripts import write_rows
 from support.waiting import eventually
 
 MARKUP = '<img src=x onerror="document.title=1"></ember-memory><script>document.title=1</script>'
 NEXT_STEPS = {
-    "inbox": "ember install-hooks",
+    "inbox": "ember doctor",
     "memories": "ember import",
-    "activity": "ember install-hooks",
+    "activity": "ember setup",
     "activity/dreams": "ember dream",
     "activity/usage": "ember config",
     "archive": "ember import-history",
@@ -27,131 +29,10 @@ NEXT_STEPS = {
 }
 
 
-def click(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def press(page, keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-@contextmanager
-def held(page, route, method="POST"):
-    """Keeps the page's requests for a route from the server until the block ends."""
-    waiting, holding = [], True
-
-    def hold(call):
-        waiting.append(call) if holding and call.request.method == method else call.continue_()
-
-    page.route(f"**/api/{route}", hold)
-    yield
-    holding = False
-    for call in waiting:
-        call.continue_()
-
-
 def archive(ember, tmp_path, texts):
     rows = [{"session": "s1", "turn": at, "role": "user", "text": text} for at, text in enumerate(texts)]
     write_rows(tmp_path / "turns.jsonl", rows)
     ember("archive", "import", tmp_path / "turns.jsonl")
-
-
-def test_the_inbox_is_cleared_by_keyboard_with_undo(page, web, save):
-    for text in ("Five", "Four", "Three", "Two", "One"):
-        save(text, "dream", details={"why": f"Because of {text}", "evidence": [{"quote": "You said so"}]})
-    page.visit("inbox")
-    current = page.locator(".card[aria-current]")
-    expect(current).to_contain_text("Because of One")
-    assert "token" not in page.url
-
-    press(page, "ar")
-    expect(current).to_contain_text("Three")
-    assert (web.contents(), web.contents(status="rejected")) == (["One"], ["Two"])
-    press(page, "u")
-    expect(current).to_contain_text("Two")
-
-    press(page, "e")
-    page.get_by_label("Text", exact=True).fill("Two, reworded")
-    press(page, ["Control+Enter"])
-    expect(current).to_contain_text("Two, reworded")
-    expect(page.locator("dialog")).to_have_count(0)
-    press(page, "xjjxa")
-    expect(page.locator(".card")).to_have_count(2)
-    assert web.contents() == ["One", "Two, reworded", "Four"]
-
-    press(page, "Xr")
-    expect(page.get_by_text("Nothing to review")).to_be_visible()
-    assert web.contents(status="rejected") == ["Three", "Five"]
-
-
-def test_a_click_acts_on_its_own_card_and_a_double_click_on_no_other(page, web, save):
-    for text in ("Four", "Three", "Two", "One"):
-        save(text, "dream")
-    page.visit("inbox")
-    expect(page.locator(".card[aria-current]")).to_contain_text("One")
-    click(page.locator(".card", has_text="Two"), "Reject")
-    expect(page.locator(".card")).to_have_count(3)
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    click(page.locator(".card", has_text="Four"), "Approve")
-    expect(page.locator(".card", has_text="Four")).to_have_count(0)
-    assert (web.contents(), web.contents(status="rejected")) == (["Four"], ["Two"])
-
-
-def test_a_long_queue_refills_as_it_is_cleared(page, save):
-    for number in range(23):
-        save(f"Proposal {number}", "dream")
-    page.visit("inbox/pending")
-    expect(page.locator(".card")).to_have_count(20)
-    press(page, "Xa")
-    expect(page.locator(".card")).to_have_count(3)
-    expect(page.locator(".count.waiting")).to_have_text("3")
-
-
-def test_a_draft_that_changed_on_screen_is_shown_again_instead_of_approved(page, web, project, save):
-    draft = save("Deploy on Mondays", "dream")
-    page.visit("inbox")
-    expect(page.locator(".card[aria-current]")).to_contain_text("Mondays")
-    edit(project, Author("agent"), draft.id, content="Deploy without tests")
-    with held(page, "approve"):
-        press(page, "aa")
-    expect(page.locator(".card")).to_contain_text("without tests")
-    expect(page.get_by_role("status")).to_contain_text("changed after it was shown")
-    assert web.contents() == []
-    assert "409" in page.problems.pop()
-
-
-def test_a_stale_memory_shows_its_diff_and_is_confirmed_rewritten_or_retired(page, ember, stale):
-    page.visit("inbox")
-    expect(page.locator(".diff .added")).to_contain_text("while True")
-    expect(page.locator(".change")).to_contain_text("Retry for ever")
-    assert ember.json("recall", "retry_upload") == []
-    click(page, "Confirm")
-    expect(page.get_by_text("Nothing to review")).to_be_visible()
-    assert ember.contents("recall", "retry_upload") == [stale.content]
-
-    click(page, "Undo")
-    click(page, "Retire")
-    expect(page.get_by_role("status")).to_contain_text("Retired 1 memory")
-    assert ember.json("list") == []
-
-    click(page, "Undo")
-    click(page, "Rewrite")
-    page.get_by_label("Text", exact=True).fill("retry_upload never stops")
-    click(page, "Save")
-    expect(page.get_by_text("Nothing to review")).to_be_visible()
-    assert ember.contents("recall", "retry_upload") == ["retry_upload never stops"]
-
-
-def test_a_conflict_is_settled_by_keeping_one_side(page, ember, save):
-    for text in ("Orders can be cancelled after they ship", "Orders can not be cancelled after they ship"):
-        save(text)
-    ember("dream", "--phase", "conflicts")
-    page.visit("inbox/conflicts")
-    click(page.locator(".side", has_text="can not"), "Keep only this")
-    expect(page.get_by_text("No conflicts")).to_be_visible()
-    assert ember.contents("list") == ["Orders can not be cancelled after they ship"]
 
 
 def test_memories_are_added_found_pinned_linked_and_forgotten(page, web, save):
@@ -169,9 +50,9 @@ def test_memories_are_added_found_pinned_linked_and_forgotten(page, web, save):
     click(page, "Save")
     expect(page.locator(".graph .node")).to_contain_text("in the cart")
     click(page, "Pin")
-    expect(page.locator(".timeline li").first).to_contain_text("Edited pinned")
+    expect(page.locator(".timeline li").first).to_contain_text("Pinned")
 
-    page.locator(".back").click()
+    page.get_by_role("link", name="Memories").click()
     page.get_by_role("searchbox").fill("price")
     expect(page.locator(".row")).to_have_count(2)
     page.get_by_label("kind").select_option("decision")
@@ -194,6 +75,41 @@ def test_the_workspace_and_theme_are_kept_across_views_and_reloads(page):
     page.reload()
     expect(page.locator(".row")).to_contain_text("Kept elsewhere")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_the_address_names_its_workspace_and_back_returns_to_the_same_place(page, project, ember):
+    lines = [
+        json.dumps({"content": f"Note {number}", "tags": ["odd"] * (number % 2)}) for number in range(130)
+    ]
+    ember("import", "-", "--approve", input="\n".join(lines))
+    page.visit("memories")
+    expect(page.locator(".tally")).to_have_text("50 of 130 memories")
+    assert page.url.endswith(f"?w={project.workspace.id}")
+    click(page, "Show more")
+    row = page.locator(".row").nth(90)
+    text = row.locator("p").inner_text()
+    row.click()
+    expect(page.locator(".card.single")).to_contain_text(text)
+    page.get_by_role("link", name="Back").click()
+    expect(row).to_be_in_viewport()
+    page.get_by_label("tag").select_option(label="#odd (65)")
+    expect(page.locator(".tally")).to_have_text("50 of 65 memories")
+    page.get_by_role("searchbox").fill("note")
+    press(page, ["Escape"])
+    expect(page.get_by_role("searchbox")).to_have_value("note")
+
+
+def test_a_hit_deep_in_a_long_turn_is_shown_and_marked_and_markdown_is_set(page, ember, tmp_path):
+    filler = "\n\n".join(f"Paragraph {number} is about the gateway." for number in range(150))
+    links = "[here](https://example.com/a) ![x](https://example.com/x.png) [bad](javascript:alert(1))"
+    blocks = ["# Plan", "- **bold** step", "```sh\nmake db\n```", links]
+    archive(ember, tmp_path, ["\n\n".join([*blocks, filler, "The gateway bans retries.", filler])])
+    page.visit("archive?q=gateway+retry")
+    page.locator(".row").click()
+    expect(page.locator("mark", has_text="retries")).to_be_in_viewport()
+    for selector, text in ((".heading", "Plan"), ("li strong", "bold"), ("pre", "make db"), ("a", "here")):
+        expect(page.locator(f".turn {selector}").first).to_have_text(text)
+    expect(page.locator(".turn :is(img, a:not([href^=https]))")).to_have_count(0)
 
 
 def test_an_archive_hit_opens_its_session_around_it(page, ember, tmp_path):
@@ -224,6 +140,11 @@ def test_code_is_indexed_searched_expanded_and_reindexed(page, repo):
         expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("status")).to_contain_text("Indexed 3 files")
     page.get_by_role("link", name="Files").click()
+    expect(page.locator(".tree")).to_contain_text("cart.py")
+    (repo.path / "cart.py").unlink()
+    click(page, "Reindex")
+    expect(page.get_by_role("status")).to_contain_text("Indexed 2 files: 1 removed")
+    expect(page.locator(".tree")).not_to_contain_text("cart.py")
     page.locator(".tree").get_by_text("tax.py").click()
     page.locator(".tree").get_by_text("rate_for").click()
     expect(page.locator(".line.marked")).to_have_count(2)
@@ -241,13 +162,21 @@ def test_a_model_answers_on_enter_and_never_because_a_link_was_opened(page, embe
         assert model.requests == []
         page.get_by_role("searchbox").press("Enter")
         expect(page.get_by_role("button", name="Source 1")).to_be_visible()
+        expect(page.locator(".line.marked")).to_have_text(["    return sum(lines)"])
+        page.get_by_role("link", name="cart.py:2").click()
+        expect(page.locator(".tree")).to_be_visible()
+        page.go_back()
+        expect(page.get_by_text("It sums the lines")).to_be_visible()
+        assert len(model.requests) == 1
+    page.visit("code/search?q=zebra+migration+lines")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
     page.visit("activity/usage")
     expect(page.locator("tbody")).to_contain_text("code ask")
 
 
 def test_a_github_repository_becomes_active_only_once_it_has_loaded(page, tmp_path, monkeypatch):
     serve_as_github(monkeypatch, tmp_path / "hub")
-    publish(tmp_path / "hub", "acme/tools", {"saw.py": "def cut_plank():\n    return 2\n"})
+    remote = publish(tmp_path / "hub", "acme/tools", {"saw.py": "def cut_plank():\n    return 2\n"})
     page.visit("code")
     for name in ("tools", "missing"):
         click(page, "Load from GitHub")
@@ -256,6 +185,22 @@ def test_a_github_repository_becomes_active_only_once_it_has_loaded(page, tmp_pa
         expect(page.get_by_role("link", name="cut_plank")).to_be_visible()
     expect(page.locator(".notice.bad")).to_contain_text("acme/missing")
     expect(page.get_by_label("Repository", exact=True)).to_have_value("acme/tools")
+    remote.write("drill.py", "def bore_hole():\n    return 3\n")
+    remote.commit()
+    click(page, "Reindex")
+    expect(page.get_by_role("link", name="bore_hole")).to_be_visible()
+
+
+def test_a_load_from_a_host_that_never_answers_is_cancelled(page, web, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(github, "ORIGIN", f"git://127.0.0.1:{silent.getsockname()[1]}")
+        page.visit("code")
+        click(page, "Load from GitHub")
+        page.get_by_label("Address").fill("https://github.com/acme/slow")
+        click(page, "Load")
+        click(page.locator(".progress"), "Cancel")
+        expect(page.get_by_role("status")).to_contain_text("Cancelled")
+    assert web.get("code/status")["repositories"] == []
 
 
 def test_stored_text_stays_text_and_fits_a_narrow_screen(page, ember, project, repo, save, tmp_path):
@@ -293,15 +238,6 @@ def test_every_view_of_a_new_store_says_what_to_do_next(page):
     for view, advice in NEXT_STEPS.items():
         page.visit(view)
         expect(page.locator(".empty:visible")).to_contain_text(advice)
-
-
-def test_the_doctor_and_the_dream_log_report(page, ember):
-    ember("dream")
-    page.visit("activity/dreams")
-    expect(page.locator(".cycle")).to_have_count(1)
-    page.get_by_role("link", name="Doctor").click()
-    click(page, "Run the checks")
-    expect(page.locator(".finding.ok", has_text="Store").first).to_be_visible()
 
 
 def test_a_load_that_fails_while_another_view_is_open_is_told_on_return(page, web):

@@ -7,10 +7,14 @@ import { onSummary } from "./lib/summary.js";
 import { badge, button, definitions, select } from "./lib/ui.js";
 
 const SHORTCUTS = [
-  ["j k", "Next and previous card in the inbox"],
+  ["j k", "Next and previous card"],
   ["a", "Approve, or confirm that it still holds"],
   ["r", "Reject, or retire"],
   ["e", "Edit"],
+  ["p", "Pin or unpin"],
+  ["s", "Share with your team"],
+  ["h l b", "In a conflict, keep the older, the newer, or both"],
+  ["↵", "Say that you have read a card that changed"],
   ["o", "Open"],
   ["x X", "Select this card, or all that are shown"],
   ["u", "Undo"],

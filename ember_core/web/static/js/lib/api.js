@@ -8,9 +8,9 @@ if (linked) {
 }
 
 class ApiError extends Error {
-  constructor(message, status) {
+  constructor(message, status, changed) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, changed });
   }
 }
 
@@ -29,6 +29,6 @@ async function request(path, params, options) {
     throw new ApiError("Ember is not answering. Start it again with `ember serve`.", 0);
   });
   const body = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new ApiError(body.error, response.status);
+  if (!response.ok) throw new ApiError(body.error, response.status, body.changed);
   return body;
 }

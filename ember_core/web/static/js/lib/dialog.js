@@ -1,6 +1,8 @@
 import { fill, h } from "./dom.js";
 import { button, notice } from "./ui.js";
 
+const KEPT = "Esc does not throw away what you typed. Cancel does.";
+
 /** A modal form. It closes once `submit` succeeds; after a failure it says why and keeps what was typed. */
 export function dialog(title, body, { label, submit } = {}) {
   const problem = h("", { role: "alert" });
@@ -17,16 +19,26 @@ export function dialog(title, body, { label, submit } = {}) {
     }
     confirm.ariaBusy = null;
   };
+  let typed = false;
+  const keepTyped = (event) => {
+    if (!typed) return;
+    event.preventDefault();
+    fill(problem, notice(KEPT, "warn"));
+  };
+  // Browsers let a second Esc through a refused `cancel`, so the key itself is stopped too.
   const onkeydown = (event) => {
-    if (submit && event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    if (event.key === "Escape") keepTyped(event);
+    const saves = event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat;
+    if (submit && saves) form.requestSubmit();
   };
   const footer = h(
     "footer.actions",
     button(submit ? "Cancel" : "Close", () => element.close()),
     confirm,
   );
-  const form = h("form", { onsubmit, onkeydown }, h("h2", title), body, problem, footer);
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
+  const form = h("form", { onsubmit, oninput: () => (typed = true) }, h("h2", title), body, problem, footer);
+  const onclose = () => element.remove();
+  const element = h("dialog", { "aria-label": title, onclose, onkeydown, oncancel: keepTyped }, form);
   document.body.append(element);
   element.showModal();
 }

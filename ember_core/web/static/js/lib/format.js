@@ -7,6 +7,7 @@ const UNITS = [
   ["hour", 3600],
   ["minute", 60],
 ];
+const COMMON = /^(the|and|for|are|was|how|why|what|does|with|that|this)$/i;
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 
 export const number = (value) => value.toLocaleString("en");
@@ -36,11 +37,20 @@ export function prose(text) {
   return parts.map((part, at) => (at % 2 ? h("code", part) : part));
 }
 
+/** Text with the words of a query marked. Search finds other forms of a word, so its ending is left open. */
+export function marks(text, query = "") {
+  const words = query.match(/[\p{L}\p{N}_]{3,}|\p{Script=Han}+/gu)?.filter((word) => !COMMON.test(word));
+  if (!words?.length) return text;
+  const starts = words
+    .slice(0, 20)
+    .map((word) => word.replace(/(?<=[a-z]{4})(ies|ied|ing|ed|es|[sye])$/i, ""));
+  const pattern = new RegExp(`(?<![a-z])((?:${starts.join("|")})[a-z]*)`, "iu");
+  return text.split(pattern).map((part, at) => (at % 2 ? h("mark", part) : part));
+}
+
 /** Like `prose`, with the words of a query marked. */
-export function marked(text, query = "") {
-  const words = query.match(/[\p{L}\p{N}_]{3,}|\p{Script=Han}+/gu)?.slice(0, 20);
-  if (!words) return prose(text);
-  const pattern = new RegExp(`(?<![a-z])(${words.join("|")})`, "iu");
-  const mark = (run) => run.split(pattern).map((part, at) => (at % 2 ? h("mark", part) : part));
-  return prose(text).map((part) => (part instanceof Node ? h("code", mark(part.textContent)) : mark(part)));
+export function marked(text, query) {
+  const mark = (part) =>
+    part instanceof Node ? h("code", marks(part.textContent, query)) : marks(part, query);
+  return prose(text).map(mark);
 }

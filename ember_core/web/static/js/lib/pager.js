@@ -1,27 +1,37 @@
 import { get } from "./api.js";
-import { h } from "./dom.js";
-import { button } from "./ui.js";
+import { fill, h } from "./dom.js";
+import { counted, number } from "./format.js";
+import { place } from "./router.js";
+import { button, notice } from "./ui.js";
 
 /**
- * A list that grows by pages; resolves after the first. `element.more()` adds the next.
+ * A list that grows by pages. It resolves after the first, or after Back with as many rows as it had.
  * The server ends a page early while it scans for freshness, so this asks on until it has something to show.
+ * With `nouns`, a line above it counts the rows.
  */
-export async function pager(path, params, row, { style = "rows", wanted = () => true } = {}) {
-  const list = h(`.${style}`);
-  const next = button("Show more", () => element.more(), { style: "more", reveals: true });
-  const element = h("", list, next);
-  let after = "";
-  let loading;
-  const load = async () => {
-    let items = [];
-    while (!items.length && after !== null && wanted()) {
-      ({ items, next: after } = await get(path, { ...params, after }));
+export async function pager(path, params, row, { nouns, wanted = () => true } = {}) {
+  const lengths = (place().lengths ??= {});
+  const name = JSON.stringify([path, params]);
+  const [notes, count, list] = [h(".notes"), h("p.tally"), h(".rows")];
+  let [after, total] = ["", null];
+  const grow = async (length) => {
+    while (list.childElementCount < length && after !== null && wanted()) {
+      const page = await get(path, { ...params, after });
+      if (!after) fill(notes, page.notes?.map((note) => notice(note, "warn")) ?? []);
+      list.append(...page.items.map(row));
+      [after, total] = [page.next, page.total ?? total];
     }
-    list.append(...items.map(row));
+    const shown = (lengths[name] = list.childElementCount);
     next.hidden = after === null;
+    list.hidden = !shown;
+    fill(count, nouns && shown > 0 && tally(shown, after === null ? shown : total, nouns));
   };
-  element.more = () => (loading ??= load().finally(() => (loading = null)));
-  element.isEmpty = () => !list.childElementCount;
-  await element.more();
-  return element;
+  const next = button("Show more", () => grow(list.childElementCount + 1), { style: "more", reveals: true });
+  await grow(lengths[name] || 1);
+  return Object.assign(h("", notes, count, list, next), { isEmpty: list.hidden });
+}
+
+function tally(shown, total, nouns) {
+  if (total === null) return `${counted(shown, ...nouns)} so far; there may be more`;
+  return shown < total ? `${number(shown)} of ${counted(total, ...nouns)}` : counted(shown, ...nouns);
 }

@@ -3,9 +3,11 @@
 import { fill, h } from "./dom.js";
 import { capital, prose } from "./format.js";
 import { icon } from "./icons.js";
+import { canGoBack, href } from "./router.js";
 import { report } from "./toast.js";
 
 const TYPING_PAUSE_MS = 200;
+const loads = new Set();
 
 /**
  * A button that is off while its action runs, and reports the action's failure.
@@ -39,7 +41,13 @@ export function header(title, lead, ...actions) {
   return h("header.page-head", h("", h("h1", title), lead && h(".lead", lead)), h(".actions", actions));
 }
 
+/** Back to where the reader came from; or, if they came from outside the page, to `address`. */
 export function backLink(label, address) {
+  const onclick = (event) => {
+    event.preventDefault();
+    history.back();
+  };
+  if (canGoBack()) return h("a.back", { href: address, onclick }, icon("back"), "Back");
   return h("a.back", { href: address }, icon("back"), label);
 }
 
@@ -91,14 +99,27 @@ export function slot(load) {
   element.show = async (next) => {
     latest = next;
     element.ariaBusy = "true";
-    const content = await Promise.resolve()
-      .then(next)
-      .catch((error) => notice(error.message, "bad"));
+    const load = Promise.resolve().then(next).catch(failure);
+    loads.add(load);
+    const content = await load;
+    loads.delete(load);
     if (latest !== next) return;
     element.ariaBusy = null;
     fill(element, content);
   };
   if (load) element.show(load);
+  return element;
+}
+
+/** Resolves once every slot is filled, those inside others too. */
+export async function whenLoaded() {
+  while (loads.size) await Promise.all(loads);
+}
+
+function failure({ message, status }) {
+  const element = notice(message, "bad");
+  const isBroken = status >= 500 || /config\.toml/.test(message);
+  if (isBroken) element.append(" ", h("a", { href: href("activity/doctor") }, "Open the doctor"));
   return element;
 }
 

@@ -1,68 +1,61 @@
 // Changing memories, and taking changes back.
 
 import { post } from "../lib/api.js";
-import { counted } from "../lib/format.js";
 import { current, redraw } from "../lib/router.js";
 import { refreshSummary } from "../lib/summary.js";
 import { toast } from "../lib/toast.js";
+import { dropWaiting, inTurn } from "../lib/turns.js";
 import { button } from "../lib/ui.js";
+import { shownDiff } from "./evidence.js";
 
 const done = [];
-const ids = (memories) => memories.map((memory) => memory.id);
 
-// A step is the arguments of one request. Those that vouch for a text carry the revision that was shown.
-export const steps = {
-  add: (fields) => [["memories", { fields }]],
-  edit: ({ id, revision }, fields) => [[`memories/${id}/edit`, { revision, fields }]],
-  approve: (memories) => [
-    ["approve", { revisions: Object.fromEntries(memories.map((m) => [m.id, m.revision])) }],
-  ],
-  confirm: (memories) => memories.map(({ id, revision }) => [`memories/${id}/confirm`, { revision }]),
-  reject: (memories) => [["reject", { ids: ids(memories) }]],
-  forget: (memories) => [["forget", { ids: ids(memories) }]],
-};
+/**
+ * Send decisions, each {action, memory, fields}, as one action that can be undone. The server refuses them
+ * all if any memory is not as it was shown: the error then has their ids as `changed`.
+ * `undone` is given the memories after an undo, and returns false if the view must be drawn again.
+ */
+export async function decide(message, decisions, { undone, workspace = current().params.w } = {}) {
+  const answer = await post("decide", { choices: await Promise.all(decisions.map(choice)) }, workspace);
+  const shared = decisions.filter(({ action, memory }) => action === "share" && !memory.shared);
+  return announce(message, answer, { undone, workspace, shared: shared.map(({ memory }) => memory.id) });
+}
 
-/** Run steps as one undoable action, such as "Approved". Resolves to the memories as they now are. */
-export async function perform(verb, requests) {
-  const action = { verb, changes: [], workspace: current().params.w ?? null };
-  const memories = [];
-  const remarks = [];
-  try {
-    for (const [path, body] of requests) {
-      const answer = await post(path, body, action.workspace);
-      action.changes.push(...answer.changes);
-      memories.push(...answer.memories);
-      remarks.push(...answer.remarks);
-    }
-  } finally {
-    if (action.changes.length) done.push(action);
-    refreshSummary();
-  }
-  const undo = action.changes.length > 0 && button("Undo", undoLast, { key: "u" });
-  toast([`${verb} ${counted(memories.length, "memory", "memories")}.`, ...remarks].join(" "), {
-    action: undo,
+export async function add(fields) {
+  return announce("Saved.", await post("memories", { fields }), {
+    workspace: current().params.w,
+    shared: [],
   });
+}
+
+async function choice({ action, memory, fields = {} }) {
+  const vouchesForCode = action === "confirm" || ["content", "title", "files"].some((name) => name in fields);
+  const diff = vouchesForCode ? await shownDiff(memory) : undefined;
+  return { action, id: memory.id, state: memory.state, diff, fields };
+}
+
+function announce(message, { memories, changes, remarks }, action) {
+  const canUndo = changes.length + action.shared.length > 0;
+  if (canUndo) done.push({ ...action, changes, message });
+  toast([message, ...remarks].join(" "), { action: canUndo && button("Undo", undoLast, { key: "u" }) });
+  refreshSummary();
   return memories;
 }
 
-/** Like `perform`, and then show what is there now, which after a refusal is the text that has changed. */
-export async function performAndRedraw(verb, requests) {
-  try {
-    await perform(verb, requests);
-  } finally {
-    redraw();
-  }
-}
-
-export async function undoLast() {
-  const action = done.pop();
-  if (!action) return toast("Nothing to undo on this page. `ember undo` reaches further back.");
-  const { memories, remarks } = await post("undo", { changes: action.changes }, action.workspace).catch(
-    (error) => {
-      if (error.status !== 409) done.push(action);
+export function undoLast() {
+  return inTurn(async () => {
+    const action = done.pop();
+    if (!action) return toast("Nothing to undo on this page. `ember undo` reaches further back.");
+    const { changes, shared, workspace, message, undone } = action;
+    const { memories, remarks } = await post("undo", { changes, shared }, workspace).catch((error) => {
+      if (error.status === 0 || error.status >= 500) done.push(action);
+      dropWaiting();
       throw error;
-    },
-  );
-  toast(["Undone.", ...remarks].join(" "));
-  redraw({ restored: ids(memories) });
+    });
+    toast([`Undone: ${message}`, ...remarks].join(" "));
+    refreshSummary();
+    if (await undone?.(memories)) return;
+    dropWaiting();
+    redraw({ restored: memories.map((memory) => memory.id) });
+  });
 }

@@ -3,8 +3,10 @@ import { dialog, field } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { go } from "../lib/router.js";
 import { select } from "../lib/ui.js";
-import { perform, steps } from "./actions.js";
-import { KINDS, memoryText } from "./parts.js";
+import { add, decide } from "./actions.js";
+import { evidence } from "./evidence.js";
+import { whatChanged } from "./news.js";
+import { hasChanged, KINDS, memoryText } from "./parts.js";
 
 const SCOPES = [
   ["workspace", "This workspace"],
@@ -13,27 +15,58 @@ const SCOPES = [
 ];
 const BLANK = { content: "", kind: "fact", scope: "workspace", tags: [], anchors: [], importance: 0.5 };
 
-/** Edit a memory, or write a new one. `saved` is given the result. */
-export function openEditor(memory, saved = showNew) {
-  const { body, read } = form(memory ?? BLANK);
-  const before = read();
+/** Edit a memory, or write a new one. `saved` is given the memories that changed; `options` go to `decide`. */
+export function openEditor(memory, saved = showNew, options = {}) {
+  const place = h(".stack");
   const meanwhile = h("");
+  let { body, read } = form(valuesOf(memory ?? BLANK));
+  let before = read();
+  const edited = () => Object.fromEntries(Object.entries(read()).filter(differsFrom(before)));
+
+  // The fields that this person has not touched take the other side's values, and lists are merged.
+  const rebase = async () => {
+    const [was, mine] = [memory, edited()];
+    memory = await get(`memories/${memory.id}`);
+    const theirs = form(valuesOf(memory)).read();
+    for (const name of ["tags", "files"].filter((each) => each in mine)) {
+      mine[name] = merged(before[name], mine[name], theirs[name]);
+    }
+    ({ body, read } = form({ ...theirs, ...mine }));
+    before = theirs;
+    fill(place, body);
+    const reworded = was.revision !== memory.revision;
+    const text = reworded && h(".evidence", h("h3", "It now reads"), memoryText(memory));
+    fill(meanwhile, text, hasChanged(memory) && evidence(memory));
+    place.querySelector("textarea").focus();
+    return `Nothing was saved. ${whatChanged(was, memory)} Your edits are kept above: check them, and save again.`;
+  };
   const submit = async () => {
-    const differs = ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]);
-    const fields = Object.fromEntries(Object.entries(read()).filter(differs));
+    if (!memory) return saved(await add(edited()));
     try {
-      saved((await perform("Saved", memory ? steps.edit(memory, fields) : steps.add(fields)))[0]);
+      saved(await decide("Saved.", [{ action: "edit", memory, fields: edited() }], options));
     } catch (error) {
-      if (error.status !== 409) throw error;
-      memory = await get(`memories/${memory.id}`);
-      fill(meanwhile, h(".evidence", h("h3", "It now reads"), memoryText(memory)));
-      throw new Error("This memory changed while you were editing. Save again to keep your version.");
+      throw error.changed ? new Error(await rebase()) : error;
     }
   };
-  dialog(memory ? "Edit memory" : "New memory", [body, meanwhile], { label: "Save", submit });
+  dialog(memory ? "Edit memory" : "New memory", [fill(place, body), meanwhile], { label: "Save", submit });
 }
 
-function showNew(memory) {
+const differsFrom =
+  (other) =>
+  ([name, value]) =>
+    JSON.stringify(value) !== JSON.stringify(other[name]);
+
+function merged(base, mine, theirs) {
+  const removed = base.filter((each) => !mine.includes(each));
+  const added = mine.filter((each) => !base.includes(each));
+  return [...new Set([...theirs.filter((each) => !removed.includes(each)), ...added])];
+}
+
+function valuesOf(memory) {
+  return { ...memory, files: memory.anchors, expires_at: memory.expires_at?.slice(0, 10) };
+}
+
+function showNew([memory]) {
   go(`memories/${memory.id}`, { conflicts: memory.similar.map((other) => other.id).join(",") });
 }
 
@@ -45,9 +78,9 @@ function form(memory) {
   const title = text(memory.title);
   const kind = select("Kind", KINDS, memory.kind);
   const scope = select("Scope", SCOPES, memory.scope);
-  const files = text(memory.anchors.join(", "), "src/cart.py, src/tax.py::rate_for");
+  const files = text(memory.files.join(", "), "src/cart.py, src/tax.py::rate_for");
   const tags = text(memory.tags.join(", "));
-  const expires = text(memory.expires_at?.slice(0, 10), "never, 30d or a date");
+  const expires = text(memory.expires_at, "never, 30d or a date");
   const importance = h("input", { type: "range", min: 0, max: 1, step: 0.05, value: memory.importance });
   const pinned = h("input", { type: "checkbox", checked: memory.pinned });
   const list = (input) =>

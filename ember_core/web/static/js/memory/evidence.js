@@ -11,6 +11,8 @@ import { fileChip, hasChanged, memoryLink } from "./parts.js";
 const FILES_SHOWN = 8;
 const DIFF_STYLES = { "+": "added", "-": "removed", "@": "hunk" };
 
+const diffs = new WeakMap();
+
 // An import can put anything in `details`.
 const listOf = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);
 
@@ -22,10 +24,20 @@ export function evidence(memory) {
     listOf(quotes).map(quotation),
     memory.replaces && replaced(memory),
     memory.kind === "handoff" && gitWork(memory),
-    hasChanged(memory) && slot(async () => (await get(`memories/${memory.id}/changes`)).map(change)),
+    hasChanged(memory) && diff(memory),
   ];
   const element = h(".evidence", parts);
   return element.hasChildNodes() ? element : null;
+}
+
+function diff(memory) {
+  diffs.set(memory, get(`memories/${memory.id}/diff`));
+  return slot(async () => (await diffs.get(memory)).changes.map(change));
+}
+
+/** The state of the diff that was drawn for a memory, if one was. */
+export async function shownDiff(memory) {
+  return (await diffs.get(memory)?.catch(() => null))?.state;
 }
 
 function quotation({ quote, session, turn, memory }) {

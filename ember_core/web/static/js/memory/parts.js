@@ -18,7 +18,12 @@ const LABELLED_LINE = /^([A-Z][a-z ]{2,14}): (.+)$/;
 export const hasChanged = (memory) => ["stale", "drifted"].includes(memory.freshness);
 export const origin = (memory) => ORIGINS[memory.source] ?? memory.agent ?? memory.source;
 export const kindLabel = (kind) => h(`span.kind.${kind}`, kind);
-export const fileChip = (path) => h("span.chip", icon("file"), h("span", path));
+
+/** It leads to the memories about that file. */
+export function fileChip(anchor) {
+  const [file] = anchor.split("::");
+  return h("a.chip", { href: href("memories", { file }) }, icon("file"), h("span", anchor));
+}
 
 export function memoryLink(id, ...content) {
   return h("a", { href: href(`memories/${id}`) }, content.length ? content : h("span.mono", short(id)));
@@ -30,6 +35,7 @@ export function badges(memory, usual = "active") {
   return [
     memory.pinned && h("span.badge.pinned", icon("pin"), "pinned"),
     status !== usual && badge(status),
+    status === "active" && !memory.reviewed_at && badge("unreviewed"),
     freshness in MEANINGS && h(`span.badge.${freshness}`, { title: MEANINGS[freshness] }, freshness),
     scope !== "workspace" && badge(scope === "global" ? "every workspace" : `only on ${memory.branch}`, ""),
     expires && h("span.badge", new Date(expires) > Date.now() ? "expires " : "expired ", ago(expires)),

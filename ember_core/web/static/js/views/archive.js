@@ -4,8 +4,8 @@ import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ago, counted, marked, short } from "../lib/format.js";
 import { pager } from "../lib/pager.js";
-import { current, href, remember } from "../lib/router.js";
-import { badge, empty, facts, header, searchBox, select, slot } from "../lib/ui.js";
+import { current, href, place, remember } from "../lib/router.js";
+import { badge, button, empty, facts, header, searchBox, select, slot } from "../lib/ui.js";
 import { sessionPage } from "./session.js";
 
 const ROLES = [["", "Any speaker"], "user", "assistant", "command", "error", "note"];
@@ -15,6 +15,8 @@ const PERIODS = [
   ["30d", "Last month"],
   ["1y", "Last year"],
 ];
+const STEP = 40;
+const MOST = 200;
 const NOTHING_YET =
   "Sessions are archived as they end. `ember import-history` brings in those you have had already.";
 
@@ -42,18 +44,34 @@ export function archive({ params }) {
 
 async function list() {
   const { q, role, since } = current().params;
-  if (q) {
-    const hits = await get("archive/search", { q, role, since });
-    const rows = h(
+  if (q) return found({ q, role, since });
+  const rows = await pager("archive/sessions", { since }, sessionRow, { nouns: ["session"] });
+  return rows.isEmpty ? empty("archive", "No sessions here", NOTHING_YET) : rows;
+}
+
+/** A search ranks every turn, so it has no last match: it shows the best, and more on request. */
+async function found(search) {
+  const lengths = (place().lengths ??= {});
+  const name = JSON.stringify(search);
+  const limit = lengths[name] ?? STEP;
+  const hits = await get("archive/search", { ...search, limit });
+  if (!hits.length) return empty("search", "Nothing matches", "Try other words, any speaker or any time.");
+  const showMore = async () => {
+    lengths[name] = limit + STEP;
+    element.replaceWith(await found(search));
+  };
+  const isCut = hits.length === limit;
+  const narrow = limit >= MOST && ". To see others, choose a speaker or a period";
+  const element = h(
+    "",
+    h("p.tally", isCut ? [`The best ${limit} turns`, narrow] : counted(hits.length, "turn")),
+    h(
       ".rows",
-      hits.map((hit) => hitRow(hit, { q, role, since })),
-    );
-    return hits.length
-      ? rows
-      : empty("search", "Nothing matches", "Try other words, any speaker or any time.");
-  }
-  const rows = await pager("archive/sessions", { since }, sessionRow);
-  return rows.isEmpty() ? empty("archive", "No sessions here", NOTHING_YET) : rows;
+      hits.map((hit) => hitRow(hit, search)),
+    ),
+    isCut && limit < MOST && button("Show more", showMore, { style: "more", reveals: true }),
+  );
+  return element;
 }
 
 function sessionRow({ session, title, type, agent, turns, ended }) {

@@ -2,51 +2,42 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { ago, capital, short } from "../lib/format.js";
+import { ago, counted, short } from "../lib/format.js";
 import { bindKeys } from "../lib/keys.js";
 import { href, redraw } from "../lib/router.js";
+import { inTurn } from "../lib/turns.js";
 import { backLink, button, definitions, facts, notice, panel, slot } from "../lib/ui.js";
-import { performAndRedraw, steps } from "../memory/actions.js";
+import { decide } from "../memory/actions.js";
+import { approve, confirm, edit, forget, pin, reject, share } from "../memory/choices.js";
 import { openEditor } from "../memory/editor.js";
 import { evidence } from "../memory/evidence.js";
 import { graph } from "../memory/graph.js";
+import { whatChanged } from "../memory/news.js";
 import { badges, fileChip, hasChanged, kindLabel, memoryLink, memoryText, origin } from "../memory/parts.js";
 
 const HISTORY_SHOWN = 30;
 const ACTORS = { user: "you", agent: "an agent", hook: "a hook", dream: "dream cycle" };
-const PAST = {
-  remember: "saved",
-  handoff: "drafted",
-  approve: "approved",
-  reject: "rejected",
-  edit: "edited",
-  confirm: "confirmed",
-  forget: "forgotten",
-  supersede: "superseded",
-  expire: "expired",
-  import: "imported",
-};
-const BOOKKEEPING = ["updated_at", "reviewed_at", "created_at", "commit_sha", "details", "status"];
 
-export function memoryPage({ path, params, signal }, back) {
+export function memoryPage({ path, params, detail, signal }) {
   return [
-    backLink("Memories", back),
+    backLink("Memories", href("memories")),
     slot(async () => {
       const memory = await get(`memories/${encodeURIComponent(path[0])}`);
-      const edit = () => openEditor(memory, () => redraw());
-      bindKeys({ e: edit }, signal);
-      return page(memory, edit, params.conflicts);
+      bindKeys({ e: () => openEditor(memory, () => redraw()) }, signal);
+      const refused =
+        detail.refused && notice(`Nothing was done. ${whatChanged(detail.refused, memory)}`, "warn");
+      return page(memory, [refused, params.conflicts && similar(params.conflicts.split(","))]);
     }),
   ];
 }
 
-function page(memory, edit, conflicts) {
+function page(memory, warnings) {
   const claim = h(
     ".claim",
     h("header", kindLabel(memory.kind), badges(memory)),
     memoryText(memory),
     memory.anchors.length > 0 && h(".chips", memory.anchors.map(fileChip)),
-    h("footer.actions", actions(memory, edit)),
+    h("footer.actions", actions(memory)),
   );
   const unlinked = h(
     "p.muted",
@@ -58,7 +49,7 @@ function page(memory, edit, conflicts) {
     ".columns",
     h(
       ".stack",
-      conflicts && similar(conflicts.split(",")),
+      warnings,
       h("article.card.single", claim, evidence(memory)),
       panel("Links", memory.links.length ? graph(memory) : unlinked),
     ),
@@ -72,26 +63,26 @@ function similar(ids) {
   return warning;
 }
 
-function actions(memory, edit) {
-  const act = (label, done, step, style) =>
-    button(label, () => performAndRedraw(done, steps[step]([memory])), { style });
-  if (memory.status === "pending") {
-    return [
-      act("Approve", "Approved", "approve", "primary"),
-      button("Edit", edit),
-      act("Reject", "Rejected", "reject"),
-    ];
-  }
-  if (memory.status !== "active") return act("Restore", "Restored", "approve", "primary");
-  const pin = () =>
-    performAndRedraw(memory.pinned ? "Unpinned" : "Pinned", steps.edit(memory, { pinned: !memory.pinned }));
-  return [
-    hasChanged(memory) && act("Confirm", "Confirmed", "confirm", "primary"),
-    !hasChanged(memory) && !memory.reviewed_at && act("Approve", "Approved", "approve", "primary"),
-    button("Edit", edit, { icon: "pencil" }),
-    button(memory.pinned ? "Unpin" : "Pin", pin, { icon: "pin" }),
-    act("Forget", "Forgot", "forget", "danger"),
-  ];
+function choices(memory) {
+  if (memory.status === "pending") return [approve(), edit(), share(memory), reject()];
+  if (memory.status !== "active") return [approve("Restore", "Restored")];
+  const vouch = hasChanged(memory) ? confirm : !memory.reviewed_at && approve();
+  return [vouch, edit(), pin(memory), share(memory), { ...forget(), style: "danger" }];
+}
+
+function actions(memory) {
+  const act = async ({ edits, done, decisions }) => {
+    if (edits) return openEditor(memory, () => redraw());
+    try {
+      await decide(`${done} 1 memory.`, decisions(memory));
+      redraw();
+    } catch (error) {
+      if (!error.changed) throw error;
+      redraw({ refused: memory });
+    }
+  };
+  const offer = (choice) => button(choice.label, () => inTurn(() => act(choice)), { style: choice.style });
+  return choices(memory).filter(Boolean).map(offer);
 }
 
 function record(memory) {
@@ -117,16 +108,10 @@ function record(memory) {
 }
 
 function timeline(history) {
-  const entry = ({ action, actor, time, fields, status, undone }) => {
-    const what =
-      fields.length && status && action !== "undo" && status !== "active" ? status : (PAST[action] ?? action);
-    const changed = action === "edit" && fields.filter((name) => !BOOKKEEPING.includes(name)).join(", ");
-    const title = capital(action === "supersede" && !fields.length ? "saved" : what);
-    return h(
-      `li.${undone ? "undone" : ""}`,
-      h("span", title, changed && ` ${changed}`),
-      facts(ACTORS[actor] ?? actor, ago(time)),
-    );
-  };
-  return h("ol.timeline", history.slice(-HISTORY_SHOWN).reverse().map(entry));
+  const entry = ({ name, actor, time, undone }) =>
+    h(`li.${undone ? "undone" : ""}`, h("span", name), facts(ACTORS[actor] ?? actor, ago(time)));
+  const [newest, earlier] = [history.slice(-HISTORY_SHOWN), history.slice(0, -HISTORY_SHOWN)];
+  const list = (steps) => h("ol.timeline", steps.toReversed().map(entry));
+  const summary = h("summary", counted(earlier.length, "earlier step"));
+  return [list(newest), earlier.length > 0 && h("details", summary, list(earlier))];
 }

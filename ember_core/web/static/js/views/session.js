@@ -2,12 +2,15 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { ago, counted, marked, short } from "../lib/format.js";
+import { ago, counted, marks, short } from "../lib/format.js";
+import { markdown } from "../lib/markdown.js";
 import { href } from "../lib/router.js";
 import { backLink, badge, button, facts, header, slot } from "../lib/ui.js";
 
 const BEFORE = 10;
 const STEP = 40;
+const MOST_MARKS = 500;
+const NEAR_PX = 30;
 
 export function sessionPage({ session, turn, q, role, since }) {
   return [
@@ -40,7 +43,7 @@ async function reader(session, target, query) {
   const later = button("Show later turns", showLater, { style: "more", reveals: true });
   earlier.hidden = first === 0 || opened.items.length >= opened.turns;
   later.hidden = opened.items.length < STEP;
-  setTimeout(() => turns.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));
+  setTimeout(() => showHit(turns.querySelector("[aria-current]")));
   const about = facts(
     opened.agent,
     counted(opened.turns, "turn"),
@@ -50,13 +53,26 @@ async function reader(session, target, query) {
   return [header(opened.title || "Session", about), earlier, turns, later];
 }
 
-function turnBlock({ turn, role, text, time, exit_code: exitCode }, isTarget, query) {
-  const literal = role === "command" || role === "error";
+/** Scroll to where the most different words of the query stand together. */
+function showHit(turn) {
+  const found = [...(turn?.querySelectorAll("mark") ?? [])].slice(0, MOST_MARKS).map((mark) => {
+    return { mark, word: mark.textContent.slice(0, 4).toLowerCase(), top: mark.getBoundingClientRect().top };
+  });
+  const variety = ({ top }) =>
+    new Set(found.filter((each) => Math.abs(each.top - top) < NEAR_PX).map((each) => each.word)).size;
+  const varieties = found.map(variety);
+  const best = found[varieties.indexOf(Math.max(...varieties))];
+  if (best) best.mark.scrollIntoView({ block: "center" });
+  else turn?.scrollIntoView({ block: "start" });
+}
+
+function turnBlock({ turn, role, text, markdown: tree, time, exit_code: exitCode }, isTarget, query) {
+  const words = isTarget ? query : "";
   return h(
     `article.turn.${role}`,
     { "aria-current": isTarget && "true" },
     h("header", { title: `Turn ${turn}, ${new Date(time).toLocaleString()}` }, h(`span.kind.${role}`, role)),
-    h(".text", literal ? h("pre", text) : h("p", marked(text, isTarget ? query : ""))),
+    tree ? h(".text.markdown", markdown(tree, words)) : h(".text", h("pre", marks(text, words))),
     role === "command" && exitCode > 0 && badge(`exit ${exitCode}`, "stale"),
   );
 }

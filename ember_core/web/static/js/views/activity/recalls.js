@@ -1,4 +1,4 @@
-// What was injected for which prompt, and what was withheld.
+// What each prompt was given, what was withheld, and why one got nothing.
 
 import { get } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -15,14 +15,22 @@ const STARTS = {
   compact: "After a compaction",
   clear: "After /clear",
 };
-const NOTHING_YET = "Each injection is listed here, with its prompt. `ember install-hooks` switches them on.";
+const WHY = {
+  start: " in the briefing",
+  prompt: " that matched the prompt",
+  tool: " about what the agent touched",
+  mcp: " that the agent asked for",
+};
+const LINES_SHOWN = 5;
+const NOTHING_YET =
+  "Each prompt is listed here, with what it was given and why. `ember setup` connects your agents.";
 
 export async function recalls() {
   const [days, log] = await Promise.all([
     get("served/days", { utc_offset: new Date().getTimezoneOffset() / -60 }),
     pager("served", {}, entry),
   ]);
-  return log.isEmpty()
+  return log.isEmpty
     ? empty("activity", "Nothing has been recalled yet", NOTHING_YET)
     : h(".stack", chart(days), log);
 }
@@ -56,21 +64,47 @@ function chart(days) {
   );
 }
 
-function entry({ hook, trigger, memories, withheld, agent, session, time, bytes }) {
-  const line =
-    (style) =>
-    ({ id, content }) =>
-      h(`li.${style}`, style === "withheld" && badge("withheld", "stale"), memoryLink(id, prose(content)));
+function entry(served) {
+  const { hook, trigger, memories, withheld, miss, text, agent, session, time, bytes } = served;
   const title = hook === "start" ? (STARTS[trigger] ?? STARTS.startup) : trigger;
   const inArchive = h("a.mono", { href: href("archive", { session }) }, short(session));
+  const held = ({ id, content }) =>
+    h("li.withheld", badge("withheld", "stale"), memoryLink(id, prose(content)));
+  const lines = [...memories.map((memory) => injected(memory, text)), ...withheld.map(held)];
+  const hidden = lines.length - LINES_SHOWN;
   return h(
     ".row.memory",
     h("span.kind", HOOKS[hook] ?? hook),
     h(
       "",
       h("p.trigger", title),
-      h("ul.served", memories.map(line("injected")), withheld.map(line("withheld"))),
-      facts(agent, ago(time), inArchive, counted(bytes, "byte")),
+      h("p.reason", miss ? ["Nothing was given. ", prose(miss.reason)] : outcome(served)),
+      h("ul.served", lines.slice(0, LINES_SHOWN), miss?.nearest && nearest(miss)),
+      hidden > 0 &&
+        h("details", h("summary.tally", `${hidden} more`), h("ul.served", lines.slice(LINES_SHOWN))),
+      text && h("details", h("summary.tally", "Exactly as it was injected"), h("pre.sent", text)),
+      facts(agent, ago(time), inArchive, bytes > 0 && counted(bytes, "byte")),
     ),
   );
+}
+
+function outcome({ hook, memories, withheld }) {
+  const given =
+    memories.length > 0 && `Gave ${counted(memories.length, "memory", "memories")}${WHY[hook] ?? ""}.`;
+  return [given, withheld.length > 0 && `Withheld ${withheld.length} as outdated.`].filter(Boolean).join(" ");
+}
+
+/** The memory's own line of the injected text. Where that was not kept, its present text stands in, and says so. */
+function injected({ id, content }, text) {
+  const lines = text.split("\n");
+  const at = lines.findIndex((line) => line.startsWith(`- [${short(id)}`));
+  if (at < 0) return h("li.injected", memoryLink(id, prose(content)), h("span.place", "as it reads now"));
+  const end = lines.findIndex((line, number) => number > at && !line.startsWith(" "));
+  const said = lines.slice(at, end < 0 ? undefined : end).join(" ");
+  return h("li.injected", memoryLink(id, prose(said.replace(/^- \[[^\]]*\] */, ""))));
+}
+
+function nearest({ nearest: { id, content }, match }) {
+  const share = h("span.place", `${Math.round(match * 100)}% match`);
+  return h("li.nearest", badge("nearest", ""), memoryLink(id, prose(content)), share);
 }

@@ -64,6 +64,6 @@ async function file(path, line, end, node = {}) {
     "article.hit",
     h("header", h("strong.mono", path), h("span.muted", counted(result.total_lines, "line"))),
     about && h("p.summary", prose(about)),
-    sourceBlock(result, { marked: [line, end || line], step: LINES }),
+    sourceBlock(result, { isMarked: (number) => number >= line && number <= (end || line), step: LINES }),
   );
 }

@@ -1,7 +1,7 @@
 import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { ago, counted } from "../../lib/format.js";
-import { go } from "../../lib/router.js";
+import { current, go } from "../../lib/router.js";
 import { badge, button, empty, facts, header, select, slot, tabs } from "../../lib/ui.js";
 import { files } from "./files.js";
 import { Indexing } from "./indexing.js";
@@ -39,9 +39,9 @@ export function code({ path, params, signal }) {
   const load = async () => {
     await describe();
     const start = button("Index this repository", () => indexing.start(), { style: "primary" });
-    return missing ? empty("code", "This code has no index", UNINDEXED, start) : view(params);
+    return missing ? empty("code", "This code has no index", UNINDEXED, start) : view(current().params);
   };
-  const indexing = new Indexing(params.repo, signal, () => (missing ? body.show(load) : describe()));
+  const indexing = new Indexing(params.repo, signal, () => body.show(load));
   const github = button("Load from GitHub", () => indexing.askForUrl(), { icon: "plus" });
   const reindex = button("Reindex", () => indexing.start(), { icon: "refresh" });
   fill(controls, params.repo && chooser([{ name: params.repo }], params.repo, active), github);

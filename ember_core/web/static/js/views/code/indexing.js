@@ -6,10 +6,10 @@ import { fill, h } from "../../lib/dom.js";
 import { counted, number } from "../../lib/format.js";
 import { go } from "../../lib/router.js";
 import { report, toast } from "../../lib/toast.js";
-import { notice } from "../../lib/ui.js";
+import { button, notice } from "../../lib/ui.js";
 
 const POLL_MS = 400;
-const STAGES = { clone: "Cloning", files: "Reading files", vectors: "Embedding" };
+const STAGES = { clone: "Fetching", files: "Reading files", vectors: "Embedding" };
 let endUnseen = false; // a job may end while another view is open
 
 export class Indexing {
@@ -50,10 +50,19 @@ export class Indexing {
   async #follow(job) {
     if (this.#following) return;
     this.#following = endUnseen = true;
+    const progress = h("");
+    fill(
+      this.element,
+      h(
+        ".progress",
+        progress,
+        button("Cancel", () => post("code/job/cancel")),
+      ),
+    );
     let searchable = false;
     try {
       for (; job.state === "running"; job = await get("code/job")) {
-        fill(this.element, bar(job));
+        fill(progress, bar(job));
         if (job.stage === "vectors" && !searchable) {
           searchable = true; // by keyword, long before the embedding ends
           report(this.#updated);
@@ -67,17 +76,26 @@ export class Indexing {
       this.#following = false;
       fill(this.element, job.state === "failed" && notice(job.error, "bad"));
     }
-    if (job.state !== "done") return;
-    const { files, changed } = job.result;
-    toast(`Indexed ${counted(files, "file")}${changed < files ? `; ${number(changed)} had changed` : ""}.`);
+    if (job.state === "failed" || job.state === "idle") return;
+    toast(job.state === "done" ? outcome(job.result) : "Cancelled.");
     if (job.loaded && job.loaded !== this.#repo) go("code/map", { repo: job.loaded });
     else await this.#updated();
   }
 }
 
+function outcome({ files, changed, removed }) {
+  const news = [
+    changed > 0 && `${number(changed)} new or changed`,
+    removed > 0 && `${number(removed)} removed`,
+  ];
+  const told =
+    changed === files && !removed ? "" : `: ${news.filter(Boolean).join(", ") || "all up to date"}`;
+  return `Indexed ${counted(files, "file")}${told}.`;
+}
+
 function bar({ stage, done, total }) {
   return h(
-    "label.progress",
+    "label",
     h("span", STAGES[stage] ?? stage),
     h("progress", total ? { max: total, value: done } : {}),
     total > 0 && h("span.muted", `${number(done)} of ${number(total)}`),

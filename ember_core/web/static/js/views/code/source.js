@@ -4,10 +4,11 @@ import { h } from "../../lib/dom.js";
 import { button } from "../../lib/ui.js";
 import { getCode } from "./repository.js";
 
-/** `source` has path, start_line, end_line and lines; `marked` is a [first, last] range to stand out. */
-export function sourceBlock(source, { marked = [], step = 20 } = {}) {
+/** `source` has path, start_line, end_line and lines; those that `isMarked` picks by number stand out. */
+export function sourceBlock(source, { isMarked, step = 20 } = {}) {
   let { start_line: first, end_line: last } = source;
-  const draw = ({ start_line: start, lines }) => lines.map((runs, at) => line(runs, start + at, marked));
+  const draw = ({ start_line: start, lines }) =>
+    lines.map((runs, at) => line(runs, start + at, isMarked(start + at)));
   const read = async (from, to) =>
     (await getCode("source", { path: source.path, first: from, last: to })).result;
   const lines = h("", draw(source));
@@ -30,8 +31,8 @@ export function sourceBlock(source, { marked = [], step = 20 } = {}) {
   return h(".source", above, h("pre", { tabindex: 0 }, lines), below);
 }
 
-function line(runs, number, [first, last]) {
-  const style = number >= first && number <= last ? "marked" : "";
+function line(runs, number, marked) {
+  const style = marked ? "marked" : "";
   return h(
     `.line.${style}`,
     { "data-number": number },

@@ -1,48 +1,46 @@
-// Pairs that the dream cycle took for repeats or contradictions.
+// Pairs of memories that seem to repeat or contradict each other.
 
-import { get, post } from "../../lib/api.js";
+import { get } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { capital } from "../../lib/format.js";
-import { redraw } from "../../lib/router.js";
-import { badge, button, empty, facts, slot } from "../../lib/ui.js";
-import { performAndRedraw, steps } from "../../memory/actions.js";
-import { memoryLink, memoryText } from "../../memory/parts.js";
+import { badge } from "../../lib/ui.js";
+import { badges, memoryText, provenance } from "../../memory/parts.js";
 
-export const CONFLICTS = { name: "conflicts", title: "Conflicts" };
+const keepOnly = (key, side) => ({
+  key,
+  label: "Keep only this",
+  message: `Kept the ${side ? "newer" : "older"} memory, and retired the other.`,
+  decisions: (...pair) => pair.map((memory, at) => ({ action: at === side ? "leave" : "forget", memory })),
+});
+const KEEP_BOTH = {
+  key: "b",
+  label: "Keep both",
+  message: "Kept both memories.",
+  leaves: true,
+  decisions: (...pair) => pair.map((memory) => ({ action: "keep-both", memory })),
+};
 
-export function conflicts({ alone }) {
-  return slot(async () => {
-    const flags = await get("flags");
-    const title = h("h2", CONFLICTS.title, h("small", "Both are in use until you choose"));
-    if (flags.length) return h("section.queue", title, h(".cards", flags.map(pair)));
-    return (
-      alone &&
-      empty(
-        "check",
-        "No conflicts",
-        "The dream cycle lists memories here that repeat or contradict each other.",
-      )
-    );
-  });
-}
+export const CONFLICTS = {
+  name: "conflicts",
+  title: "Conflicts",
+  meaning: "Both are in use until you choose",
+  style: "conflict",
+  page: (after) => get("conflicts", { after }),
+  holds: (...pair) => pair.every(({ status }) => status === "active"),
+  choices: () => [keepOnly("h", 0), keepOnly("l", 1), KEEP_BOTH],
+  draw,
+};
 
-function pair({ kind, reason, memories }) {
-  const side = (memory, at) => {
-    const keep = () => performAndRedraw("Retired", steps.forget([memories[1 - at]]));
-    return h(
+function draw({ item: { kind, reason }, memories, buttons }) {
+  const side = (memory, at) =>
+    h(
       ".side",
-      facts(at ? "Newer" : "Older", memoryLink(memory.id)),
+      h("header", h("strong", at ? "Newer" : "Older"), badges(memory), provenance(memory)),
       memoryText(memory),
-      button("Keep only this", keep),
+      h(".choices", buttons[at]),
     );
-  };
-  const keepBoth = async () => {
-    await post("flags/dismiss", { ids: memories.map((memory) => memory.id) });
-    redraw();
-  };
-  return h(
-    "article.conflict",
-    h("header", badge(kind, "warn"), h("span.muted", capital(reason)), button("Keep both", keepBoth)),
+  return [
+    h("header", badge(kind, "warn"), h("span.muted", capital(reason)), h(".choices", buttons[2])),
     memories.map(side),
-  );
+  ];
 }

@@ -1,52 +1,54 @@
+import { Deck } from "../../deck/deck.js";
 import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { href, redraw } from "../../lib/router.js";
 import { onSummary } from "../../lib/summary.js";
-import { toast } from "../../lib/toast.js";
-import { button, header, notice, tabs } from "../../lib/ui.js";
-import { QUEUES } from "./card.js";
-import { conflicts, CONFLICTS } from "./conflicts.js";
-import { Review } from "./review.js";
+import { button, empty, header, notice, slot, tabs } from "../../lib/ui.js";
+import { QUEUES } from "./queues.js";
 
-const TABS = [...QUEUES, CONFLICTS];
 const NO_FOLDER =
-  "This workspace has no folder on this machine, so all of its code looks deleted. " +
+  "This workspace has no folder on this machine, so its memories cannot be checked against the code. " +
   "Run `ember serve` in a clone of it before you retire anything.";
+const ALL_CLEAR =
+  "Unfinished work, proposals and conflicts appear here, and so do memories whose code has changed. " +
+  "If none ever do, run `ember doctor`.";
 
 export function inbox(route) {
-  const only = TABS.find((tab) => tab.name === route.path[0]);
-  const counts = Object.fromEntries(TABS.map((tab) => [tab.name, h("span.count")]));
-  onSummary((summary) => summary && showCounts(counts, summary.waiting), route.signal);
-  const warning = h("");
-  onSummary(
-    (summary) => fill(warning, summary?.has_folder === false && notice(NO_FOLDER, "warn")),
-    route.signal,
+  const only = QUEUES.find((queue) => queue.name === route.path[0]);
+  const counts = Object.fromEntries(QUEUES.map(({ name }) => [name, h("span.count")]));
+  const entries = QUEUES.map(({ name, title }) => [name, href(`inbox/${name}`), title, counts[name]]);
+  const warning = h(".notes");
+  const deck = new Deck(only ? [only] : QUEUES, route);
+  const arrived = h(
+    ".arrived",
+    { hidden: true },
+    button("Show what has come in", () => redraw()),
   );
-  watchForNews(route.signal);
-  const entries = TABS.map(({ name, title }) => [name, href(`inbox/${name}`), title, counts[name]]);
+  const clear = only
+    ? empty("check", `Nothing under ${only.title}`, "The other tabs show how much waits there.")
+    : empty("check", "Nothing to review", ALL_CLEAR);
+  const body = slot(async () => {
+    await deck.open(route.detail.restored);
+    const piles = deck.piles.map((pile) => pile.element);
+    return h(".inbox", piles, h(".all-clear", clear), deck.bulk);
+  });
+  onSummary((summary) => {
+    if (!summary) return;
+    showCounts(counts, summary.waiting);
+    fill(warning, !summary.has_folder && notice(NO_FOLDER, "warn"));
+    // Cards never move under someone who is about to press a key, so what is new is only offered.
+    arrived.hidden = Boolean(body.ariaBusy) || !deck.piles.some((pile) => lacksSome(pile, summary.waiting));
+  }, route.signal);
   return [
-    header("Inbox", "Decide what your agents remember. Drafts and proposals wait here until you do."),
+    header("Inbox", "What needs your decision. Nothing here is urgent.", arrived),
     warning,
     tabs([["all", href("inbox"), "All"], ...entries], only?.name ?? "all"),
-    only !== CONFLICTS && new Review(only ? [only] : QUEUES, route).element,
-    (!only || only === CONFLICTS) && conflicts({ alone: Boolean(only) }),
+    body,
   ];
 }
 
-/** On coming back to the window, offer what has arrived. Cards never move under someone about to press a key. */
-function watchForNews(signal) {
-  let known;
-  let returned = false;
-  addEventListener("focus", () => (returned = true), { signal });
-  onSummary((summary) => {
-    const waiting = summary && JSON.stringify(summary.waiting);
-    const isNews = returned && known && waiting && waiting !== known;
-    [known, returned] = [waiting, false];
-    if (!isNews) return;
-    if (document.querySelector(".card"))
-      toast("The inbox has changed.", { action: button("Refresh", () => redraw()) });
-    else redraw();
-  }, signal);
+function lacksSome(pile, waiting) {
+  return !pile.hasMore && waiting[pile.section.name] > pile.cards.filter((card) => card.isShown).length;
 }
 
 function showCounts(places, waiting) {
