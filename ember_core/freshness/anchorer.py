@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ember_core.freshness.cache import Cache
-from ember_core.freshness.files import Files, has_controls, is_git_data
+from ember_core.freshness.files import Files, has_controls, is_git_data, path_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ class Anchorer:
 
     def anchor(self, text: str, files: Iterable[str] = ()) -> list[Anchor]:
         """Anchors for the `files` given with a memory, and for the paths in its text."""
-        return self._narrowing().anchor(text, files)
+        specs = list(files)  # most memories name no file, and need no parser
+        return self._narrowing().anchor(text, specs) if specs or path_words(text) else []
 
     def whole_files(self, paths: Iterable[str]) -> list[Anchor]:
         """Anchors for a handoff's changed files, deleted ones included. Nothing is parsed."""

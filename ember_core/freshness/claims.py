@@ -125,10 +125,8 @@ def listed(found: Found) -> list[Evidence]:
     return [each for each in distinct if "".join(each).isprintable()][:MAX_EVIDENCE]
 
 
-def first_failure(evidence: Iterable[Evidence], facts: Facts) -> str | None:
-    """In words, what no longer holds; None if everything does."""
-    failed = [each for each in evidence if not _holds(each, facts)]
-    return _describe(max(failed, key=lambda each: each.holder.endswith("=")), facts) if failed else None
+def failing(evidence: Iterable[Evidence], facts: Facts) -> list[Evidence]:
+    return [each for each in evidence if not _holds(each, facts)]
 
 
 def _holds(evidence: Evidence, facts: Facts) -> bool:
@@ -143,7 +141,8 @@ def _holds(evidence: Evidence, facts: Facts) -> bool:
     return holder in facts.holders[text] or (kind == "value" and holder not in facts.values)
 
 
-def _describe(evidence: Evidence, facts: Facts) -> str:
+def describe(evidence: Evidence, facts: Facts) -> str:
+    """In words, how some evidence fails."""
     kind, text, holder = evidence
     if kind == "call":
         return f"it no longer calls {text}"

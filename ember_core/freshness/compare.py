@@ -2,28 +2,45 @@
 
 from __future__ import annotations
 
-from ember_core.freshness.anchors import BROKEN, CHANGED, GONE, HOLDS, MIN_LIKENESS, SAME, Anchor
-from ember_core.freshness.claims import Evidence, first_failure
+from typing import TYPE_CHECKING
+
+from ember_core.freshness.anchors import BROKEN, CHANGED, GONE, HOLDS, LOST, MIN_LIKENESS, REWRITTEN, SAME
+from ember_core.freshness.claims import Evidence, describe, failing
 from ember_core.freshness.document import Document
 from ember_core.freshness.scope import Scope, Source
 
+if TYPE_CHECKING:
+    from ember_core.freshness.anchors import Anchor, State
 
-def compare(anchor: Anchor, source: Source) -> tuple[str, str]:
-    """The state of a finding, and its detail."""
+
+MAX_SMALL_LINES = 40
+
+
+def compare(anchor: Anchor, source: Source) -> tuple[State, str, str]:
+    """The state of a finding, its detail and its quote."""
     if source.hash == anchor["hash"]:
-        return SAME, ""
+        return SAME, "", ""
     if (scope := scope_of(anchor, source)) is None:
-        return GONE, "the file has syntax errors" if source.has_errors else ""
+        return (CHANGED, "the file has syntax errors", "") if source.has_errors else (GONE, "", "")
     if "run" in anchor:
         same = len(places_of(anchor, scope)) >= anchor["run"][2]
     else:
         same = narrowed(anchor, source, scope).fingerprint == anchor.get("fingerprint")
     if same:
-        return SAME, ""
+        return SAME, "", ""
     if not (evidence := evidence_of(anchor)):
-        return CHANGED, ""
-    failure = first_failure(evidence, scope.facts) and first_failure(evidence, scope.wider_facts)
-    return (BROKEN, failure) if failure else (HOLDS, "")
+        return REWRITTEN if _lines_in(anchor, source, scope) <= MAX_SMALL_LINES else CHANGED, "", ""
+    if not (failed := failing(failing(evidence, scope.facts), scope.wider_facts)):
+        return HOLDS, "", ""
+    worst = max(failed, key=lambda each: (each.holder.endswith("="), each.kind not in ("name", "text")))
+    is_word = worst.kind in ("name", "text") and "symbol" not in anchor and "run" not in anchor
+    return LOST if is_word else BROKEN, describe(worst, scope.wider_facts), worst.text
+
+
+def _lines_in(anchor: Anchor, source: Source, scope: Scope) -> int:
+    if "lines" in anchor:
+        return len(range(*anchor["lines"])) + 1
+    return sum(map(len, scope.lines)) if "symbol" in anchor else source.line_count
 
 
 def scope_of(anchor: Anchor, source: Source) -> Scope | None:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from ember_core.text.digest import digest
+from ember_core.text.secret_files import is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,16 +13,13 @@ if TYPE_CHECKING:
 
 MAX_COPY_BYTES = 200_000
 _COPIED_BYTES_A_REQUEST = 500_000
-_PRIVATE_NAMES = (".env", ".npmrc", ".netrc", ".pypirc", ".pgpass", "credentials", "secrets.", "id_")
-_PRIVATE_SUFFIXES = (".env", ".pem", ".key", ".tfvars")
 
 
 def showable(path: str, content: bytes) -> str | None:
     """A file's text with its secrets masked; None if it is binary, or by its name holds little else."""
     from ember_core.text.secrets import redact
 
-    name = os.path.basename(path).lower()
-    if b"\0" in content or name.startswith(_PRIVATE_NAMES) or name.endswith(_PRIVATE_SUFFIXES):
+    if b"\0" in content or is_secret_file(path):
         return None
     return redact(content.decode(errors="replace"))
 

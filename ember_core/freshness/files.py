@@ -27,13 +27,20 @@ class OutOfTimeError(Exception):
     """The request's deadline has passed, or would before the next step ended."""
 
 
+class TooLargeError(Exception):
+    """The search is too wide for a hook, and is left to the worker."""
+
+
 class Files:
     """Hashes and parses each file once, so it serves one request. `deadline` is on the monotonic clock."""
 
-    def __init__(self, checkout: Checkout, notes: Cache, deadline: float | None = None) -> None:
+    def __init__(
+        self, checkout: Checkout, notes: Cache, deadline: float | None = None, *, in_hook: bool = False
+    ) -> None:
         self.checkout = checkout
         self.notes = notes
         self.deadline = deadline
+        self.in_hook = in_hook
         self._hashes: dict[str, str | None] = {}
         self._sources: dict[str, Source] = {}
 
@@ -48,6 +55,10 @@ class Files:
         printed = run_git(self.checkout.root, *arguments, timeout=seconds) if self.checkout.is_git else None
         self.need_time()
         return printed
+
+    def has(self, path: str) -> bool:
+        """Whether a file or folder is on disk, even if git ignores it."""
+        return os.path.lexists(os.path.join(self.checkout.root, path))
 
     def hash(self, path: str) -> str | None:
         """The hash of a file's content, whatever its line ends; None if there is no such file."""
@@ -125,3 +136,15 @@ def has_controls(path: str) -> bool:
 
 def is_git_data(path: str) -> bool:
     return ".git" in path.lower().split("/")
+
+
+def path_words(text: str) -> list[str]:
+    """The words of a text that could name a file, each with any `::symbol` after it."""
+    import re
+
+    found = re.findall(r"[A-Za-z0-9_./\\@+\[\]$~\u00c0-\u04ff-]+(?:::[\w.:#]*\w)?", text)
+    path = re.compile(
+        r"(?=.{1,499}$).*[/\\].*|.{0,180}\.[A-Za-z][\w-]*|[A-Z][a-z]+file|justfile|makefile|CODEOWNERS"
+    )
+    words = dict.fromkeys(word.rstrip(".") for word in found)
+    return [word for word in words if path.fullmatch(word.partition("::")[0].strip("[]"))]

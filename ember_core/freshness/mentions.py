@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ember_core.freshness.facts import MAX_QUOTE
 from ember_core.freshness.quantities import STATES, is_vague, values_of
+from ember_core.text.stems import stem
 from ember_core.text.terms import STOP_WORDS, parts, words
 
 MAX_TERMS = 2000
@@ -78,7 +79,7 @@ class Mentions:
         self.counts = Counter(term.text for term in every)
         self.marks = {term.text for term in every if term.form in (CODE, CUED)}
         self.words = {term.text.lower() for term in every if term.form in (PLAIN, PRODUCT, CUED)}
-        self.stems = {stem for word in self.words for stem in stems_of(word)}
+        self.stems = {root for word in self.words for root in stems_of(word)}
 
     def has_name(self, name: str) -> bool:
         """Whether the text has a name, as code or as a word in any case."""
@@ -179,21 +180,5 @@ def flattened(terms: Iterable[Term], whole: str = "") -> Iterator[Term]:
 @lru_cache(maxsize=50_000)
 def stems_of(name: str) -> frozenset[str]:
     """A name's words in a form that they share with their inflections: MAX_RETRIES and "retried"."""
-    return frozenset(_stem(part) for word in words(name) for part in parts(word) if part not in STOP_WORDS)
-
-
-def _stem(word: str) -> str:
-    if word in ("maximum", "minimum"):
-        return word[:3]
-    for ending, replacement in (
-        ("ies", "y"),
-        ("ied", "y"),
-        ("ing", ""),
-        ("ed", ""),
-        ("es", ""),
-        ("s", ""),
-        ("e", ""),
-    ):
-        if word.endswith(ending) and len(word) - len(ending) + len(replacement) > 2:
-            return word[: -len(ending)] + replacement
-    return word
+    found = (part for word in words(name) for part in parts(word) if part not in STOP_WORDS)
+    return frozenset(part[:3] if part in ("maximum", "minimum") else stem(part) for part in found)

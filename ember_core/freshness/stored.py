@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ember_core.errors import EmberError
-from ember_core.freshness.anchors import MAX_ANCHORS, Anchor
+from ember_core.freshness.anchors import MAX_ANCHORS
 from ember_core.freshness.claims import EVIDENCE_KINDS, MAX_EVIDENCE
 from ember_core.freshness.facts import MAX_QUOTE
 from ember_core.freshness.files import has_controls, is_git_data
@@ -61,7 +61,7 @@ class StoredAnchor(BaseModel):
         return self
 
 
-def validate(anchors: Sequence[Anchor]) -> None:
+def validate(anchors: Sequence[object]) -> None:
     """Raise unless these are anchors as Ember writes them, to files inside the project."""
     check_limit("The memory", len(anchors), MAX_ANCHORS, "anchors")
     for anchor in anchors:

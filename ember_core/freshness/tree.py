@@ -1,11 +1,11 @@
-"""The files of a checkout that git does not ignore, among which moved code is looked for."""
+"""The files of a checkout that git does not ignore, and those of them that have changed since a commit."""
 
 from __future__ import annotations
 
 import os
-import time
 
-from ember_core.freshness.files import SETTLE_SECONDS, changed_at, has_controls
+from ember_core.freshness.files import TooLargeError, has_controls, plain
+from ember_core.text.secret_files import is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from ember_core.freshness.files import Files
 
 MAX_LISTED_FILES = 200_000
-MAX_SEARCHED_BYTES = 64 * 2**20
-_HOOK_TRUSTS_LISTING_SECONDS = 600
+MAX_SEARCHED_FILE_BYTES = 4 * 2**20
+# A hook asks git what has changed only in a checkout of so many files, and reads only so many of them.
+HOOK_CHECKOUT_FILES, HOOK_CHANGED_FILES = 2000, 300
+_KEPT_BYTES = 48 * 2**20
 _NOT_SOURCE = frozenset({"node_modules", "__pycache__", "venv", "target", "build", "dist"})  # outside git
 
 
@@ -26,59 +28,85 @@ class Tree:
         self._files = files
         self._root = files.checkout.root
         self._paths: list[str] | None = None
-        self._times: dict[str, float] = {}
+        self._untracked: list[str] | None = None
+        self._changes: dict[str | None, dict[str, bool]] = {}
         self._contents: dict[str, bytes] = {}
-        self._bytes_left = MAX_SEARCHED_BYTES
+        self._is_inside: dict[str, bool] = {}
+        self._room = _KEPT_BYTES
 
     def paths(self) -> list[str]:
         if self._paths is None:
-            self._paths = self._noted() or self._list()
+            self._need_small_checkout()
+            printed = self._files.git("ls-files", "-z", "-co", "--exclude-standard")
+            self._paths = _fit(self._from_disk() if printed is None else printed.split("\0")[:-1])
         return self._paths
 
-    def changed_since(self, moment: float, paths: Iterable[str]) -> list[str]:
-        """Those of `paths` that may have been written after `moment`, the latest first."""
-        found = [path for path in paths if self._changed_at(path) > moment - SETTLE_SECONDS]
-        return sorted(found, key=self._times.__getitem__, reverse=True)
+    def changed_since(self, commit: str | None) -> dict[str, bool]:
+        """The files that differ from a commit, and whether each is new. Without that commit, all files."""
+        if commit not in self._changes:
+            self._need_small_checkout()
+            self._changes[commit] = self._differing(commit)
+        if self._files.in_hook and len(self._changes[commit]) > HOOK_CHANGED_FILES:
+            raise TooLargeError
+        return self._changes[commit]
 
-    def holding(self, word: str, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """The files among `paths` in which `word` occurs, and their content."""
-        wanted = word.encode()
-        for path in paths:
-            if path not in self._contents and self._bytes_left > 0:
-                self._files.need_time()
-                self._contents[path] = self._files.read(path) or b""
-                self._bytes_left -= len(self._contents[path])
-            if wanted in (content := self._contents.get(path, b"")):
-                yield path, content
+    def has(self, path: str) -> bool:
+        return self._files.has(path)
 
-    def _changed_at(self, path: str) -> float:
-        if path not in self._times:
+    def content(self, path: str) -> bytes:
+        """What can be searched of a file: nothing of a link, a secret or a very large file."""
+        if (content := self._contents.get(path)) is None:
             self._files.need_time()
+            content = self._read(path)
+            if self._room > len(content):
+                self._contents[path], self._room = content, self._room - len(content)
+        return content
+
+    def holding(self, word: str, paths: Iterable[str]) -> Iterator[str]:
+        wanted = word.encode()
+        return (path for path in paths if wanted in self.content(path))
+
+    def _read(self, path: str) -> bytes:
+        # `Files.read` resolves every link of every path, which takes longer than reading does.
+        folder = path.rpartition("/")[0]
+        if folder not in self._is_inside:
+            self._is_inside[folder] = not folder or self._files.checkout.relative(folder) == folder
+        try:
+            status = os.lstat(full := os.path.join(self._root, path))
+            is_plain = status.st_mode & 0o170000 == 0o100000 and status.st_size <= MAX_SEARCHED_FILE_BYTES
+            if not is_plain or not self._is_inside[folder] or is_secret_file(path):
+                return b""
+            with open(full, "rb", buffering=0) as file:
+                return plain(file.readall())
+        except OSError:
+            return b""
+
+    def _differing(self, commit: str | None) -> dict[str, bool]:
+        options = ("--name-status", "-z", "--no-renames", "--diff-filter=AMT", "--ignore-submodules")
+        printed = (
+            self._files.git("diff-index", *options, "--end-of-options", commit, "--") if commit else None
+        )
+        if printed is None:
+            return dict.fromkeys(self.paths(), True)
+        if self._untracked is None:
+            self._untracked = (self._files.git("ls-files", "-zo", "--exclude-standard") or "").split("\0")[
+                :-1
+            ]
+        fields = printed.split("\0")
+        changes = {path: status == "A" for status, path in zip(fields[::2], fields[1::2], strict=False)}
+        changes |= dict.fromkeys(self._untracked, True)
+        return {path: changes[path] for path in _fit(changes)}
+
+    def _need_small_checkout(self) -> None:
+        """The header of git's index has the number of files."""
+        if self._files.in_hook and (git_dir := self._files.checkout.git_dir):
             try:
-                self._times[path] = changed_at(os.lstat(os.path.join(self._root, path)))
+                with open(os.path.join(git_dir, "index"), "rb") as index:
+                    count = int.from_bytes(index.read(12)[8:])
             except OSError:
-                self._times[path] = float("-inf")
-        return self._times[path]
-
-    def _noted(self) -> list[str] | None:
-        """A recent listing, if no folder has gained or lost a file since. It spares a hook a git process."""
-        noted = self._files.deadline is not None and self._files.notes.get("listing", self._root)
-        if not noted or not 0 <= time.time() - noted[0] < _HOOK_TRUSTS_LISTING_SECONDS:
-            return None
-        listed_at, paths = noted
-        folders = {""}
-        for folder in paths:
-            while (folder := folder.rpartition("/")[0]) not in folders:
-                folders.add(folder)
-        return None if self.changed_since(listed_at, folders) else list(paths)
-
-    def _list(self) -> list[str]:
-        started = time.time()
-        printed = self._files.git("ls-files", "-z", "-co", "--exclude-standard")
-        found = self._from_disk() if printed is None else dict.fromkeys(printed.split("\0")[:-1])
-        paths = [path for path in found if path.isprintable() or not has_controls(path)][:MAX_LISTED_FILES]
-        self._files.notes.put("listing", self._root, value=[started, paths])
-        return paths
+                return
+            if count > HOOK_CHECKOUT_FILES:
+                raise TooLargeError
 
     def _from_disk(self) -> list[str]:
         paths: list[str] = []
@@ -87,6 +115,13 @@ class Tree:
             folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_SOURCE]
             found = (os.path.relpath(os.path.join(folder, name), self._root) for name in names)
             paths += [path.replace(os.sep, "/") for path in found]
+            if self._files.in_hook and len(paths) > HOOK_CHECKOUT_FILES:
+                raise TooLargeError
             if len(paths) > MAX_LISTED_FILES:
                 break
         return paths
+
+
+def _fit(paths: Iterable[str]) -> list[str]:
+    fit = (path for path in dict.fromkeys(paths) if path.isprintable() or not has_controls(path))
+    return list(fit)[:MAX_LISTED_FILES]

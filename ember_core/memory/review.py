@@ -7,7 +7,7 @@ from ember_core.errors import ConflictError, EmberError
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.vectors import LIVE, embed_memories
-from ember_core.memory.verdicts import judged, list_memories
+from ember_core.memory.verdicts import CHECKABLE, judged, list_memories
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.times import now
 
@@ -49,7 +49,7 @@ def inbox(project: Project) -> list[Memory]:
     """All that needs a person: proposals, memories whose code has changed, and what agents saved unreviewed."""
     where, bindings = queries.belonging(project, "active")
     clause = (
-        f"{where} AND kind != 'handoff' AND (anchors != '[]' OR reviewed_at IS NULL) ORDER BY created_at DESC"
+        f"{where} AND kind != 'handoff' AND ({CHECKABLE} OR reviewed_at IS NULL) ORDER BY created_at DESC"
     )
     active = judged(project, list(queries.select(project.db, clause, bindings)))
     changed = [memory for state in ("stale", "drifted") for memory in active if memory.freshness == state]

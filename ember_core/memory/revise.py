@@ -6,6 +6,7 @@ from typing import Any
 
 from ember_core.errors import ConflictError, EmberError
 from ember_core.freshness.anchorer import Anchorer
+from ember_core.freshness.anchors import Anchor, spec_of
 from ember_core.memory import queries
 from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
@@ -15,7 +16,7 @@ from ember_core.memory.review import note_shown
 from ember_core.memory.save import Saved, add, anchors_for, settle
 from ember_core.memory.trust import needs_review
 from ember_core.memory.vectors import LIVE, embed_memories
-from ember_core.memory.verdicts import home_project, judged
+from ember_core.memory.verdicts import failing_anchors, home_project, judged, vouching
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.text.times import DAY, now
@@ -32,7 +33,7 @@ def edit(
     revision: str | None = None,
     **fields: Any,
 ) -> Memory:
-    """Change fields in place. New text or `files` anchor the memory to the code as it is now."""
+    """Change fields in place. Only a new text vouches for the memory: a stale one stays so through any other edit."""
     old, fields = queries.get(project.db, memory_id), checked(**fields)
     there = home_project(project, old)
     if fields.get("scope") == "branch" and old.scope != "branch":
@@ -42,8 +43,11 @@ def edit(
     if old.scope == "global" and fields.get("scope", "global") != "global":
         fields["workspace"] = project.workspace.id
     new = Memory(**{**vars(old), **fields})
-    if files is not None or new.scope == "global" or (new.text != old.text and new.kind != "handoff"):
+    if new.scope == "global" or (new.content != old.content and new.kind != "handoff"):
         fields |= {"anchors": _anchors_now(there, new, files), "commit_sha": there.checkout.commit}
+    elif files is not None:
+        anchors = [*_anchors_now(there, new, files), *failing_anchors(project, old)]
+        fields["anchors"] = list({spec_of(anchor): anchor for anchor in anchors}.values())
     if new.text != old.text:
         fields["details"] = {**old.details, "earlier": old.lineage}
         if new.kind == "handoff":
@@ -57,7 +61,7 @@ def edit(
     return judged(project, [memory])[0]
 
 
-def _anchors_now(project: Project, memory: Memory, files: Sequence[str] | None) -> list[dict[str, Any]]:
+def _anchors_now(project: Project, memory: Memory, files: Sequence[str] | None) -> list[Anchor]:
     anchorer = Anchorer(project.checkout)
     if files is not None or memory.scope == "global":
         return anchors_for(anchorer, memory, files or ())
@@ -120,7 +124,7 @@ def confirm(project: Project, author: Author, memory_id: str, *, revision: str |
     with Change(project, author, "confirm") as change:
         memory = _unchanged(project, old, revision)
         reviewed_at = memory.reviewed_at or (now() if memory.status == "active" else None)
-        change.update(memory, anchors=anchors, commit_sha=there.checkout.commit, reviewed_at=reviewed_at)
+        change.update(memory, anchors=anchors, reviewed_at=reviewed_at, **vouching(there, memory))
     follow(project, author, [memory])
     return judged(project, [memory])[0]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchorer import Anchorer
-from ember_core.freshness.anchors import spec_of
+from ember_core.freshness.anchors import Anchor, spec_of
 from ember_core.memory import queries
 from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
@@ -14,7 +14,7 @@ from ember_core.memory.links import link_neighbours
 from ember_core.memory.record import Memory
 from ember_core.memory.review import activate, retire_predecessor
 from ember_core.memory.vectors import LIVE, embed_memories
-from ember_core.memory.verdicts import judged
+from ember_core.memory.verdicts import judged, vouching
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.text.limits import MAX_FILES, check_limit
@@ -45,7 +45,7 @@ def remember(
     return settle(change, repeat or memory, is_new=not repeat)
 
 
-def anchors_for(anchorer: Anchorer, memory: Memory, files: Sequence[str]) -> list[dict[str, Any]]:
+def anchors_for(anchorer: Anchorer, memory: Memory, files: Sequence[str]) -> list[Anchor]:
     """A memory's anchors: the files given, and the paths in its text."""
     if isinstance(files, str):
         raise EmberError("Files must be a list of paths, not one string.")
@@ -91,6 +91,7 @@ def _merge(change: Change, old: Memory, new: Memory) -> None:
         pinned=old.pinned or new.pinned,
         importance=max(old.importance, new.importance),
         expires_at=new.expires_at,
+        **vouching(change.project, old),
     )
     if old.status != "active" or old.unreviewed:
         activate(change, old)

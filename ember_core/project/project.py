@@ -46,6 +46,8 @@ class Project:
         self.checkout = checkout
         self.deadline: float | None = None  # on time.monotonic(); what is not checked by then is withheld
         self.starts_encoder = False  # short-lived processes set this
+        self.in_hook = False  # a hook never searches the repository...
+        self.wants_worker = False  # ...and says here that it has left a search undone
         self.keyword_only: str | None = None  # why vectors could not be used, once that has happened
         self.remarks: list[str] = []  # side effects that the front door should mention
         self._embedder: Embedder | None = None
@@ -87,7 +89,7 @@ class Project:
         """
         checkout = find_checkout(root) if root else _last_checkout(self.db, self.home, workspace)
         other = Project(self.home, self.settings, self.db, workspace, checkout)
-        other.starts_encoder, other.remarks = self.starts_encoder, self.remarks
+        other.starts_encoder, other.in_hook, other.remarks = self.starts_encoder, self.in_hook, self.remarks
         return other
 
     def all_or_nothing(self, work: Callable[[], T]) -> T:

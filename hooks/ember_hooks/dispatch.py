@@ -86,7 +86,8 @@ def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
         project, has_entered = _follow_agent(call, event, started)
     if event not in IDLE:
         project.workspace.register()
-    project.starts_encoder, project.deadline = True, time.monotonic() + CHECK_SECONDS
+    project.in_hook = project.starts_encoder = True
+    project.deadline = time.monotonic() + CHECK_SECONDS
     agent, context = agent_name(call.client), call.subagent
     session = Session(
         project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
@@ -113,7 +114,7 @@ def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
             without_model and f"Recall is by keyword only. {without_model}",
         )
         call.problems += [fault for fault in faults if fault]
-        if call.wants_worker:
+        if call.wants_worker or project.wants_worker:
             project.db.close()  # the worker folds the WAL in
             start_worker(home)
         else:

@@ -188,7 +188,8 @@ def test_nothing_outside_the_checkout_is_read(repo, home, db, claim):
     os.mkfifo(repo.path / "pipe")
     checkout = find_checkout(repo.path)
     for path in ("link.txt", "folder/notes.txt", "../home/notes.txt", str(outside), "pipe"):
-        assert Judge(db, checkout).verdict([{"path": path, "hash": digest("outside")}]).state == "stale"
+        verdict = Judge(db, checkout).verdict([{"path": path, "hash": digest("outside")}])
+        assert verdict.reason == f"{path} is gone"
         with pytest.raises(EmberError):
             claim("Look here", path)
     assert Anchorer(checkout).whole_files(["link.txt", ".git/HEAD", str(outside)]) == []

@@ -59,10 +59,8 @@ def documents(repo):
         ("black is quiet", "pyproject.toml", ("110\n\n", "100\n\n"), ("true", "false")),
         ("Use pnpm, never npm", "package.json", ("shop", "store"), ("pnpm@", "yarn@")),
         ("We are still on React 18", "package.json", ("shop", "store"), ("^18.2.0", "^19.0.0")),
-        ("Tests run with vitest, not jest", "package.json", ("shop", "store"), ("vitest run", "jest")),
-        ("left-pad must stay", "package.json", ("shop", "store"), ("left-pad", "pad")),
+        ("Tests run with vitest", "package.json", ("shop", "store"), ("vitest run", "jest")),
         ("Run `make lint` before pushing", "Makefile", ("-q", "-x"), ("lint:", "check:")),
-        ("New people start with `make bootstrap`", "README.md", ("kind", "brief"), ("bootstrap", "setup")),
         ("maxRetries is 3", "Upload.kt", ("7", "3"), ("Int = 3", "Int = 4")),
         ("The container listens on 8080", "Dockerfile", ("USER app", "USER web"), ("8080", "80")),
         ("POOL_SIZE=10 is all the database allows", ".env.example", ("S=10", "S=2"), ("E=10", "E=20")),
@@ -82,7 +80,6 @@ def test_a_memory_is_anchored_to_the_lines_that_hold_its_evidence(claim, edit, t
         ("compose.yml", "# Services\n\n" + COMPOSE.replace("  ", "    ").replace("was 15", "pinned")),
         ("pyproject.toml", "\ufeff" + PYPROJECT.replace(" = ", "=").replace("\n", "  # why\r\n")),
         ("package.json", json.dumps(json.loads(PACKAGE), indent=2)),
-        ("README.md", README.replace("`make\n", "\n`make ") + "<!-- a note -->\n"),
         ("Upload.kt", KOTLIN.replace("// Uploads", "/* Up\nloads */").replace("    ", "\t")),
     ],
 )
@@ -92,6 +89,22 @@ def test_comments_and_layout_do_not_change_a_whole_file(repo, claim, path, same)
     assert memory.state == "fresh"
     repo.write(path, same + "more\n")
     assert memory.state == "stale"
+
+
+def test_a_rule_that_a_manifest_breaks_is_served_with_the_breach(claim, edit):
+    memory = claim("left-pad must stay", "package.json")
+    edit("package.json", "left-pad", "pad")
+    verdict = memory.verdict()
+    assert (verdict.state, verdict.weight) == ("drifted", "breach")
+    assert "left-pad" in verdict.reason
+
+
+def test_prose_is_compared_by_paragraph_and_disproves_nothing(repo, claim, edit):
+    memory = claim("New people start with `make bootstrap`", "README.md")
+    repo.write("README.md", README.replace("`make\n", "\n`make ") + "<!-- a note -->\n")
+    assert memory.state == "fresh"
+    edit("README.md", "bootstrap", "setup")
+    assert memory.state == "drifted"
 
 
 def test_indentation_that_changes_meaning_is_a_change(claim, edit):

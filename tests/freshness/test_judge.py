@@ -63,8 +63,8 @@ def test_two_worktrees_get_their_own_verdicts_at_the_same_time(repo, tmp_path, c
     assert memory.verdict(other.path).reason == "f in app.py changed: limit is now 4, not 3"
 
 
-def test_a_rule_outlives_changes_but_not_its_file(app, claim, edit):
-    text = "Keep this simple"
+def test_a_rule_outlives_changes_and_its_file(app, claim, edit):
+    text = "This is fragile"
     fact = claim(text, "app.py")
     rules = [
         claim(text, "app.py", kind="preference"),
@@ -77,7 +77,8 @@ def test_a_rule_outlives_changes_but_not_its_file(app, claim, edit):
     assert [rule.verdict(strict=True).state for rule in rules] == ["stale"] * 3
     app.unlink()
     assert [rule.verdict().reason for rule in rules] == ["app.py is gone"] * 3
-    assert [rule.state for rule in rules] == ["stale"] * 3
+    assert [rule.state for rule in rules] == ["drifted", "stale", "drifted"]  # a pin makes no fact a rule
+    assert fact.state == "stale"
 
 
 def test_a_handoff_is_stale_only_when_all_its_files_have_changed(repo, db):
@@ -139,16 +140,15 @@ def test_a_namesake_is_not_mistaken_for_a_move(repo, claim):
     assert (memory.state, memory.verdict().reason) == ("stale", "f in app.py is gone")
 
 
-def test_a_definition_that_is_cut_and_later_pasted_is_found_by_a_hook(repo, claim, monkeypatch):
-    monkeypatch.setattr("ember_core.freshness.tree.SETTLE_SECONDS", 0.02)
+def test_a_definition_that_is_cut_and_later_pasted_is_found_after_that_edit(repo, claim):
     memory = claim("f() has a limit of 3", "app.py")
     repo.write("app.py", G)
     repo.write("src/other.py", G)
     for path in ("src/other.py", "src/deep/new.py"):
-        time.sleep(0.05)
-        assert memory.verdict(deadline=time.monotonic() + 60).state == "stale"
+        assert memory.verdict(in_hook=True).state == "stale"
         repo.write(path, F)
-        assert memory.verdict(deadline=time.monotonic() + 60).paths == [path]
+        assert memory.verdict(in_hook=True, edited=[path]).paths == [path]
+        assert memory.verdict(in_hook=True).paths == [path]
         repo.write(path, G)
 
 
@@ -198,7 +198,7 @@ from ember_core.freshness.judge import Judge
 from ember_core.store.connection import open_store
 from ember_core.git.checkout import find_checkout
 
-judge = Judge(open_store(os.environ["EMBER_HOME"], hook=True), find_checkout("."), deadline=time.monotonic() + 60)
+judge = Judge(open_store(os.environ["EMBER_HOME"], hook=True), find_checkout("."), in_hook=True)
 used = set()
 sys.addaudithook(lambda event, details: event == "open" and str(details[0]).endswith("app.py") and used.add("read"))
 state = judge.verdict(quickjson.loads(sys.argv[1])).state
