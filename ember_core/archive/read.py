@@ -102,6 +102,12 @@ def counts(archive: Archive) -> dict[str, int]:
     return {"sessions": sessions, "turns": turns, "bytes": os.path.getsize(archive.db.filename)}
 
 
+def archived_workspaces(archive: Archive) -> set[str]:
+    """The ids of the workspaces that have a session here."""
+    current = _current_ids(archive)
+    return {current(key) for (key,) in archive.db.execute("SELECT DISTINCT workspace FROM sessions")}
+
+
 def _turns(archive: Archive, clause: str, bindings: list[Any]) -> list[Turn]:
     rows = archive.db.execute(
         "SELECT turns.key, workspace, id, turn, role, at, agent, type, exit_code, text, via, outside"

@@ -13,7 +13,7 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
-from ember_core.memory.verdicts import Checker, in_order
+from ember_core.memory.verdicts import CHECKABLE, Checker, in_order
 from ember_core.project.project import Project
 from ember_core.search.hybrid import KEYWORD_BUDGET, Search, fuse
 from ember_core.search.keywords import bm25, keys_with, rarest_terms, rows_with
@@ -147,7 +147,7 @@ def _conditions(selection: Selection) -> _Filter:
         "pinned = 1": selection.pinned,
         "reviewed_at IS NULL AND source = 'agent'": selection.unreviewed,
         "kind != 'handoff'": not selection.handoffs,
-        "anchors != '[]'": selection.freshness and "unanchored" not in selection.freshness,
+        CHECKABLE: selection.freshness and "unanchored" not in selection.freshness,
         "anchors = '[]'": selection.freshness == ("unanchored",),
     }
     where = " AND ".join(clause for clause, given in (bound | plain).items() if given)

@@ -4,7 +4,12 @@ import json
 import os
 from typing import Any
 
+import apsw
+
 from ember_core import __version__
+from ember_core.archive.read import archived_workspaces
+from ember_core.archive.store import open_archive
+from ember_core.errors import StoreError
 from ember_core.git.remotes import remote
 from ember_core.memory import queries
 from ember_core.memory.record import STATUSES
@@ -33,12 +38,14 @@ def detect(project: Project) -> dict[str, Any]:
 
 
 def list_workspaces(project: Project) -> list[dict[str, Any]]:
-    """The current workspace and all that hold memories or have had a session, most recently used first."""
+    """The current workspace and all that hold anything, be it only imported history; most recently used first."""
+    archived = _archived(project)
     rows = list(
         project.db.execute(
             "SELECT id, name, paused,"
             " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'active'),"
             " (SELECT count(*) FROM memories WHERE workspace = w.id AND status = 'pending'),"
+            " EXISTS (SELECT 1 FROM memories WHERE workspace = w.id),"
             " (SELECT max(seen_at) FROM sessions WHERE workspace = w.id) AS seen"
             " FROM workspaces w WHERE merged_into IS NULL ORDER BY seen DESC, name"
         )
@@ -52,9 +59,17 @@ def list_workspaces(project: Project) -> list[dict[str, Any]]:
             "roots": (roots := roots_of(project.db, key)),
             "gone": [] if roots else known_roots(project.db, key),
         }
-        for key, name, paused, active, pending, seen in rows
-        if active or pending or seen or paused or key == project.workspace.id
+        for key, name, paused, active, pending, has_memories, seen in rows
+        if has_memories or seen or paused or key in archived or key == project.workspace.id
     ]
+
+
+def _archived(project: Project) -> set[str]:
+    try:
+        with open_archive(project) as archive:
+            return archived_workspaces(archive)
+    except (StoreError, apsw.Error):  # a damaged archive must not hide the workspaces that have memories
+        return set()
 
 
 def status(project: Project) -> dict[str, Any]:

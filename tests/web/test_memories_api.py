@@ -77,6 +77,14 @@ def test_another_workspace_is_seen_by_its_id_and_an_unknown_one_is_not_created(w
     assert project.db.execute("SELECT count(*) FROM workspaces").get == 2
 
 
+def test_a_workspace_that_has_only_archived_sessions_can_be_chosen(web, ember):
+    ember("--workspace", "old", "archive", "add", "The gateway bans retries")
+    open_project(workspace="never used").close()
+    listed = ember.json("workspaces")
+    assert sorted(each["name"] for each in listed) == ["old", "shop"]
+    assert web.get("summary")["workspaces"] == listed
+
+
 def test_bad_requests_get_a_message_and_store_nothing(web, home):
     for query in (
         {"limit": 0},

@@ -1,6 +1,8 @@
 import { svg } from "./dom.js";
 
 const PATHS = {
+  home: "M3 11l9-8 9 8M5 9.5V21h5v-6h4v6h5V9.5",
+  team: "M5 8a4 4 0 1 0 8 0 4 4 0 0 0-8 0M2 21c0-8 14-8 14 0M16 4a4 4 0 0 1 0 8M19 15c2 1 3 3 3 6",
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   memories: "M12 3l9 5-9 5-9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5",
   activity: "M3 12h4l3-8 4 16 3-8h4",

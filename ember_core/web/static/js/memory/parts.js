@@ -9,14 +9,15 @@ import { badge, definitions, facts } from "../lib/ui.js";
 export const KINDS = ["fact", "decision", "preference", "learning", "context", "question", "handoff"];
 const ORIGINS = { user: "you", dream: "dream cycle", import: "an import", team: "a teammate" };
 const MEANINGS = {
-  fresh: "Its code is unchanged",
-  drifted: "Its code has changed, but all that it mentions is still there",
-  stale: "Its code no longer matches, so agents are not given it",
+  fresh: "What it names is as it was",
+  drifted: "Its code has changed, and nothing disproves it",
+  stale: "The code disproves it, so agents are not given it",
 };
 const LABELLED_LINE = /^([A-Z][a-z ]{2,14}): (.+)$/;
 
 export const hasChanged = (memory) => ["stale", "drifted"].includes(memory.freshness);
-export const origin = (memory) => ORIGINS[memory.source] ?? memory.agent ?? memory.source;
+export const origin = ({ source, agent, shared }) =>
+  (source === "team" && shared?.author) || (ORIGINS[source] ?? agent ?? source);
 export const kindLabel = (kind) => h(`span.kind.${kind}`, kind);
 
 /** It leads to the memories about that file. */
@@ -34,12 +35,23 @@ export function badges(memory, usual = "active") {
   const { freshness, status, scope, expires_at: expires } = memory;
   return [
     memory.pinned && h("span.badge.pinned", icon("pin"), "pinned"),
+    memory.shared && sharedBadge(memory.shared),
     status !== usual && badge(status),
     status === "active" && !memory.reviewed_at && badge("unreviewed"),
     freshness in MEANINGS && h(`span.badge.${freshness}`, { title: MEANINGS[freshness] }, freshness),
     scope !== "workspace" && badge(scope === "global" ? "every workspace" : `only on ${memory.branch}`, ""),
     expires && h("span.badge", new Date(expires) > Date.now() ? "expires " : "expired ", ago(expires)),
   ];
+}
+
+/** Such as "Ada · 3f2a1bc", once the file is committed. */
+export function sharedBy({ author, commit }) {
+  return [author, commit ? commit.slice(0, 7) : "not committed yet"].filter(Boolean).join(" · ");
+}
+
+function sharedBadge(shared) {
+  const text = shared.differs ? "shared, but the file differs" : `shared · ${sharedBy(shared)}`;
+  return h(`span.badge.${shared.differs ? "warn" : "shared"}`, { title: shared.path }, icon("team"), text);
 }
 
 export function provenance(memory) {

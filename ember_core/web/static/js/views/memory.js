@@ -13,7 +13,16 @@ import { openEditor } from "../memory/editor.js";
 import { evidence } from "../memory/evidence.js";
 import { graph } from "../memory/graph.js";
 import { whatChanged } from "../memory/news.js";
-import { badges, fileChip, hasChanged, kindLabel, memoryLink, memoryText, origin } from "../memory/parts.js";
+import {
+  badges,
+  fileChip,
+  hasChanged,
+  kindLabel,
+  memoryLink,
+  memoryText,
+  origin,
+  sharedBy,
+} from "../memory/parts.js";
 
 const HISTORY_SHOWN = 30;
 const ACTORS = { user: "you", agent: "an agent", hook: "a hook", dream: "dream cycle" };
@@ -98,6 +107,7 @@ function record(memory) {
         memory.source !== "dream" &&
         h("a.mono", { href: href("archive", { session }) }, short(session)),
     ],
+    ["Shared", memory.shared && [sharedBy(memory.shared), h("p.mono", memory.shared.path)]],
     ["Branch", memory.branch],
     ["Commit", commit && h("span.mono", commit.slice(0, 7))],
     ["Importance", share(memory.importance)],
