@@ -2,20 +2,23 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import apsw
 
 from ember_core.archive.filters import Clause, Filter, named_session, turns_clause
 from ember_core.archive.index import TURNS
-from ember_core.archive.purged import Purged, passage_of, words_of
+from ember_core.archive.purged import Passage, Purged, Wording, letters_of, passage_of, words_of
 from ember_core.archive.read import turn_range
 from ember_core.archive.record import mark_of
 from ember_core.archive.store import Archive
 from ember_core.archive.write import index_numbers, label_session
-from ember_core.errors import StoreError
-from ember_core.store.connection import empty_wal
+from ember_core.memory.record import Memory
+from ember_core.memory.traces import Traces, sessions_before
+from ember_core.store.erase import erase_deleted
+from ember_core.store.safeguards import keep_safeguards
 from ember_core.text.times import DAY, now
 
 EXPIRING = ("conversation", "log")  # notes and documents were kept on purpose
@@ -26,27 +29,89 @@ def session_mark(session_id: str) -> bytes:
     return mark_of("session", session_id)
 
 
-def delete_sessions(archive: Archive, names: Sequence[str]) -> int:
-    """Destroy sessions, and return how many turns they had. What they say later is not archived either."""
-    keys = [named_session(archive, name) for name in names]
-    return _destroy(archive, ("session IN (SELECT value FROM json_each(?))", [json.dumps(keys)]), whole=True)
+@dataclass(frozen=True)
+class Removal:
+    """Turns that are to be destroyed, with the copies that the store holds of them. It can be shown first."""
 
+    archive: Archive
+    clause: Clause
+    until: float | None = None  # the store keeps what the sessions said after this; by default, nothing
+    whole: bool = False  # what the sessions say later is not archived either
+    others: Collection[
+        str
+    ] = ()  # sessions that are cleared from the store even if none of their turns is here
+    withheld: Mapping[str, float] = field(default_factory=dict)  # what these said before a time stays out
 
-def delete_turns(archive: Archive, name: str, first: int, last: int | None) -> int:
-    """Destroy a range of one session's turns, and return how many there were."""
-    bindings = [named_session(archive, name), *turn_range(first, last)]
-    return _destroy(archive, ("session = ? AND turn BETWEEN ? AND ?", bindings))
+    @classmethod
+    def of_sessions(cls, archive: Archive, names: Sequence[str]) -> "Removal":
+        keys = [named_session(archive, name) for name in names]
+        return cls(archive, ("session IN (SELECT value FROM json_each(?))", [json.dumps(keys)]), whole=True)
 
+    @classmethod
+    def of_turns(cls, archive: Archive, name: str, first: int, last: int | None) -> "Removal":
+        bindings = [named_session(archive, name), *turn_range(first, last)]
+        return cls(archive, ("session = ? AND turn BETWEEN ? AND ?", bindings))
 
-def count_old(archive: Archive, before: float, within: Filter) -> int:
-    """How many turns `prune` would destroy."""
-    where, bindings = _old(archive, before, within)
-    return int(archive.db.execute(f"SELECT count(*) FROM turns WHERE {where}", bindings).get)
+    @classmethod
+    def older_than(cls, archive: Archive, before: float, within: Filter) -> "Removal":
+        """Of conversations and logs, unless the filter names a type."""
+        return cls(archive, _old(archive, before, within), until=before)
 
+    @classmethod
+    def up_to(cls, archive: Archive, until: Mapping[str, float]) -> "Removal":
+        """All that each session said before a time, even if its transcript has not been read yet."""
+        where = (
+            "key IN (SELECT t.key FROM json_each(?) AS j JOIN sessions s ON s.id = j.key"
+            " JOIN turns t ON t.session = s.key AND t.at < j.value)"
+        )
+        return cls(archive, (where, [json.dumps(until)]), others=list(until), withheld=until)
 
-def prune(archive: Archive, before: float, within: Filter) -> int:
-    """Destroy the turns older than a time: of conversations and logs, unless the filter names a type."""
-    return _destroy(archive, _old(archive, before, within))
+    def count(self) -> int:
+        where, bindings = self.clause
+        return int(self.archive.db.execute(f"SELECT count(*) FROM turns WHERE {where}", bindings).get)
+
+    def traces(self) -> Traces:
+        where, bindings = self.clause
+        sql = f"SELECT id FROM sessions WHERE key IN (SELECT session FROM turns WHERE {where})"
+        sessions = [*(each for (each,) in self.archive.db.execute(sql, bindings)), *self.others]
+        return self.traces_of(dict.fromkeys(sessions, self.until or now()))
+
+    def traces_of(self, until: Mapping[str, float]) -> Traces:
+        where, bindings = self.clause
+
+        @lru_cache(maxsize=8)
+        def said(session: str, going: bool) -> str:
+            of_session = "session IN (SELECT key FROM sessions WHERE id = ?)"
+            sql = f"SELECT text FROM turns WHERE {'' if going else 'NOT '}({where}) AND {of_session}"
+            return " ".join(
+                letters_of(text) for (text,) in self.archive.db.execute(sql, [*bindings, session])
+            )
+
+        def is_gone(session: str, quote: str, memory: Memory) -> bool:
+            """A quotation that the archive never had goes by its age."""
+            letters = letters_of(quote)
+            is_old = memory.created_at <= until[session] or letters in said(session, True)
+            return is_old and letters not in said(session, False)
+
+        return Traces(self.archive.project, until, is_gone)
+
+    def carry_out(self, sparing: Container[str] = ()) -> int:
+        """Returns how many turns there were. They go last, so that an interrupted removal can be run again."""
+        traces, db = self.traces(), self.archive.db
+        if not traces.until:
+            return 0
+        traces.clear(sparing)
+        with db:
+            rows = [(*each, False) for each in traces.until.items()]
+            rows += [(*each, True) for each in self.withheld.items()]
+            db.executemany("INSERT OR IGNORE INTO removals VALUES (?, ?, ?)", rows)
+            marks = [(session_mark(each),) for each in traces.until if self.whole]
+            db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", marks)
+            gone = _delete(db, self.clause)
+        keep_safeguards(self.archive.project.home)
+        if gone:
+            erase_deleted(db, TURNS.table)
+        return gone
 
 
 def retention_cutoff(archive: Archive) -> float:
@@ -56,24 +121,66 @@ def retention_cutoff(archive: Archive) -> float:
 
 
 def apply_retention(archive: Archive) -> int:
-    """Prune every workspace by the setting. That rewrites the file, so it waits until a day overdue."""
-    cutoff, everywhere = retention_cutoff(archive), Filter(everywhere=True)
-    overdue = cutoff and count_old(archive, cutoff - DAY, everywhere)
-    return prune(archive, cutoff, everywhere) if overdue else 0
+    """Prune every workspace by the setting. That rewrites the files, so it waits until a day overdue."""
+    project, cutoff, everywhere = archive.project, retention_cutoff(archive), Filter(everywhere=True)
+    overdue = Removal.older_than(archive, cutoff - DAY, everywhere)
+    if not (cutoff and (overdue.count() or sessions_before(project, cutoff - DAY))):
+        return 0
+    due = Removal.older_than(archive, cutoff, everywhere)
+    return replace(due, others=sessions_before(project, cutoff)).carry_out()
+
+
+def next_prompt_at(archive: Archive, session: str, after: float) -> float | None:
+    """When the user next spoke in a session, as the archive or else the hooks know it."""
+    archived = archive.db.execute(
+        "SELECT min(at) FROM turns WHERE role = 'user' AND via IS NULL AND at > ?"
+        " AND session IN (SELECT key FROM sessions WHERE id = ?)",
+        (after, session),
+    )
+    sql = "SELECT min(at) FROM events WHERE kind = 'prompt' AND at > ? AND session = ?"
+    found: float | None = archived.get or archive.project.db.execute(sql, (after, session)).get
+    return found
+
+
+def turns_holding(archive: Archive, texts: Sequence[str]) -> list[tuple[str, int]]:
+    """The session and number of each turn, in any workspace, that holds one of the texts."""
+    db, wording = archive.db, Wording(texts)
+    sql = "SELECT id, turn, text FROM turns JOIN sessions ON sessions.key = session WHERE turns.key = ?"
+    keys = {key for words in map(words_of, texts) if words for key in _holding(db, words)}
+    rows = (db.execute(sql, (key,)).get for key in sorted(keys))
+    return [(session, turn) for session, turn, text in rows if wording.cut_whole(text) != text]
 
 
 def remove_text(archive: Archive, *texts: str) -> int:
     """Cut texts out of every workspace's turns, now and in future. Returns how many turns changed."""
     wanted = [words for words in map(words_of, texts) if words]
     passages = [passage_of(words) for words in wanted]
-    purged = Purged(passages)
     with archive.db as db:
         db.executemany("INSERT OR IGNORE INTO purged VALUES (?, ?, ?, ?)", passages)
-        changed = _cut_from_turns(db, purged, {key for words in wanted for key in _holding(db, words)})
-        changed += _cut_from_labels(db, purged)
+        keys, purged = {key for words in wanted for key in _holding(db, words)}, Purged(passages)
+        changed = _cut_from_turns(db, purged, keys) + _cut_from_labels(db, purged)
     if changed:
-        _scrub(db)
+        erase_deleted(db, TURNS.table)
     return changed
+
+
+def remove_again(archive: Archive, passages: Iterable[Passage]) -> None:
+    """In a backup: destroy what its tables say was removed since, and cut out passages that were purged since."""
+    db, purged = archive.db, Purged(passages)
+    where = (
+        "mark IN (SELECT mark FROM deleted) OR key IN (SELECT t.key FROM removals r JOIN sessions s"
+        " ON s.id = r.session JOIN turns t ON t.session = s.key AND t.at < r.until WHERE every_turn)"
+    )
+    removal = Removal(archive, (where, []))
+    until = dict(db.execute("SELECT session, max(until) FROM removals GROUP BY session"))
+    removal.traces_of({**removal.traces().until, **until}).clear()
+    with db:
+        changed = _delete(db, removal.clause)
+        if purged:
+            keys = [key for (key,) in db.execute("SELECT key FROM turns")]
+            changed += _cut_from_turns(db, purged, keys) + _cut_from_labels(db, purged)
+    if changed:
+        erase_deleted(db, TURNS.table)
 
 
 def _old(archive: Archive, before: float, within: Filter) -> Clause:
@@ -84,37 +191,14 @@ def _old(archive: Archive, before: float, within: Filter) -> Clause:
     return f"at < ? AND ({either})", [before, *(value for _, bindings in clauses for value in bindings)]
 
 
-def _destroy(archive: Archive, clause: Clause, *, whole: bool = False) -> int:
+def _delete(db: apsw.Connection, clause: Clause) -> int:
     where, bindings = clause
-    with archive.db as db:
-        gone = list(
-            db.execute(
-                f"DELETE FROM turns WHERE {where}"
-                " RETURNING key, mark, (SELECT id FROM sessions WHERE sessions.key = session), session, turn",
-                bindings,
-            )
-        )
-        ids = {row[2] for row in gone}
-        marks = [row[1] for row in gone] + [session_mark(each) for each in ids if whole]
-        db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(mark,) for mark in marks])
-        TURNS.unindex(db, [row[0] for row in gone])
-        _reindex(db, (row[3:] for row in gone))
-        db.execute("DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM turns WHERE session = sessions.key)")
-    if gone:
-        _forget_events(archive.project.db, ids)
-        _scrub(db)
+    gone = list(db.execute(f"DELETE FROM turns WHERE {where} RETURNING key, mark, session, turn", bindings))
+    db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(row[1],) for row in gone])
+    TURNS.unindex(db, [row[0] for row in gone])
+    _reindex(db, (row[2:] for row in gone))
+    db.execute("DELETE FROM sessions WHERE NOT EXISTS (SELECT 1 FROM turns WHERE session = sessions.key)")
     return len(gone)
-
-
-def _forget_events(store: apsw.Connection, sessions: Iterable[str]) -> None:
-    """The hooks noted these sessions' prompts and answers too."""
-    store.execute(
-        "DELETE FROM events WHERE session IN (SELECT value FROM json_each(?))"
-        " AND kind IN ('prompt', 'served', 'stop', 'compact')",
-        (json.dumps(list(sessions)),),
-    )
-    if store.changes():
-        _rewrite(store)
 
 
 def _holding(db: apsw.Connection, words: list[str]) -> list[int]:
@@ -155,18 +239,3 @@ def _reindex(db: apsw.Connection, places: Iterable[tuple[int, ...]]) -> None:
         numbers[session].append(turn)
     for session, turns in numbers.items():
         index_numbers(db, session, turns)
-
-
-def _scrub(db: apsw.Connection) -> None:
-    db.execute("INSERT INTO turns_fts (turns_fts) VALUES ('optimize')")  # drops the deleted words
-    _rewrite(db)
-
-
-def _rewrite(db: apsw.Connection) -> None:
-    """Leave no deleted byte in a file or its log."""
-    db.execute("VACUUM")
-    if not empty_wal(db):
-        raise StoreError(
-            f"It is deleted, but another process is still reading {db.filename}. "
-            "The old bytes leave the file when that process ends."
-        )

@@ -44,10 +44,12 @@ def add_turns(archive: Archive, heading: Heading, drafts: Iterable[Draft], tally
     db, numbers, clashing = archive.db, [], []
     with db:
         purged, session = Purged.load(db), session_key(archive, heading)
+        sql = "SELECT max(until) FROM removals WHERE session = ? AND every_turn"
+        purged_until = db.execute(sql, (heading.id,)).get or 0
         for draft in drafts:
             if db.execute("SELECT 1 FROM turns WHERE mark = ?", (draft.mark,)).get:
                 tally.known += 1
-            elif was_deleted(db, draft.mark):
+            elif draft.at < purged_until or was_deleted(db, draft.mark):
                 tally.withheld += 1
             else:
                 session = session or _start_session(db, heading)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -16,10 +16,13 @@ from ember_core.cli.archive_options import archive_command, embed_archive, turns
 from ember_core.cli.common import confirm_destruction, person, yes_option
 from ember_core.cli.output import print_json, say, warn
 from ember_core.errors import EmberError
-from ember_core.text.clean import counted, listed
+from ember_core.text.clean import counted, listed, one_line
 from ember_core.text.times import iso, parse_time
 
-SHOWN_REFUSALS = 20
+if TYPE_CHECKING:
+    from ember_core.archive.remove import Removal
+
+SHOWN_REFUSALS = SHOWN_MEMORIES = 20
 
 
 @archive_command("import", embeds=True)
@@ -109,14 +112,15 @@ def delete_command(
 
     The client's own transcript is left as it is.
     """
-    from ember_core.archive.remove import delete_sessions, delete_turns
+    from ember_core.archive.remove import Removal
 
     if turns and len(sessions) > 1:
         raise click.UsageError("--turns takes one session.")
     named = listed([f"{s.id} ({s.title})" for s in (find_session(archive, name) for name in sessions)], 5)
-    confirm_destruction(f"Destroy {'these turns of ' if turns else ''}{named} for good?", yes)
-    destroyed = delete_turns(archive, sessions[0], *turns) if turns else delete_sessions(archive, sessions)
-    _tell(archive, destroyed, as_json)
+    removal = (
+        Removal.of_turns(archive, sessions[0], *turns) if turns else Removal.of_sessions(archive, sessions)
+    )
+    _destroy(removal, f"of {named}", yes, as_json)
 
 
 @archive_command("prune")
@@ -139,27 +143,40 @@ def prune_command(
     as_json: bool,
 ) -> None:
     """Destroy old turns. They are not imported again."""
-    from ember_core.archive.remove import count_old, prune, retention_cutoff
+    from ember_core.archive.remove import Removal, retention_cutoff
 
     before = parse_time(older_than, direction=-1) if older_than else retention_cutoff(archive)
     if not before:
         raise click.UsageError("Give --older-than, such as 90d, or set archive.retention_days.")
-    within = Filter(everywhere=everywhere, type=kind)
-    old = count_old(archive, before, within)
-    if old and not dry_run:
-        confirm_destruction(f"Destroy {counted(old, 'turn')} from before {iso(before)[:10]} for good?", yes)
-        old = prune(archive, before, within)
-    _tell(archive, old, as_json, dry_run=dry_run)
+    removal = Removal.older_than(archive, before, Filter(everywhere=everywhere, type=kind))
+    _destroy(removal, f"from before {iso(before)[:10]}", yes, as_json, dry_run=dry_run)
 
 
-def _tell(archive: Archive, turns: int, as_json: bool, *, dry_run: bool = False) -> None:
-    from ember_core.store.backup import backups
+def _destroy(removal: Removal, which: str, yes: bool, as_json: bool, *, dry_run: bool = False) -> None:
+    """Show what goes and what stays, ask, and do it."""
+    from ember_core.store.backup import backups, leftovers
 
-    kept = [str(path) for path in backups(archive.project.home)] if turns else []
+    turns, home = removal.count(), removal.archive.project.home
+    drafts, staying = removal.traces().memories()
+    for heading, memories in (
+        ("These drafts and proposals go with them:", drafts),
+        ("These memories came from them, and stay. `ember forget ID --purge` destroys one:", staying),
+    ):
+        if memories:
+            lines = [
+                f"  {memory.short_id}: {one_line(memory.text, 80)}" for memory in memories[:SHOWN_MEMORIES]
+            ]
+            more = [f"  and {len(memories) - len(lines):,} more"] * (len(memories) > len(lines))
+            warn("\n".join([heading, *lines, *more]))
+    if turns and not dry_run:
+        confirm_destruction(f"Destroy {counted(turns, 'turn')} {which} for good?", yes)
+        turns = removal.carry_out()
+    kept = [str(path) for path in [*backups(home), *leftovers(home)]] if turns else []
     if kept:
-        warn(f"Earlier backups may still hold some of it: {listed(kept, 3)}.")
+        warn("\n  ".join(["Earlier backups may still hold some of it:", *kept]))
     if as_json:
-        print_json({"turns": turns, "dry_run": dry_run, "backups": kept})
+        ids = {"drafts": [each.id for each in drafts], "memories": [each.id for each in staying]}
+        print_json({"turns": turns, "dry_run": dry_run, "backups": kept, **ids})
     else:
         say(f"{'Would destroy' if dry_run else 'Destroyed'} {counted(turns, 'turn')}.")
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from ember_core.cli.common import confirm_destruction, home, json_option, yes_option
-from ember_core.cli.output import print_json, say
+from ember_core.cli.output import print_json, say, warn
+from ember_core.text.clean import counted
 
 
 @click.command("backup")
@@ -32,12 +33,20 @@ def backup(file: Path | None, as_json: bool) -> None:
 def restore(file: Path, yes: bool, as_json: bool) -> None:
     """Replace the memories and the archive with a backup's.
 
-    What is there now is kept in the backups folder first, even if it is damaged.
+    What is there now is kept in the backups folder first, even if it is damaged. What you have
+    purged, deleted, paused or trusted since stays so.
     """
     from ember_core.admin.restore import restore_backup
 
-    question = f"Replace the memories and the archive in {home()} with those in {file}?"
-    done = restore_backup(home(), file, lambda: confirm_destruction(question, yes))
+    def confirm(newer: int) -> None:
+        losing = f" It lacks {counted(newer, 'memory', 'memories')} that you have now." if newer else ""
+        confirm_destruction(
+            f"Replace the memories and the archive in {home()} with those in {file}?{losing}", yes
+        )
+
+    done = restore_backup(home(), file, confirm)
+    for warning in done.warnings:
+        warn(warning)
     if as_json:
         print_json(done._asdict())
         return

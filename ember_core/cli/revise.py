@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from ember_core.cli.common import (
-    confirm_destruction,
     id_arguments,
     person,
     project_command,
@@ -103,28 +102,18 @@ def supersede(project: Project, memory_id: str, content: str, as_json: bool, **o
 @project_command("forget")
 @id_arguments()
 @click.option("--purge", is_flag=True, help="Destroy it, with its history and every copy that Ember holds.")
+@click.option("--dry-run", is_flag=True, help="With --purge: only show what would be destroyed.")
 @yes_option
-def forget(project: Project, ids: list[str], purge: bool, yes: bool, as_json: bool) -> None:
+def forget(project: Project, ids: list[str], purge: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Stop recalling memories. `ember undo` brings them back, unless purged."""
-    if not purge:
-        report(revise.forget(project, person(), ids), as_json, "Forgot")
-        return
-    from ember_core.admin.purge import purge_everywhere
+    if purge:
+        from ember_core.cli.purge import purge_memories
 
-    memories = [queries.get(project.db, prefix) for prefix in ids]
-    named = "\n".join(f"{memory.short_id}: {one_line(memory.text, 80)}" for memory in memories)
-    confirm_destruction(f"{named}\nDestroy {counted(len(memories), 'memory', 'memories')} for good?", yes)
-    left = purge_everywhere(project, memories)
-    if as_json:
-        print_json({"purged": [memory.id for memory in memories], **left._asdict()})
-        return
-    say(f"Purged {', '.join(memory.short_id for memory in memories)}.")
-    for heading, paths in (
-        ("These backups still hold it", left.backups),
-        ("It was shared. These files are yours to delete, and git's history may hold them", left.shared),
-    ):
-        if paths:
-            say("\n  ".join([f"{heading}:", *paths]))
+        purge_memories(project, ids, dry_run=dry_run, yes=yes, as_json=as_json)
+    elif dry_run:
+        raise click.UsageError("--dry-run goes with --purge.")
+    else:
+        report(revise.forget(project, person(), ids), as_json, "Forgot")
 
 
 @project_command("link")
@@ -154,5 +143,7 @@ def undo_command(project: Project, argument: str | None, flagged: str | None, as
         print_json([memory.report() for memory in judged(project, undone.memories)])
         return
     say(f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}).")
+    if undone.trusted is not None:
+        say(f"  This repository is {'trusted again' if undone.trusted else 'no longer trusted'}.")
     for memory in undone.memories[:10]:
         say(f"  {memory.short_id} is {memory.status}: {one_line(memory.text, 80)}")

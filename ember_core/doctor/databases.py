@@ -11,7 +11,10 @@ from ember_core.code.index import FOLDER as INDEX_FOLDER
 from ember_core.doctor import recovery
 from ember_core.doctor.finding import Finding
 from ember_core.errors import StoreError
+from ember_core.store.backup import backups, lost_since
 from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, open_store, store_error, write_meta
+from ember_core.store.disks import is_safe_for_wal
+from ember_core.store.migrate import use_wal
 from ember_core.text.clean import counted, one_line
 from ember_core.text.times import now
 
@@ -33,6 +36,9 @@ def check(home: str) -> Iterator[Finding]:
         paths = sorted(Path(home).glob(pattern))
         faults = [fault for path in paths if (fault := _unsound(area, path, fix))]
         yield from faults or ([_sound(area, paths)] if paths else [])
+    yield from _on_shared_disk(
+        [path for name in (STORE_FILE, ARCHIVE_FILE) if (path := Path(home, name)).exists()]
+    )
     if os.name == "posix" and store.exists() and Path(home).stat().st_mode & store.stat().st_mode & 0o077:
         yield Finding("Store", "note", "Other users can read your memories.", f"Run `chmod 700 {home}`.")
 
@@ -66,11 +72,30 @@ def _write_to_store(home: str) -> Finding:
             with db:
                 write_meta(db, "examined_at", now())
             active = db.execute("SELECT count(*) FROM memories WHERE status = 'active'").get
+            lost = next(((count, path) for path in backups(home) if (count := lost_since(db, path))), None)
     except (StoreError, apsw.Error) as error:
         return Finding("Store", "fault", str(store_error(error, os.path.join(home, STORE_FILE))))
+    if lost:
+        message = f"The store has lost {counted(lost[0], 'memory', 'memories')} that a backup holds."
+        return Finding("Store", "fault", message, recovery.for_emptied_store(lost[1]))
     return Finding(
         "Store", "ok", f"Sound and writable; {counted(active, 'active memory', 'active memories')}."
     )
+
+
+def _on_shared_disk(paths: list[Path]) -> Iterator[Finding]:
+    """The data folder may have been moved to such a disk after it was made."""
+    for path in paths:
+        if not is_safe_for_wal(path):
+            try:
+                with closing(apsw.Connection(str(path))) as db:
+                    if db.pragma("journal_mode") == "wal" and db.pragma("quick_check", 1) == "ok":
+                        use_wal(db)
+            except apsw.BusyError:
+                message = f"{path} has a write-ahead log, which is not safe on this kind of disk."
+                yield Finding("Store", "note", message, "Close your agents, then run `ember doctor` again.")
+            except apsw.Error:
+                continue  # reported above
 
 
 def _no_store(store: Path) -> Finding:
@@ -79,7 +104,7 @@ def _no_store(store: Path) -> Finding:
         message = f"{store} cannot be created, since {nearest} is not a writable folder."
         return Finding("Store", "fault", message, "Set EMBER_HOME to a writable folder.")
     if recovery.newest_backup(store):
-        return Finding("Store", "note", f"{store} is gone, but it has backups.", recovery.for_store(store))
+        return Finding("Store", "fault", f"{store} is gone, but it has backups.", recovery.for_store(store))
     return Finding("Store", "note", "There is no store yet.", "`ember install-hooks` creates it.")
 
 

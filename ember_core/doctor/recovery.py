@@ -19,6 +19,14 @@ def for_store(store: Path) -> str:
     )
 
 
+def for_emptied_store(backup: Path) -> str:
+    return (
+        f'Run `ember restore "{backup}"`; it was made {age(backup.stat().st_mtime)}. To keep what you have saved'
+        " since, run `ember export --all FILE` before that, and `ember import FILE --approve` after it."
+        " If you meant to start afresh, move the old backups away."
+    )
+
+
 def for_archive(archive: Path) -> str:
     again = "run `ember import-history` to read your transcripts again"
     if not (backup := newest_backup(archive)):

@@ -60,9 +60,15 @@ class Change:
         if not after:
             return memory
         before = {name: getattr(memory, name) for name in after}
-        vars(memory).update({"updated_at": now(), **after})
+        self.overwrite(memory, {"updated_at": now(), **after})
+        self._record(memory.id, before, after)
+        return memory
+
+    def overwrite(self, memory: Memory, after: dict[str, Any]) -> None:
+        """Set fields without a step in the journal. Only for destroying text, which the step would keep."""
+        vars(memory).update(after)
         memory.content_hash = digest(memory.content)
-        names = list({*after, "updated_at", "content_hash"})
+        names = [*after, "content_hash"]
         assignments = ", ".join(f"{name} = ?" for name in names)
         self.db.execute(
             f"UPDATE memories SET {assignments} WHERE key = ?", (*memory.stored(names), memory.key)
@@ -76,8 +82,6 @@ class Change:
         if "anchors" in after:
             self.db.execute("DELETE FROM memory_files WHERE memory = ?", (memory.key,))
             self._index_files(memory)
-        self._record(memory.id, before, after)
-        return memory
 
     def link(self, source: str, target: str, kind: str, *, present: bool = True) -> bool:
         """Add a link between two ids, or take it away. False if it was so already."""

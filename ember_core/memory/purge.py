@@ -1,21 +1,25 @@
-"""Destroying memories for good, in the store."""
+"""Destroying memories for good, and cutting their words out of the rest of the store."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ember_core.errors import StoreError
 from ember_core.freshness.judge import prune
+from ember_core.memory import queries
+from ember_core.memory.journal import Change
 from ember_core.memory.record import MEMORIES, Memory
+from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
-from ember_core.store.connection import empty_wal
+from ember_core.store.erase import erase_deleted
+from ember_core.store.safeguards import keep_safeguards
 from ember_core.text.digest import digest
 from ember_core.text.times import now
 
+Cut = Callable[[str], str]  # gives a text with a gap in place of what was purged
+
 PURGED = "[purged]"
-_SHORTEST, _START = 8, 60  # characters; copies in logs are often cut short, so they are known by their start
-_JSON_COLUMNS = (("events", "id", "data"), ("memories", "key", "details"))
+_PATHS = ("anchors", "file", "files", "path", "paths", "reach")  # a path that a memory names is no copy of it
 
 
 def texts_of(project: Project, memories: Sequence[Memory]) -> list[str]:
@@ -25,86 +29,113 @@ def texts_of(project: Project, memories: Sequence[Memory]) -> list[str]:
     return list(dict.fromkeys(filter(None, [*(t for m in memories for t in (m.content, m.text)), *earlier])))
 
 
-def scrubbed(value: Any, texts: Sequence[str]) -> Any:
-    """JSON data in which every string that quotes one of the texts is replaced."""
-    starts = [start for text in texts if len(start := " ".join(text.split())[:_START].lower()) >= _SHORTEST]
-
-    def scrub(item: Any) -> Any:
-        if isinstance(item, str):
-            return PURGED if any(map(" ".join(item.lower().split()).__contains__, starts)) else item
-        if isinstance(item, dict):
-            return {name: scrub(each) for name, each in item.items()}
-        return [scrub(each) for each in item] if isinstance(item, list) else item
-
-    return scrub(value)
-
-
-def purge(project: Project, memories: Sequence[Memory]) -> None:
-    """Delete memories with their history, leave tombstones, and rewrite the file without their bytes."""
-    db = project.db
-    drain_spool(project)
-    with db:
-        texts = texts_of(project, memories)
-        MEMORIES.unindex(db, [memory.key for memory in memories])
-        for memory in memories:
-            _delete(project, memory)
-        for table, key, column in _JSON_COLUMNS:
-            rows = (
-                (row, json.loads(data))
-                for row, data in db.execute(f"SELECT {key}, {column} FROM {table} WHERE {column} != '{{}}'")
-            )
-            changed = [
-                (json.dumps(clean), row) for row, data in rows if (clean := scrubbed(data, texts)) != data
-            ]
-            db.executemany(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", changed)
-        prune(db, days=0)  # cached verdicts quote a memory's evidence
-        db.execute("INSERT INTO memories_fts (memories_fts) VALUES ('optimize')")  # drops the deleted words
-    db.execute("VACUUM")
-    if not empty_wal(db):
-        raise StoreError(
-            "The memory is deleted, but another process is reading the store, so its log file may still hold "
-            "the text. Close `ember serve` and your agents, then run `ember dream`."
-        )
-
-
-def _delete(project: Project, memory: Memory) -> None:
-    db = project.db
-    marks = [(memory.id, digest(text), now()) for text in texts_of(project, [memory])]
-    db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", marks)
-    db.execute("DELETE FROM journal WHERE memory = ?1 OR after -> 'link' ->> 0 = ?1", (memory.id,))
-    db.execute("DELETE FROM links WHERE ? IN (source, target)", (memory.id,))
-    for key, details in list(
-        db.execute("SELECT key, details FROM memories WHERE instr(details, ?)", (memory.id,))
-    ):
-        db.execute(
-            "UPDATE memories SET details = ? WHERE key = ?", (_without_quotes(details, memory.id), key)
-        )
-    db.execute(
-        "UPDATE events SET data = json_set(data, '$.text', ?) WHERE kind = 'served' AND instr(data, ?)",
-        (PURGED, memory.id),
-    )
-    db.execute("DELETE FROM meta WHERE name = ?", (f"shown:{memory.id}",))
-    db.execute("DELETE FROM memories WHERE key = ?", (memory.key,))
-    if memory.kind == "handoff":  # it was written from these, and would be again
-        db.execute(
-            "DELETE FROM events WHERE session = ? AND kind IN ('prompt', 'stop', 'compact')",
-            (memory.session,),
-        )
-        db.execute(
-            "UPDATE events SET data = json_set(data, '$.trigger', ?1, '$.text', ?1)"
-            " WHERE session = ?2 AND kind = 'served'",
-            (PURGED, memory.session),
-        )
-
-
-def _without_quotes(details: str, memory_id: str) -> str:
-    """A proposal's details without the evidence that it took from a memory."""
-    kept = json.loads(
-        details, object_hook=lambda item: {"quote": PURGED} if item.get("memory") == memory_id else item
-    )
-    return json.dumps(kept)
-
-
 def was_purged(project: Project, memory: Memory) -> bool:
     sql = "SELECT 1 FROM tombstones WHERE id = ? OR content_hash = ?"
     return bool(project.db.execute(sql, (memory.id, memory.content_hash)).fetchone())
+
+
+def purge(project: Project, memories: Sequence[Memory], cuts: Sequence[Cut] = ()) -> None:
+    """Delete memories with their history, leave tombstones, cut out their copies, and rewrite the file."""
+    db = project.db
+    drain_spool(project)
+    _cut_from_events(project, cuts)
+    _cut_from_memories(project, cuts)
+    with db:
+        for memory in memories:
+            marks = [(memory.id, digest(text), now()) for text in texts_of(project, [memory])]
+            db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", marks)
+        destroy(project, memories)
+        prune(db, days=0)  # cached verdicts quote a memory's evidence
+    keep_safeguards(project.home)
+    erase_deleted(db, MEMORIES.table)
+
+
+def destroy(project: Project, memories: Sequence[Memory]) -> None:
+    """Delete memories and all that refers to them, inside the caller's transaction."""
+    db, ids = project.db, {memory.id for memory in memories}
+    if not ids:
+        return
+    among, listed = "IN (SELECT value FROM json_each(?1))", (json.dumps(list(ids)),)
+    MEMORIES.unindex(db, [memory.key for memory in memories])
+    db.execute(f"DELETE FROM journal WHERE memory {among} OR after -> 'link' ->> 0 {among}", listed)
+    db.execute(f"DELETE FROM links WHERE source {among} OR target {among}", listed)
+    db.executemany("DELETE FROM meta WHERE name = ?", [(f"shown:{each}",) for each in ids])
+    db.execute(f"DELETE FROM memories WHERE id {among}", listed)
+    db.execute(
+        "UPDATE events SET data = json_set(data, '$.text', ?2) WHERE kind = 'served'"
+        f" AND EXISTS (SELECT 1 FROM json_tree(events.data) WHERE atom {among})",
+        (*listed, PURGED),
+    )
+    rewrite_quotes(project, lambda item, _: {"quote": PURGED} if str(item.get("memory")) in ids else item)
+
+
+def rewrite_quotes(project: Project, rewrite: Callable[[dict[str, Any], Memory], dict[str, Any]]) -> None:
+    """Pass each object with a `quote`, in every memory's details now and earlier, through `rewrite`."""
+    for memory in list(queries.select(project.db, "instr(details, '\"quote\"')")):
+
+        def each(value: Any, memory: Memory = memory) -> Any:
+            return with_quotes(value, lambda item: rewrite(item, memory))
+
+        _rewrite_fields(project, memory, {"details": each})
+
+
+def with_quotes(value: Any, rewrite: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+    """JSON data in which each object that has a `quote` is rewritten."""
+    if isinstance(value, dict):
+        inner = {name: with_quotes(each, rewrite) for name, each in value.items()}
+        return rewrite(inner) if isinstance(inner.get("quote"), str) else inner
+    return [with_quotes(each, rewrite) for each in value] if isinstance(value, list) else value
+
+
+def scrubbed(value: Any, cuts: Sequence[Cut]) -> Any:
+    """JSON data with every string in it cut."""
+    if isinstance(value, str):
+        for cut in cuts:
+            value = cut(value)
+    elif isinstance(value, dict):
+        return {name: each if name in _PATHS else scrubbed(each, cuts) for name, each in value.items()}
+    return [scrubbed(each, cuts) for each in value] if isinstance(value, list) else value
+
+
+def is_draft(memory: Memory) -> bool:
+    """Whether it is a session's handoff that no person has approved."""
+    return memory.kind == "handoff" and memory.unreviewed and memory.source in ("hook", "agent")
+
+
+def _cut_from_events(project: Project, cuts: Sequence[Cut]) -> None:
+    """Read outside the transaction, so that hooks need not wait for the search."""
+    rows = ((key, json.loads(data)) for key, data in project.db.execute("SELECT id, data FROM events"))
+    changed = [(json.dumps(clean), key) for key, data in rows if (clean := scrubbed(data, cuts)) != data]
+    with project.db:
+        project.db.executemany("UPDATE events SET data = ? WHERE id = ?", changed)
+
+
+def _cut_from_memories(project: Project, cuts: Sequence[Cut]) -> None:
+    """A draft is cut like any copy. Another memory that says the same is the user's to purge, and stays whole."""
+    with project.db:
+        for memory in list(queries.select(project.db, "1")):
+            own = [cut for cut in cuts if is_draft(memory) or cut(memory.text) == memory.text]
+
+            def each(value: Any, own: list[Cut] = own) -> Any:
+                return scrubbed(value, own)
+
+            _rewrite_fields(project, memory, dict.fromkeys(("title", "content", "details"), each))
+
+
+def _rewrite_fields(project: Project, memory: Memory, rewrites: dict[str, Callable[[Any], Any]]) -> None:
+    """Change a memory's fields and their earlier values alike, so that no undo brings the old ones back."""
+    db = project.db
+
+    def rewritten(fields: dict[str, Any] | None) -> dict[str, Any] | None:
+        return fields and {n: rewrites[n](value) if n in rewrites else value for n, value in fields.items()}
+
+    for step, *stored in list(
+        db.execute("SELECT id, before, after FROM journal WHERE memory = ?", (memory.id,))
+    ):
+        old = [each and json.loads(each) for each in stored]
+        if (new := [rewritten(each) for each in old]) != old:
+            values = (*(each and json.dumps(each) for each in new), step)
+            db.execute("UPDATE journal SET before = ?, after = ? WHERE id = ?", values)
+    fields = {name: rewrite(getattr(memory, name)) for name, rewrite in rewrites.items()}
+    if changed := {name: value for name, value in fields.items() if value != getattr(memory, name)}:
+        Change(project, Author("user"), "purge").overwrite(memory, changed)

@@ -37,6 +37,8 @@ class Settings(Section):
     """Quarantine a memory at any change under it, instead of serving it as drifted."""
     draft_days: int = Field(default=14, ge=1)
     """Days after which a draft that nobody reviewed is archived."""
+    journal_days: int = Field(default=0, ge=0, le=36_500)
+    """Days for which a change, and the text that it replaced, is kept for `ember undo`. 0 is for ever."""
     embedding: EmbeddingSettings = Field(default_factory=EmbeddingSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
     ranking: RankingSettings = Field(default_factory=RankingSettings)

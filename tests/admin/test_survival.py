@@ -80,7 +80,7 @@ def test_a_bad_backup_changes_nothing(ember, tmp_path):
 
 def test_only_automatic_backups_are_rotated(ember, project):
     made = [back_up(project.home, label=label) for label in ("backup", "daily", "daily", "daily")]
-    assert rotate(project.home, "daily", 2) == 1
+    assert rotate(project.db, project.home, "daily", 2) == 1
     assert [path.exists() for path in made] == [True, False, True, True]
 
 

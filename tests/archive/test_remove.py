@@ -4,7 +4,7 @@ from ember_core.archive.files import import_path
 from ember_core.archive.filters import Filter
 from ember_core.archive.notes import add_note
 from ember_core.archive.read import list_sessions, read
-from ember_core.archive.remove import apply_retention, delete_sessions, delete_turns, prune, remove_text
+from ember_core.archive.remove import Removal, apply_retention, remove_text
 from ember_core.archive.search import search
 from ember_core.archive.upkeep import archive_sessions
 from ember_core.project.session import Session
@@ -24,7 +24,7 @@ def test_a_deleted_session_leaves_no_trace_and_does_not_return(archive, live, fi
     copy = ClaudeTranscript(tmp_path).append(live.path.read_text())
     assert files_holding(CANARY)
 
-    assert delete_sessions(archive, [live.id[:8]]) == 2
+    assert Removal.of_sessions(archive, [live.id[:8]]).carry_out() == 2
 
     live.user(f"Still {CANARY}")
     archive_sessions(archive)
@@ -38,7 +38,7 @@ def test_a_deleted_session_leaves_no_trace_and_does_not_return(archive, live, fi
 def test_a_deleted_turn_also_leaves_its_neighbours_index(archive, files_holding, others):
     rows = ["Before", f"The word is {CANARY}", *(f"After {number}" for number in range(others))]
     load_rows(archive, *rows)
-    assert delete_turns(archive, "chat", 1, 1) == 1
+    assert Removal.of_turns(archive, "chat", 1, 1).carry_out() == 1
     assert search(archive, CANARY) == [] and files_holding("7canary9") == []
     assert load_rows(archive, *rows).withheld == 1
     assert [turn.turn for turn in read(archive, "chat", 0, 2)] == [0, 2]
@@ -48,14 +48,14 @@ def test_a_deleted_turn_also_leaves_its_neighbours_index(archive, files_holding,
 def test_the_number_of_a_deleted_turn_is_not_used_again(archive, live):
     live.user("One").user("Two")
     archive_sessions(archive)
-    delete_turns(archive, live.id, 1, None)
+    Removal.of_turns(archive, live.id, 1, None).carry_out()
     live.user("Three")
     archive_sessions(archive)
     assert [(turn.turn, turn.text) for turn in read(archive, live.id)] == [(0, "One"), (2, "Three")]
 
 
 def test_a_deleted_note_can_be_added_again(archive):
-    delete_sessions(archive, [add_note(archive, "Keep this").id])
+    Removal.of_sessions(archive, [add_note(archive, "Keep this").id]).carry_out()
     assert list_sessions(archive) == []
     assert add_note(archive, "Keep this").turns == 1
 
@@ -102,12 +102,12 @@ def test_retention_is_off_by_default_and_spares_notes(archive, live, files_holdi
     live.user("Found late", at=now() - 50 * DAY)
     archive_sessions(archive)
     assert texts(archive) == ["Recent", "A note"] and files_holding("7canary9") == []
-    assert prune(archive, now() - DAY, Filter(type="note")) == 1
+    assert Removal.older_than(archive, now() - DAY, Filter(type="note")).carry_out() == 1
 
 
 def test_deleting_gives_the_space_back(archive, home):
     note = add_note(
         archive, "\n".join(f"line {number} of a long log" for number in range(20_000)), type="log"
     )
-    delete_sessions(archive, [note.id])
+    Removal.of_sessions(archive, [note.id]).carry_out()
     assert sum(path.stat().st_size for path in (home / "ember").glob("archive.db*")) < 200_000

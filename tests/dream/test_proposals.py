@@ -1,6 +1,6 @@
 import pytest
 
-from ember_core.archive.remove import delete_sessions
+from ember_core.archive.remove import Removal
 from ember_core.archive.store import open_archive
 from ember_core.dream.prompt import by_hand, propose_by_hand
 from ember_core.errors import EmberError
@@ -131,7 +131,7 @@ def test_a_session_deleted_from_the_archive_is_not_quoted_later(project):
     session = talk(project, "Never push to main.")
     cycle(project)
     with open_archive(project) as archive:
-        delete_sessions(archive, [session])
+        Removal.of_sessions(archive, [session]).carry_out()
     configure("dream", proposals_per_cycle=5)
     cycle(project)
     assert not pending(project)
