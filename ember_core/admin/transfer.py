@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from ember_core.code.pool import ROW_TYPE, export_summaries, import_summary
+from ember_core.code.summaries import ROW_TYPE, export_summaries, import_summary
 from ember_core.errors import EmberError
 from ember_core.exchange import document
 from ember_core.exchange.jsonl import Imported, export_rows, import_rows, read_rows

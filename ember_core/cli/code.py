@@ -9,18 +9,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ember_core.cli import code_summaries
-from ember_core.cli.code_common import index_command, limit_option, path_option, typed_path
+from ember_core.cli.code_common import index_command, limit_option, path_option, typed_path, wants_json
 from ember_core.cli.common import project_command, text_argument
 from ember_core.cli.output import print_json, progress, say, table
 from ember_core.code import render
 from ember_core.code.kinds import KINDS
-from ember_core.text.clean import counted
+from ember_core.text.clean import counted, listed
 
 if TYPE_CHECKING:
     from ember_core.code.index import CodeIndex
     from ember_core.project.project import Project
-
-SHOWN_LINES = 12
 
 
 @click.group(commands=code_summaries.COMMANDS)
@@ -40,6 +38,7 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
 
     from ember_core.code.build import loading
     from ember_core.code.index import open_index
+    from ember_core.code.left_out import notable
 
     with ExitStack() as opened:
         if url and os.path.realpath(url) != project.checkout.root:
@@ -48,6 +47,7 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
         else:
             index = opened.enter_context(open_index(project))
         done, repo = _build(index, full), index.repo
+        missed = notable(index)
     if as_json:
         return print_json({**done, "repo": repo})
     say(
@@ -55,6 +55,8 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
         f"in {done['seconds']} s: {done['changed']:,} new or changed, {done['removed']:,} removed, "
         f"{counted(done['embedded'], 'chunk')} embedded."
     )
+    if missed:
+        say(f"Left out: {listed(missed, 3)}. `ember code status` says why.")
     return say(f"Explore it with `ember code map --repo {repo}`.") if repo else None
 
 
@@ -63,7 +65,7 @@ def _build(index: CodeIndex, full: bool) -> dict[str, Any]:
 
     from ember_core.code.build import build
 
-    labels = {"files": "Reading files", "vectors": "Embedding (search works already)"}
+    labels = {"files": "Reading files", "vectors": "Making vectors"}
     bars: dict[str, Callable[[int, int], None]] = {}
     with ExitStack() as shown:
 
@@ -77,25 +79,27 @@ def _build(index: CodeIndex, full: bool) -> dict[str, Any]:
         return build(index, full=full, wait=True, progress=report)
 
 
-@index_command("search", render.hits, group=code, embeds=True)
+@index_command("search", str, group=code, embeds=True)
 @text_argument("query", "--query")
 @limit_option(10, "hits")
 @click.option(
     "--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind of definition or file."
 )
 @path_option
-@click.option(
-    "--lines", type=click.IntRange(1), help=f"Lines shown of each hit: {SHOWN_LINES}, or all in JSON."
-)
+@click.option("--lines", type=click.IntRange(1), help="Show this many lines of every hit.")
 @click.option(
     "--context", "-C", type=click.IntRange(0), default=0, help="More lines before and after each hit."
 )
-def search_(index: CodeIndex, query: str, path: str | None, lines: int | None, **options: Any) -> object:
-    """Find the code for a question or an identifier."""
-    from ember_core.code.search import search
+def search_(index: CodeIndex, query: str, path: str | None, **options: Any) -> object:
+    """Find the code for a question, or an identifier's definition and uses."""
+    from ember_core.code.brief import search_as_text
+    from ember_core.code.search import search, with_memories
+    from ember_core.recall.render import entry
 
-    lines = lines or (None if click.get_current_context().params["as_json"] else SHOWN_LINES)
-    return search(index, query, path=typed_path(index, path), lines=lines, **options)
+    path = typed_path(index, path)
+    if wants_json():
+        return [hit.report() for hit in with_memories(index, search(index, query, path=path, **options))]
+    return search_as_text(index, query, entry, path=path, **options).text
 
 
 @index_command("ask", render.answer, group=code, embeds=True)
@@ -144,11 +148,12 @@ def changes_(index: CodeIndex, path: str | None, limit: int) -> object:
 
 
 @index_command("status", render.status, group=code)
-def status_(index: CodeIndex) -> object:
-    """Show how fresh the index is, and its embedder."""
+@click.argument("path", required=False)
+def status_(index: CodeIndex, path: str | None) -> object:
+    """Show how fresh the index is and what it leaves out, or why PATH is left out."""
     from ember_core.code.status import status
 
-    return status(index)
+    return status(index, typed_path(index, path))
 
 
 @project_command("repos", group=code)

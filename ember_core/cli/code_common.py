@@ -47,8 +47,8 @@ def index_command(
                 result = function(index, **arguments)
             if as_json:
                 print_json(result)
-            else:
-                say(as_text(result))
+            elif text := as_text(result):
+                say(text)
             for note in index.notes:
                 warn(note)
 
@@ -57,7 +57,17 @@ def index_command(
     return decorate
 
 
+def wants_json() -> bool:
+    return bool(click.get_current_context().params["as_json"])
+
+
 def typed_path(index: CodeIndex, address: str | None) -> str | None:
     """A path or address typed from the working directory, or from the root, as the index knows it."""
     path, colons, name = (address or "").partition("::")
-    return os.path.realpath(path) + colons + name if not index.repo and os.path.lexists(path) else address
+    return _absolute(path) + colons + name if not index.repo and os.path.lexists(path) else address
+
+
+def _absolute(path: str) -> str:
+    """Links are resolved above the last part only, so that a link is not taken for its target."""
+    folder, name = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(folder), name)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ember_core.cli.code_common import index_command, limit_option, path_option, typed_path
+from ember_core.cli.code_common import index_command, limit_option, path_option, typed_path, wants_json
 from ember_core.cli.common import json_option, person, read_stdin
 from ember_core.cli.output import print_json, say, warn
 from ember_core.code import render
@@ -38,14 +38,28 @@ def cat_(index: CodeIndex, address: str) -> object:
     return cat(index, typed_path(index, address) or address)
 
 
-@index_command("next", render.pending)
+@index_command("next", str)
 @limit_option(10, "nodes")
 @path_option
-def next_(index: CodeIndex, limit: int, path: str | None) -> object:
-    """Hand out code that lacks a summary, children first."""
-    from ember_core.code.summaries import next_nodes
+@click.option(
+    "--budget",
+    type=click.IntRange(0),
+    metavar="TOKENS",
+    help="Stop when the summaries of this path, with those that exist, have cost this much.",
+)
+@click.option("--estimate", is_flag=True, help="Show only what the missing summaries would cost.")
+def next_(index: CodeIndex, limit: int, path: str | None, budget: int | None, estimate: bool) -> object:
+    """Hand out code that lacks a summary, the most used files first."""
+    from ember_core.code.summaries import Work
 
-    return next_nodes(index, limit=limit, path=typed_path(index, path))
+    work = Work(index, typed_path(index, path))
+    if estimate:
+        return vars(work.estimate) if wants_json() else work.estimate.sentence()
+    nodes = work.next_nodes(limit, budget)
+    if work.estimate.nodes and not nodes:
+        index.note("The budget is spent.")
+    index.note(work.estimate.sentence())
+    return nodes if wants_json() else render.pending(nodes)
 
 
 def _outcome(report: dict[str, Any]) -> str:

@@ -58,7 +58,8 @@ def ask(index: CodeIndex, question: str, *, limit: int = 6, use_model: bool = Tr
     strong = (each for each in ranked if each.score >= WEAKEST_SOURCE * ranked[0].score)
     found = islice(hits(index, question, strong, SOURCE_LINES), max(limit, 1))
     sources = [
-        {"number": number, **hit, "cited": False, "cited_lines": []} for number, hit in enumerate(found, 1)
+        {"number": number, **hit.report(), "cited": False, "cited_lines": []}
+        for number, hit in enumerate(found, 1)
     ]
     report |= {"mode": "retrieval", "sources": sources, "notice": RETRIEVAL_ONLY}
     if use_model and model.model_enabled(index.project.settings):

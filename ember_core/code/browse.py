@@ -8,9 +8,10 @@ from typing import Any
 from ember_core.code import render
 from ember_core.code.build import catch_up
 from ember_core.code.index import CodeIndex
-from ember_core.code.pool import Summary, find_summaries
+from ember_core.code.left_out import not_indexed
 from ember_core.code.source import read_file
-from ember_core.code.tree import Node, Tree, inside, not_indexed
+from ember_core.code.summaries import Summary, find_summaries
+from ember_core.code.tree import Node, Tree, inside
 from ember_core.syntax.roles import language_name
 from ember_core.text.clean import size
 
@@ -50,8 +51,8 @@ def read_source(
     path = inside(index, path)
     held = index.db.execute("SELECT version FROM files WHERE checkout = ? AND path = ?", (index.id, path)).get
     source = read_file(index.checkout, path) if held else None
-    if not source or not source.is_worth_indexing:
-        raise not_indexed(path or ".")
+    if not source or source.skip_reason:
+        raise not_indexed(index, path or ".")
     total = len(source.lines)
     start = min(max(start_line, 1), total)
     end = min(max(total if end_line is None else end_line, start), total)

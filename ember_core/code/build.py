@@ -17,16 +17,15 @@ from ember_core.code.cleanup import (
 )
 from ember_core.code.github import list_repositories, load_repository
 from ember_core.code.index import CodeIndex, IndexBusyError, MissingIndexError, open_index
-from ember_core.code.pool import index_summaries
 from ember_core.code.scan import apply_changes, find_changes
-from ember_core.code.vectors import backlog, embed_backlog
+from ember_core.code.vectors import backlog, embed_backlog, inline_chunks
+from ember_core.code.versions import index_summaries
 from ember_core.errors import EmberError
 from ember_core.process import start_detached
 from ember_core.project.project import Project
 from ember_core.text.clean import counted
 
 INLINE_SECONDS = 15  # that a view spends on files before it leaves the rest to the background
-INLINE_CHUNKS = 64  # the most that a view embeds itself
 _PATIENCE_SECONDS = 3  # that a view waits for another process to finish with the files
 
 T = TypeVar("T")
@@ -72,6 +71,8 @@ def caught_up(index: CodeIndex, read: Callable[[], T]) -> T:
 
 def catch_up(index: CodeIndex, *, meanwhile: Callable[[], None] | None = None) -> None:
     """Make the index match the working tree as far as a waiting user allows, and note what is left."""
+    if index.is_snapshot:
+        return
     if not index.builds and not index.exists:
         raise MissingIndexError(f"{index.checkout.root} has no code index yet. `ember code index` builds it.")
     backlog(index)
@@ -81,7 +82,7 @@ def catch_up(index: CodeIndex, *, meanwhile: Callable[[], None] | None = None) -
     else:
         index.note("Indexing is under way, so some files are not searched yet.")
     waiting = backlog(index)
-    if is_complete and waiting <= INLINE_CHUNKS:
+    if is_complete and waiting <= inline_chunks(index):
         embed_backlog(index)
         return
     running = is_building(index)
@@ -169,5 +170,5 @@ def _require_source(index: CodeIndex) -> None:
     if not index.db.execute(sql, (index.id,)).get:
         raise EmberError(
             f"{index.repo or index.checkout.root} has no source files to index. "
-            "Ignored, binary, generated and secret-bearing files do not count."
+            "`ember code status` shows what was left out, and why."
         )

@@ -5,21 +5,17 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from ember_core.code.definitions import VALUE_KINDS, Definition, definitions_of
 from ember_core.code.source import Source
-from ember_core.syntax.roles import is_program, role_of
-from ember_core.text.digest import digest
+from ember_core.syntax.roles import is_program, language_name, role_of
+from ember_core.text import markdown
 
-if TYPE_CHECKING:
-    from ember_core.syntax.outline import Definition
-
-VALUE_KINDS = ("constant", "variable")
 WINDOW_LINES = 60
 WINDOW_CHARACTERS = 3_000
 _SMALL_VALUE_LINES = 4  # a shorter constant or variable shares a chunk with its neighbours
-_PREPROCESSED = ("c", "cpp", "c_sharp")  # macros make errors of correct code, around which parsing recovers
 
 _COMMENT = re.compile(r"\s*(?://|/\*|\*|#(?!include|define|if|endif|pragma))")
 _HAS_CONTENT = re.compile(r"\b(?!end\b|private\b|public\b|protected\b)\w")
@@ -42,6 +38,7 @@ class Node(NamedTuple):
     start_line: int
     end_line: int
     hash: str
+    size: int  # bytes
 
 
 @dataclass
@@ -53,16 +50,17 @@ class Chunk:
     kind: str
     symbol: str
     names: list[str] = field(default_factory=list)
+    implemented_at: int | None = None  # for an overload's stub, the line of the function with the body
 
 
 def split(source: Source) -> tuple[list[Node], list[Chunk]]:
-    """The file's nodes, itself first, and its chunks. A file that does not parse is one node."""
+    """The file's nodes, itself first, and its chunks. A file without a grammar is one node."""
     path, last = source.path, len(source.lines)
-    nodes = [Node(None, path.rpartition("/")[2], path, "file", 1, last, source.hash)]
+    nodes = [Node(None, path.rpartition("/")[2], path, "file", 1, last, source.hash, len(source.data))]
     if role_of(path) == "doc":
         return nodes, list(_sections(source))
-    definitions = _definitions(source)
-    _add_nodes(source.data, definitions, 0, nodes)
+    definitions = definitions_of(source)
+    _add_nodes(definitions, 0, nodes)
     chunks = list(_cover(source, definitions, Chunk(1, last, "code" if is_program(path) else "text", "")))
     for chunk in chunks:
         if chunk.kind == "code":  # no grammar read it, or it is inside a macro
@@ -73,21 +71,12 @@ def split(source: Source) -> tuple[list[Node], list[Chunk]]:
     return nodes, chunks
 
 
-def _definitions(source: Source) -> list[Definition]:
-    from ember_core.syntax.outline import parse
-
-    outline = parse(source.path, source.data)
-    if outline is None or (outline.has_errors and outline.language not in _PREPROCESSED):
-        return []
-    return outline.definitions
-
-
-def _add_nodes(data: bytes, definitions: Sequence[Definition], parent: int, nodes: list[Node]) -> None:
+def _add_nodes(definitions: Sequence[Definition], parent: int, nodes: list[Node]) -> None:
     for each in definitions:
-        start, end = each.start_line, each.end_line
-        content = digest(data[each.start_byte : each.end_byte])
-        nodes.append(Node(parent, each.name, each.qualified_name, each.kind, start, end, content))
-        _add_nodes(data, each.children, len(nodes) - 1, nodes)
+        if each.implemented_at is None:
+            place = each.start_line, each.end_line
+            nodes.append(Node(parent, each.name, each.qualified, each.kind, *place, each.hash, each.size))
+            _add_nodes(each.children, len(nodes) - 1, nodes)
 
 
 def _cover(source: Source, definitions: Sequence[Definition], whole: Chunk) -> Iterator[Chunk]:
@@ -101,21 +90,22 @@ def _cover(source: Source, definitions: Sequence[Definition], whole: Chunk) -> I
         while start > cursor and _COMMENT.match(source.lines[start - 2]):
             start -= 1
         yield from _windows(source, Chunk(cursor, start - 1, whole.kind, whole.symbol))
-        own = Chunk(start, each.end_line, each.kind, each.qualified_name)
+        own = Chunk(start, each.end_line, each.kind, each.qualified, implemented_at=each.implemented_at)
         stays_whole = each.kind in ("function", "method") and each.end_line - start < WINDOW_LINES
         yield from _cover(source, () if stays_whole else each.children, own)
         cursor = each.end_line + 1
-    yield from _windows(source, Chunk(cursor, whole.end_line, whole.kind, whole.symbol))
+    yield from _windows(source, replace(whole, start_line=cursor))
 
 
 def _sections(source: Source) -> Iterator[Chunk]:
     """Windows that begin at headings. A section of a few lines joins the next."""
-    section, fenced = Chunk(1, 0, "text", ""), False
-    for number, (line, below) in enumerate(zip(source.lines, [*source.lines[1:], ""], strict=True), 1):
-        fenced ^= line.startswith("```")
+    section, lines = Chunk(1, 0, "text", ""), source.lines
+    # In reStructuredText a row of tildes underlines a heading, and opens no code block.
+    roles = markdown.roles(line if language_name(source.path) == "markdown" else "" for line in lines)
+    for number, (line, below, (_, role)) in enumerate(zip(lines, [*lines[1:], ""], roles, strict=True), 1):
         marked = _HEADING.match(line)
         underlined = line[:1].strip() and _UNDERLINE.fullmatch(below) and len(below) >= len(line)
-        if not fenced and (marked or underlined):
+        if role == "prose" and (marked or underlined):
             title = (marked[1] if marked else line).strip("#` ")[:120]
             if number - section.start_line > 5:
                 section.end_line = number - 1
@@ -136,7 +126,7 @@ def _windows(source: Source, span: Chunk) -> Iterator[Chunk]:
             continue
         end = _window_end(lines, start, last)
         if _HAS_CONTENT.search(source.between(start, end)):
-            yield Chunk(start, end, span.kind, span.symbol)
+            yield Chunk(start, end, span.kind, span.symbol, implemented_at=span.implemented_at)
         start = end + 1
 
 

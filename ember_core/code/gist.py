@@ -1,9 +1,8 @@
-"""The few words of a chunk that are embedded, and the names that a file mentions.
+"""The few words of a chunk that are embedded.
 
 Embedding costs by the token, and a sentence model spends most of raw code's tokens on punctuation.
 """
 
-import re
 from functools import lru_cache
 from itertools import chain
 
@@ -16,10 +15,6 @@ _SYNTAX = """def self cls return import from as if else elif for while in is not
     new end export require package include int str string bool boolean param params returns try except
     catch pass src lib main index init py js ts com org"""
 _NOISE = STOP_WORDS | frozenset(_SYNTAX.split())
-_PROSE = re.compile(
-    r'""".*?"""|/\*.*?(?:\*/|\Z)|(?:(?<!\S)//|(?<!\S)#(?!include))[^\n]*|"[^"\n ]* [^"\n]*"', re.DOTALL
-)
-_NAME = re.compile(r"[A-Za-z_]\w{1,60}")
 
 
 def gist(path: str, symbol: str, text: str, role: str) -> str:
@@ -46,8 +41,3 @@ def _meaningful(word: str) -> dict[str, None]:
         for part in parts(word)
         if len(part) > 1 and part not in _NOISE and (part.isalpha() or len(part) <= 6)
     }
-
-
-def mentioned_names(text: str) -> str:
-    """The distinct identifiers in a program, outside its comments and sentences, separated by spaces."""
-    return " ".join(set(_NAME.findall(_PROSE.sub(" ", text))))

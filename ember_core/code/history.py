@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ember_core.code.index import CodeIndex
-from ember_core.code.listing import list_files
-from ember_core.code.ranking import stem, stems
+from ember_core.code.ranking import root, roots
+from ember_core.code.scan import list_files
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside
 from ember_core.git.changes import dirty_paths
@@ -48,12 +48,12 @@ def decisions(index: CodeIndex, query: str = "", *, limit: int = 10) -> list[dic
     """Decision records and commits that give a reason: the newest, or those nearest to the query."""
     check_limit("The request", limit, MAX_ITEMS, "decisions")
     records, commits = list(_records(index)), list(_explained_commits(index))
-    asked = stems(searchable(query))
+    asked = roots(searchable(query))
     if not asked:
         most_records = max(limit - len(commits), (limit + 1) // 2)
         return [decision for decision, _ in [*records[:most_records], *commits][: max(limit, 0)]]
     shared = [
-        (asked & set(map(stem, query_terms(text, len(text)))), found) for found, text in records + commits
+        (asked & set(map(root, query_terms(text, len(text)))), found) for found, text in records + commits
     ]
     counts = Counter(word for words, _ in shared for word in words)
     shared.sort(key=lambda pair: -sum(1 + 1 / counts[word] for word in pair[0]))
@@ -96,10 +96,12 @@ def _explained_commits(index: CodeIndex) -> Iterator[Found]:
 
 def _records(index: CodeIndex) -> Iterator[Found]:
     """Numbered records come newest first."""
-    paths = [path for path in list_files(index.checkout) if _RECORD.search(path) and role_of(path) == "doc"]
+    paths = [
+        path for path in list_files(index.checkout).kept if _RECORD.search(path) and role_of(path) == "doc"
+    ]
     for path in sorted(paths, reverse=True):
         source = None if "template" in path.lower() else read_file(index.checkout, path)
-        if source and source.is_worth_indexing:
+        if source and not source.skip_reason:
             yield _record(source), f"{path} {source.text}"
 
 

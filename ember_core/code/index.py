@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FOLDER = "code"
 CHUNKS = Corpus("chunks", embedded="gist", weights={"names": 3.0, "path": 1.0, "body": 1.0})
+SITE_MARK = "ember-site.json"  # in a folder that `ember code site` wrote
 _DAMAGED = "The code index is damaged. `ember code index --full` rebuilds it."
 _MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 
@@ -42,6 +43,8 @@ class CodeIndex:
     `notes` gathers what the user should be told beside a result.
     """
 
+    is_snapshot = False  # an index of files that never change, which no view need catch up
+
     def __init__(self, project: Project, checkout: Checkout, repo: str | None, builds: bool) -> None:
         self.project = project
         self.checkout = checkout
@@ -54,9 +57,8 @@ class CodeIndex:
     def db(self) -> apsw.Connection:
         """The index's database, which the first use creates."""
         try:
-            db = open_database(
-                private_folder(self.project.home, FOLDER), os.path.basename(self.path), _MIGRATIONS
-            )
+            folder, name = os.path.split(self.path)
+            db = open_database(folder, name, _MIGRATIONS, back_up=False)  # it can all be made again
         except StoreError as error:
             if isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
                 raise StoreError(_DAMAGED) from error
@@ -82,11 +84,16 @@ class CodeIndex:
         """The SQL condition that a row's `version` belongs to this checkout."""
         return f"EXISTS (SELECT 1 FROM files f WHERE f.version = chunks.version AND f.checkout = {self.id})"
 
+    def has_files(self, path: str) -> bool:
+        """Whether this file, or any in this folder, is indexed."""
+        sql = "SELECT 1 FROM files WHERE checkout = ? AND version AND instr(path || '/', ?) = 1 LIMIT 1"
+        return bool(self.db.execute(sql, (self.id, f"{path}/")).get)
+
     def lock(self, purpose: str) -> BaseFileLock:
         """A lock on one kind of work on this index. It dies with its holder."""
         from filelock import FileLock
 
-        private_folder(self.project.home, FOLDER)
+        private_folder(os.path.dirname(self.path))
         return FileLock(f"{self.path}.{purpose}.lock", mode=0o600)
 
     def note(self, sentence: str) -> None:

@@ -13,10 +13,10 @@ from typing import Any
 from ember_core.code import render
 from ember_core.code.build import catch_up
 from ember_core.code.index import CodeIndex
-from ember_core.code.pool import find_summaries
-from ember_core.code.references import usage
 from ember_core.code.source import Source, read_file
+from ember_core.code.summaries import find_summaries
 from ember_core.code.tree import Node, Tree
+from ember_core.code.usage import usage
 from ember_core.errors import EmberError
 from ember_core.syntax.roles import is_program, language_name, role_of
 from ember_core.text.clean import size

@@ -9,18 +9,21 @@ from typing import Any
 from ember_core.text.clean import counted, listed
 
 Report = dict[str, Any]
+_NAMED_PATHS = 3  # for each reason that files are left out
 
 
-def hits(found: list[Report]) -> str:
-    """Each hit as `path:line`, with its numbered lines."""
-    return "\n\n".join(map(_hit, found)) or "Nothing matches."
+def named(hit: Report) -> str:
+    return (
+        str(hit["symbol"] if hit["kind"] == "text" else f"{hit['kind']} {hit['symbol']}")
+        if hit["symbol"]
+        else ""
+    )
 
 
-def _hit(hit: Report) -> str:
-    named = hit["symbol"] if hit["kind"] == "text" else hit["symbol"] and f"{hit['kind']} {hit['symbol']}"
+def hit_with_source(hit: Report) -> str:
     is_cut = hit["full_start"] < hit["start_line"] or hit["end_line"] < hit["full_end"]
     extent = f"(lines {hit['full_start']}-{hit['full_end']})" if is_cut else None
-    head = "  ".join(filter(None, [f"{hit['path']}:{hit['line']}", named, extent]))
+    head = "  ".join(filter(None, [f"{hit['path']}:{hit['line']}", named(hit), extent]))
     return "\n".join(filter(None, [head, hit["summary"], numbered(hit["text"], hit["start_line"])]))
 
 
@@ -32,14 +35,14 @@ def numbered(text: str, start: int) -> str:
 
 
 def answer(report: Report) -> str:
-    sources = [f"[{source['number']}] {_hit(source)}" for source in report["sources"]]
+    sources = [f"[{source['number']}] {hit_with_source(source)}" for source in report["sources"]]
     return "\n\n".join(filter(None, [report["answer"], report["notice"], *sources]))
 
 
 def code_map(report: Report) -> str:
     place = report["root"] if report["path"] == "." else report["path"]
     lines = [
-        _with_summary(
+        with_summary(
             f"{place[-200:]}: {counted(report['files'], 'file')}, {counted(report['lines'], 'line')}", report
         )
     ]
@@ -58,15 +61,15 @@ def _folders(folders: list[Report]) -> Iterator[str]:
             for each in folders:
                 if f"{each['path']}/".startswith(f"{outer['path']}/"):
                     indent = "" if each is outer else "  "
-                    yield _with_summary(f"{indent}{each['path']}/ ({each['files']})", each)
+                    yield with_summary(f"{indent}{each['path']}/ ({each['files']})", each)
 
 
 def _key_file(file: Report) -> str:
     names = ", ".join(symbol["name"] for symbol in file["symbols"])
-    return _with_summary(f"{file['path']} ({file['referenced_by']}){names and ': '}{names}", file)
+    return with_summary(f"{file['path']} ({file['referenced_by']}){names and ': '}{names}", file)
 
 
-def _with_summary(line: str, node: Report) -> str:
+def with_summary(line: str, node: Report) -> str:
     return f"{line} - {node['summary']}" if node["summary"] else line
 
 
@@ -110,6 +113,8 @@ def changes(report: Report) -> str:
 def status(report: Report) -> str:
     if report["state"] == "missing":
         return f"{report['root']} has no code index yet. `ember code index` builds it."
+    if report["path"]:
+        return str(report["path"]["why"])
     changed = f"{counted(report['changed_files'], 'file')} changed since; the next search catches up"
     states = {
         "indexing": "being built",
@@ -128,7 +133,13 @@ def status(report: Report) -> str:
         "Summaries": f"{report['summaries']:,}",
         "Size": f"{report['bytes'] / 1e6:,.1f} MB",
     }
-    return "\n".join(f"{name:<11}{value}" for name, value in rows.items())
+    left_out = [
+        f"{each['count']:>5,}  {each['why']}: {', '.join(each['paths'][:_NAMED_PATHS])}"
+        + (", …" if each["count"] > _NAMED_PATHS else "")
+        for each in report["left_out"]
+    ]
+    lines = [f"{name:<11}{value}" for name, value in rows.items()]
+    return "\n".join(lines + _section("Left out (`ember code status PATH` explains one)", left_out))
 
 
 def tree(node: Report) -> str:
@@ -139,7 +150,7 @@ def _branch(node: Report, name: str, level: int) -> Iterator[str]:
     labels = {"directory": f"{name}/", "file": name}
     label = labels.get(node["kind"]) or f"{node['kind']} {name} {node['start_line']}-{node['end_line']}"
     folded = f" (+{node['child_count']})" if node["child_count"] and not node["children"] else ""
-    yield "  " * level + _with_summary(label + folded, node)
+    yield "  " * level + with_summary(label + folded, node)
     for child in node["children"]:
         yield from _branch(child, child["name"], level + 1)
 
@@ -147,13 +158,13 @@ def _branch(node: Report, name: str, level: int) -> Iterator[str]:
 def source(node: Report) -> str:
     """What `cat` gives: the summary, the description, then the code or a directory's entries."""
     body = numbered(node["text"], node["start_line"]) if node["text"] else tree(node).partition("\n")[2]
-    return "\n".join(filter(None, [_with_summary(node["address"], node), node["description"], body]))
+    return "\n".join(filter(None, [with_summary(node["address"], node), node["description"], body]))
 
 
 def pending(nodes: list[Report]) -> str:
     """What `next` hands out, with all that is needed to summarise it."""
     blocks = []
     for node in nodes:
-        children = [_with_summary(f"  {child['kind']} {child['name']}", child) for child in node["children"]]
+        children = [with_summary(f"  {child['kind']} {child['name']}", child) for child in node["children"]]
         blocks.append("\n".join(filter(None, [f"id: {node['id']}", *children, node["text"]])))
-    return "\n\n".join(blocks) or "Everything has a summary."
+    return "\n\n".join(blocks)

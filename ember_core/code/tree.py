@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ember_core.code.index import CodeIndex
+from ember_core.code.left_out import not_indexed
 from ember_core.errors import NotFoundError
 from ember_core.text.clean import clean
 from ember_core.text.digest import digest
@@ -26,6 +27,7 @@ class Node:
     hash: str = ""
     start_line: int | None = None
     end_line: int | None = None
+    size: int = 0  # bytes
     version: int | None = None  # set on a file until its definitions are read
     members: list[Node] = field(default_factory=list)
 
@@ -41,8 +43,15 @@ class Node:
 
     @property
     def key(self) -> tuple[str, str]:
-        """Under what its summary is pooled."""
+        """Under what its summary is kept."""
         return self.hash, self.qualified
+
+    @property
+    def files(self) -> list[Node]:
+        """The files in a folder, at any depth; for a file, itself."""
+        return (
+            [file for member in self.members for file in member.files] if self.kind == "directory" else [self]
+        )
 
 
 class Tree:
@@ -52,11 +61,12 @@ class Tree:
         self._index = index
         self.root = Node(ROOT, ROOT, "directory", ROOT)
         self._by_path = {ROOT: self.root}
-        for path, content, lines, version in index.db.execute(
-            "SELECT f.path, hash, lines, id FROM files f JOIN versions ON id = version WHERE checkout = ?",
+        for path, content, lines, size, version in index.db.execute(
+            "SELECT path, hash, end_line, size, version FROM files JOIN nodes USING (version)"
+            " WHERE checkout = ? AND number = 0",
             (index.id,),
         ):
-            self._attach(Node(path.rpartition("/")[2], path, "file", path, content, 1, lines, version))
+            self._attach(Node(path.rpartition("/")[2], path, "file", path, content, 1, lines, size, version))
         for node in reversed(self._by_path.values()):  # each was added after its parent
             if node.kind == "directory":
                 node.members.sort(key=lambda member: (member.kind != "directory", member.name))
@@ -74,7 +84,7 @@ class Tree:
         if node.version:
             nodes = [node]
             for parent, name, qualified, kind, *rest in self._index.db.execute(
-                "SELECT parent, name, qualified, kind, hash, start_line, end_line FROM nodes"
+                "SELECT parent, name, qualified, kind, hash, start_line, end_line, size FROM nodes"
                 " WHERE version = ? AND number > 0 ORDER BY number",
                 (node.version,),
             ):
@@ -105,14 +115,12 @@ class Tree:
         by_id = [node for node in self.at(typed.rpartition("@")[0]) if node.id == typed]
         if found := by_id or self.at(typed):
             return max(found, key=lambda node: (node.end_line or 0) - (node.start_line or 0))
-        raise not_indexed(typed)
-
-
-def not_indexed(address: str) -> NotFoundError:
-    return NotFoundError(
-        f"{address[:200]} is not in the code index. Give a folder or file from the repository's root, "
-        "without wildcards; ignored, generated and secret-bearing files are left out."
-    )
+        file = typed.partition("::")[0]
+        if file in self._by_path:
+            raise NotFoundError(
+                f"{file} defines no {name[:200]}. `ember code tree {file}` lists what it does."
+            )
+        raise not_indexed(self._index, file)
 
 
 def inside(index: CodeIndex, path: str | None) -> str:
@@ -120,6 +128,10 @@ def inside(index: CodeIndex, path: str | None) -> str:
     typed = clean(path or "").strip().replace("\\", "/")
     if os.path.normpath(os.path.join(index.checkout.root, typed)) == index.checkout.root:
         return ""
+    folder, name = os.path.split(os.path.normpath(os.path.join(index.checkout.root, typed)))
+    above = "" if folder == index.checkout.root else index.checkout.relative(folder)
+    if above is not None and os.path.islink(os.path.join(folder, name)):
+        return f"{above}/{name}".lstrip("/")
     if relative := index.checkout.relative(typed):
         return relative
     raise NotFoundError(f"{typed[:200]} is outside the repository. Give a path from its root.")

@@ -1,4 +1,8 @@
-"""The chunks' vectors. Text that was embedded once, on any branch, is not embedded again."""
+"""The chunks' vectors. Text that was embedded once, on any branch, is not embedded again.
+
+With a model on this machine they are static vectors, which are quick to make and rough. The model itself
+then reads only a query's best few hits. A server embeds every chunk, since asking it in each search is slow.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,37 @@ from collections.abc import Callable, Sequence
 import apsw
 
 from ember_core.code.index import CHUNKS, CodeIndex
+from ember_core.embedding.embedder import Embedder
 from ember_core.embedding.models import EmbeddingError
-from ember_core.search.backfill import embed_rows, lacking_vectors
+from ember_core.embedding.static import StaticEmbedder
+from ember_core.search.backfill import BATCH, embed_rows, lacking_vectors
 from ember_core.store.connection import read_meta, write_meta
 
 MAX_SPARE_VECTORS = 30_000
+STATIC_BATCH = 2_048
 _KEYS = "SELECT value FROM json_each(?)"
+
+
+def chunk_embedder(index: CodeIndex) -> Embedder | None:
+    """What makes the stored vectors. A query is embedded by the project's own embedder, into the same space."""
+    embedder = index.project.embedder
+    return StaticEmbedder(embedder, index.db) if embedder and embedder.model["kind"] == "onnx" else embedder
+
+
+def inline_chunks(index: CodeIndex) -> int:
+    """The most chunks that can be embedded while a user waits for a search."""
+    return STATIC_BATCH if isinstance(chunk_embedder(index), StaticEmbedder) else BATCH
 
 
 def backlog(index: CodeIndex) -> int:
     """How many chunks wait for the embedder; 0 without one."""
-    db, embedder = index.db, index.project.embedder
+    db, embedder = index.db, chunk_embedder(index)
     if not embedder:
         return 0
     if read_meta(db, "model") != embedder.tag:
         with db:
             db.execute("DELETE FROM unembedded")
+            db.execute("DELETE FROM word_vectors WHERE model != ?", (embedder.tag,))
             db.executemany(
                 "INSERT INTO unembedded VALUES (?)", zip(lacking_vectors(db, CHUNKS, embedder.tag))
             )
@@ -33,11 +52,13 @@ def backlog(index: CodeIndex) -> int:
 
 def embed_backlog(index: CodeIndex, progress: Callable[[int, int], None] | None = None) -> int:
     """Embed every waiting chunk, and say how many. A failure is noted in the project."""
-    embedder, done = index.project.embedder, 0
+    embedder, done = chunk_embedder(index), 0
     try:
         while embedder and backlog(index):  # a search may add chunks meanwhile
             keys = [key for (key,) in index.db.execute("SELECT key FROM unembedded ORDER BY key")]
-            done += embed_rows(index.db, CHUNKS, embedder, keys, progress=progress)
+            done += embed_rows(
+                index.db, CHUNKS, embedder, keys, progress=progress, batch_size=inline_chunks(index)
+            )
     except EmbeddingError as error:
         index.project.embedding_failed(error)
     return done

@@ -1,71 +1,76 @@
-"""Writing one content of a file into the index, and taking it out."""
+"""Writing one content of a file into the index, with its summaries, and taking it out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import apsw
 
-from ember_core.code.chunking import Chunk, split
-from ember_core.code.gist import gist, mentioned_names
-from ember_core.code.index import CHUNKS
-from ember_core.code.source import Source
+from ember_core.code.chunking import WINDOW_LINES, Chunk
+from ember_core.code.index import CodeIndex
+from ember_core.code.parsing import PARSER, Entry, Reading, entry
 from ember_core.code.vectors import remove_chunks, reuse_vectors
-from ember_core.syntax.roles import is_program, role_of
+from ember_core.store.connection import read_meta, try_write, write_meta
+from ember_core.syntax.roles import role_of
 from ember_core.text.digest import digest
-from ember_core.text.secrets import find_secret, redact
 
 
-def store_version(db: apsw.Connection, source: Source, *, again: bool = False) -> int:
-    """The id of this content of this path, which is parsed only if it is new, or if asked `again`."""
-    known = db.execute("SELECT id FROM versions WHERE path = ? AND hash = ?", (source.path, source.hash)).get
-    if known and not again:
+def parsed_hashes(db: apsw.Connection, path: str) -> list[str]:
+    """The contents of a path that need not be parsed again."""
+    rows = db.execute("SELECT hash FROM versions WHERE path = ? AND parser = ?", (path, PARSER))
+    return [content for (content,) in rows]
+
+
+def store_version(db: apsw.Connection, file: Reading) -> int:
+    """The id of this content of this path. If it was parsed, that replaces what the index had of it."""
+    known = db.execute("SELECT id FROM versions WHERE path = ? AND hash = ?", (file.path, file.hash)).get
+    if not (parsed := file.parsed):
         return int(known)
     if known:
         _delete(db, known)
-    role = role_of(source.path)
     db.execute(
-        "INSERT INTO versions VALUES (?, ?, ?, ?, ?)",
-        (known, source.path, source.hash, role, len(source.lines)),
+        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
+        (known, file.path, file.hash, role_of(file.path), parsed.nodes[0].end_line, PARSER),
     )
     version = db.last_insert_rowid()
-    nodes, chunks = split(source)
-    texts, keys = [source.between(chunk.start_line, chunk.end_line) for chunk in chunks], []
-    if find_secret(source.text):
-        texts = list(map(redact, texts))
-        for chunk in chunks:
-            chunk.symbol, chunk.names = redact(chunk.symbol), list(map(redact, chunk.names))
-        nodes = [each._replace(name=redact(each.name), qualified=redact(each.qualified)) for each in nodes]
-    rows = [(version, number, *node) for number, node in enumerate(nodes)]
-    db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    for chunk, text in zip(chunks, texts, strict=True):
-        keys.append(
-            add_chunk(db, version, source.path, chunk, text, gist(source.path, chunk.symbol, text, role))
-        )
-    if role == "source" and is_program(source.path):
-        db.execute("INSERT INTO mentions VALUES (?, ?)", (version, mentioned_names("\n".join(texts))))
-    reuse_vectors(db, keys)
+    rows = [(version, number, *node) for number, node in enumerate(parsed.nodes)]
+    db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    if parsed.references:
+        imports, names = parsed.references
+        db.execute("INSERT INTO mentions VALUES (?, ?, ?)", (version, " ".join(names), " ".join(imports)))
+    reuse_vectors(db, _add_chunks(db, version, parsed.entries))
     return version
 
 
-def add_chunk(
-    db: apsw.Connection,
-    version: int,
-    path: str,
-    chunk: Chunk,
-    text: str,
-    embedded: str,
-    node: int | None = None,
-) -> int:
-    """Insert a chunk, findable by `text` at once and by the vector of `embedded` later."""
-    place = (version, chunk.start_line, chunk.end_line, chunk.kind, chunk.symbol, node)
-    key: int = db.execute(
-        "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key",
-        (*place, digest(embedded), embedded),
-    ).get
-    names = dict.fromkeys([*chunk.symbol.split("."), *chunk.names])
-    CHUNKS.index(db, key, " ".join(names), path, text)
-    return key
+def _add_chunks(
+    db: apsw.Connection, version: int, entries: Sequence[Entry], node: int | None = None
+) -> list[int]:
+    """Insert chunks, findable by keyword at once and by vector later. `node` is what they summarise."""
+    first = db.execute("SELECT coalesce(max(key), 0) + 1 FROM chunks").get
+    keyed = dict(enumerate(entries, first))
+    db.executemany(
+        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                key,
+                version,
+                c.start_line,
+                c.end_line,
+                c.kind,
+                c.symbol,
+                node,
+                digest(gist),
+                gist,
+                c.implemented_at,
+            )
+            for key, (c, gist, _) in keyed.items()
+        ],
+    )
+    db.executemany(
+        "INSERT INTO chunks_fts (rowid, names, path, body) VALUES (?, ?, ?, ?)",
+        [(key, *each.terms) for key, each in keyed.items()],
+    )
+    return list(keyed)
 
 
 def release_versions(db: apsw.Connection, versions: Iterable[int | None]) -> None:
@@ -78,3 +83,45 @@ def release_versions(db: apsw.Connection, versions: Iterable[int | None]) -> Non
 def _delete(db: apsw.Connection, version: int) -> None:
     remove_chunks(db, [key for (key,) in db.execute("SELECT key FROM chunks WHERE version = ?", (version,))])
     db.execute("DELETE FROM versions WHERE id = ?", (version,))
+
+
+def index_summaries(index: CodeIndex, *, files_changed: bool) -> None:
+    """Give each summarised node a chunk that holds its summary, if the summaries or the files changed."""
+    count, checksum = index.project.db.execute("SELECT count(*), total(written_at) FROM code_summaries").get
+    state = f"{count}:{checksum!r}" if count else None
+    if state != read_meta(index.db, "summaries") or (count and files_changed):
+        try_write(index.db, lambda: _match_summaries(index, state), wait=files_changed)
+
+
+def _match_summaries(index: CodeIndex, state: str | None) -> None:
+    db = index.db
+    present = {
+        (version, node, text): key
+        for key, version, node, text in db.execute(
+            "SELECT key, version, summarises, gist FROM chunks WHERE summarises IS NOT NULL"
+        )
+    }
+    added = []
+    for version, node, path, chunk, text in _summarised_nodes(index):
+        if present.pop((version, node, text), None) is None:
+            added += _add_chunks(db, version, [entry(path, chunk, text, text)], node)
+    remove_chunks(db, list(present.values()))
+    reuse_vectors(db, added)
+    write_meta(db, "summaries", state)
+
+
+def _summarised_nodes(index: CodeIndex) -> Iterator[tuple[int, int, str, Chunk, str]]:
+    """Each with its summary, at the place of its own chunk so that the two count as one hit."""
+    summaries = index.project.db.execute(
+        "SELECT hash, name, summary || ' ' || description FROM code_summaries"
+    )
+    for content, name, text in summaries:
+        nodes = index.db.execute(
+            "SELECT n.version, number, path, coalesce(c.start_line, n.start_line),"
+            " coalesce(c.end_line, min(n.end_line, n.start_line + ? - 1)), n.kind, iif(number, qualified, '')"
+            " FROM nodes n JOIN versions ON id = n.version LEFT JOIN chunks c ON c.version = n.version"
+            "  AND symbol = qualified AND n.start_line BETWEEN c.start_line AND c.end_line AND summarises IS NULL"
+            " WHERE n.hash = ? AND qualified = ?",
+            (WINDOW_LINES, content, name),
+        )
+        yield from [(version, number, path, Chunk(*place), text) for version, number, path, *place in nodes]

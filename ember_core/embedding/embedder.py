@@ -60,15 +60,17 @@ class Embedder:
 
     def embed_here(self, texts: Sequence[str], *, hurried: bool = False) -> list[bytes]:
         """Embed in this process, which keeps the model loaded."""
-        if not texts:
-            return []
+        return self.with_backend(lambda backend: backend.embed(texts, hurried=hurried)) if texts else []
+
+    def with_backend(self, work: Callable[[Backend], list[bytes]]) -> list[bytes]:
+        """The vectors that `work` gets from the model, loaded in this process. Raises EmbeddingError."""
         key = repr(self.model)
         try:
             if key not in _loaded:
                 from ember_core.embedding.backends import load_backend
 
                 _loaded[key] = load_backend(self.model)
-            return _loaded[key].embed(texts, hurried=hurried)
+            return work(_loaded[key])
         except Exception as error:  # a native library or a server can fail in any way
             cause = one_line(f"{type(error).__name__}: {error}", 200)
             raise EmbeddingError(f"The embedder {self.tag} failed ({cause}). Run `ember doctor`.") from error

@@ -105,3 +105,15 @@ def count(project: Project, status: str) -> int:
             (project.workspace.id, status),
         ).get
     )
+
+
+def anchored_to(project: Project, paths: Sequence[str]) -> list[int]:
+    """The keys of the memories in force about these files, most important first. Handoffs are not among them."""
+    current, bindings = in_force(project)
+    rows = project.db.execute(
+        "SELECT key FROM (SELECT DISTINCT memory FROM memory_files WHERE path IN (SELECT value FROM json_each(?)))"
+        " CROSS JOIN memories ON key = memory WHERE workspace = ? AND status = 'active' AND kind != 'handoff'"
+        f" AND {current} ORDER BY importance DESC, created_at DESC",
+        (quickjson.dumps(list(paths)), project.workspace.id, *bindings),
+    )
+    return [key for (key,) in rows]

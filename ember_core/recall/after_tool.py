@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from ember_core import quickjson
 from ember_core.memory import queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ember_core.project.project import Project
     from ember_core.project.session import Session
 
 TOOL_BYTES = 2000
@@ -23,7 +21,7 @@ def for_tool(session: Session, paths: Sequence[str], output: str = "", *, failed
     Unless the command is known to have `failed`, only lines that read like errors are looked up.
     """
     project, lines = session.project, []
-    keys = _anchored(project, paths) if paths else []
+    keys = queries.anchored_to(project, paths) if paths else []
     if output:
         from ember_core.recall.failures import describing, error_lines
 
@@ -31,17 +29,6 @@ def for_tool(session: Session, paths: Sequence[str], output: str = "", *, failed
         described = describing(project, lines)
         keys, lines = list(dict.fromkeys([*described, *keys])), lines if described else []
     return _serve(session, keys, lines[0] if lines else ", ".join(paths)) if keys else ""
-
-
-def _anchored(project: Project, paths: Sequence[str]) -> list[int]:
-    current, bindings = queries.in_force(project)
-    rows = project.db.execute(
-        "SELECT key FROM (SELECT DISTINCT memory FROM memory_files WHERE path IN (SELECT value FROM json_each(?)))"
-        " CROSS JOIN memories ON key = memory WHERE workspace = ? AND status = 'active' AND kind != 'handoff'"
-        f" AND {current} ORDER BY importance DESC, created_at DESC",
-        (quickjson.dumps(list(paths)), project.workspace.id, *bindings),
-    )
-    return [key for (key,) in rows]
 
 
 def _serve(session: Session, keys: list[int], trigger: str) -> str:

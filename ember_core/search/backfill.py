@@ -44,11 +44,12 @@ def embed_rows(
     *,
     progress: Progress | None = None,
     deadline: float | None = None,
+    batch_size: int = BATCH,
 ) -> int:
     """Embed rows in short transactions until done, or until `time.monotonic()` passes `deadline`."""
     done = 0
     while done < len(keys) and (deadline is None or time.monotonic() < deadline):
-        batch = keys[done : done + BATCH]
+        batch = keys[done : done + batch_size]
         texts = _texts(db, corpus, batch)
         vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
         with db:

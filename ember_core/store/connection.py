@@ -32,7 +32,9 @@ def open_store(home: str, *, hook: bool = False) -> apsw.Connection:
     return open_database(home, STORE_FILE, STORE_MIGRATIONS, hook=hook)
 
 
-def open_database(home: str, name: str, migrations: str, *, hook: bool = False) -> apsw.Connection:
+def open_database(
+    home: str, name: str, migrations: str, *, hook: bool = False, back_up: bool = True
+) -> apsw.Connection:
     """A file in the data folder, brought up to the last of the SQL files in the folder `migrations`.
 
     For a hook the connection waits only briefly for locks, and refuses to migrate existing data.
@@ -45,7 +47,7 @@ def open_database(home: str, name: str, migrations: str, *, hook: bool = False) 
         raise store_error(error, path) from error
     try:
         _configure(db, hook)
-        _require_current(db, migrations, hook)
+        _require_current(db, migrations, hook, back_up)
     except (apsw.Error, StoreError) as error:
         db.close()
         raise store_error(error, path) from error
@@ -68,7 +70,7 @@ def _configure(db: apsw.Connection, hook: bool) -> None:
     db.execute(f"PRAGMA foreign_keys = ON; PRAGMA synchronous = {'NORMAL' if hook else 'FULL'}")
 
 
-def _require_current(db: apsw.Connection, migrations: str, hook: bool) -> None:
+def _require_current(db: apsw.Connection, migrations: str, hook: bool, back_up: bool) -> None:
     steps = sorted(name for name in os.listdir(migrations) if name.endswith(".sql"))
     version = db.execute("PRAGMA user_version").get
     if version > len(steps):
@@ -84,7 +86,7 @@ def _require_current(db: apsw.Connection, migrations: str, hook: bool) -> None:
 
         if migrations == STORE_MIGRATIONS and 0 < version <= FORMAT_OF_0_1:
             _create_private(os.path.join(os.path.dirname(db.filename), UPGRADE_MARK))
-        migrate(db, [os.path.join(migrations, name) for name in steps])
+        migrate(db, [os.path.join(migrations, name) for name in steps], back_up=back_up)
 
 
 def store_error(error: BaseException, path: str = "The store") -> StoreError:

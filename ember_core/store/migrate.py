@@ -14,7 +14,7 @@ from ember_core.store.snapshot import snapshot
 from ember_core.text.rules import rule_strength
 
 
-def migrate(db: apsw.Connection, steps: list[str]) -> None:
+def migrate(db: apsw.Connection, steps: list[str], *, back_up: bool = True) -> None:
     """Apply the missing steps in one transaction, after a backup. Safe in many processes at once."""
     if not db.execute("PRAGMA user_version").get:
         _prepare_new(db)
@@ -25,7 +25,7 @@ def migrate(db: apsw.Connection, steps: list[str]) -> None:
         version = db.execute("PRAGMA user_version").get
         if version >= len(steps):
             return
-        if version:
+        if version and back_up:
             _back_up(Path(db.filename), version)
         db.create_scalar_function("rule_strength", lambda *values: rule_strength(*map(str, values)), 2)
         for step in steps[version:]:

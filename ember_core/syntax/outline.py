@@ -54,6 +54,12 @@ class Definition:
     def __repr__(self) -> str:
         return f"<{self.kind} {self.qualified_name} {self.start_line}-{self.end_line}>"
 
+    @property
+    def is_signature(self) -> bool:
+        """Whether it declares a function without a body, as an overload in TypeScript does."""
+        node = self._nodes[-1]
+        return any(each.type.endswith("_signature") for each in (node, *node.children))
+
     def tokens(self) -> list[Token]:
         """Its code, without comments or layout."""
         return tokenize(self._unexported(), self._source)

@@ -1,8 +1,17 @@
 """What a path's name says: whether to index the file, its language, and its role in the repository."""
 
+from __future__ import annotations
+
 import re
 
 from ember_core.syntax.languages import language_of
+from ember_core.text.secret_files import is_secret_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    NameReason = Literal["dependency", "secret", "binary", "data", "lock", "minified", "generated", "deep"]
 
 MAX_DEPTH = 100  # folders
 ROLES = ("source", "doc", "config", "example", "test")  # in the order of indexing
@@ -28,22 +37,19 @@ _OTHERS = _by_suffix({
 })  # fmt: skip
 _SHOWN_AS = {"tsx": "typescript"}
 
-_DATA_SUFFIXES = """png jpg jpeg gif ico webp bmp tif tiff svg psd pdf mp3 mp4 mov wav ogg webm woff woff2
-    ttf otf eot zip gz tgz bz2 xz 7z tar jar whl pyc class o a so dll dylib exe wasm bin db sqlite sqlite3
-    parquet npy onnx pt safetensors csv tsv jsonl ndjson geojson log mo po pot lock lockb map snap ipynb"""
-_SECRET_SUFFIXES = "env pem key p8 p12 pfx jks keystore kdbx ppk gpg asc tfvars tfstate ovpn"
-_SKIPPED_SUFFIXES = frozenset(f"{_DATA_SUFFIXES} {_SECRET_SUFFIXES}".split())
+_SKIPPED_SUFFIXES = _by_suffix({
+    "binary": """png jpg jpeg gif ico webp bmp tif tiff svg psd pdf mp3 mp4 mov wav ogg webm woff woff2 ttf otf
+        eot zip gz tgz bz2 xz 7z tar jar whl pyc class o a so dll dylib exe wasm bin db sqlite sqlite3 parquet
+        npy onnx pt safetensors mo""",
+    "data": "csv tsv jsonl ndjson geojson log po pot map snap ipynb",
+    "lock": "lock lockb",
+})  # fmt: skip
 _SKIPPED_NAME = re.compile(
-    r"\.env(?:rc|[._-].*)?|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|dev\.vars)"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519).*|kubeconfig|.*\.tf(?:state|vars)\..*"
-    r"|(?:.*[._-])?(?:secrets?|credentials?|service[_-]?account)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|properties)"
-    r"|\.?(?:secrets?|credentials)(?:\.txt)?"
-    r"|(?:package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.sum"
-    r"|.*(?:[.-]min\.(?:js|css)|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|\.(?:g|designer)\.(?:dart|cs))"
+    r"(?P<lock>(?:package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.sum)"
+    r"|(?P<minified>.*[.-]min\.(?:js|css))"
+    r"|(?P<generated>.*(?:\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|\.(?:g|designer)\.(?:dart|cs)))"
 )
-SKIPPED_FOLDERS = frozenset(
-    {"node_modules", "bower_components", "site-packages", "__pycache__", ".git", ".ssh", ".aws", ".gnupg"}
-)
+SKIPPED_FOLDERS = frozenset({"node_modules", "bower_components", "site-packages", "__pycache__", ".git"})
 
 _TEST = re.compile(
     r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|\w+[._-]tests?)/"
@@ -60,15 +66,22 @@ def _name_and_suffix(path: str) -> tuple[str, str]:
     return name, name.rpartition(".")[2] if "." in name else ""
 
 
+def skip_reason(path: str) -> NameReason | None:
+    """Why the name alone shows that this is not a file that people write and read, if it does."""
+    name, suffix = _name_and_suffix(path)
+    if is_secret_file(path):
+        return "secret"
+    if not SKIPPED_FOLDERS.isdisjoint(path.split("/")):
+        return "dependency"
+    if path.count("/") > MAX_DEPTH:
+        return "deep"
+    named = _SKIPPED_NAME.fullmatch(name)
+    return named.lastgroup if named else _SKIPPED_SUFFIXES.get(suffix)  # type: ignore[return-value]
+
+
 def is_skipped(path: str) -> bool:
     """Whether the name alone shows a binary, data, generated or secret-bearing file."""
-    name, suffix = _name_and_suffix(path)
-    return (
-        suffix in _SKIPPED_SUFFIXES
-        or path.count("/") > MAX_DEPTH
-        or not SKIPPED_FOLDERS.isdisjoint(path.split("/"))
-        or (bool(_SKIPPED_NAME.fullmatch(name)) and not (name.startswith("id_") and language_of(name)))
-    )
+    return skip_reason(path) is not None
 
 
 def language_name(path: str) -> str:

@@ -59,7 +59,7 @@ def state(project: Project, repo: str = "") -> Json:
 def hits(project: Project, q: Query, repo: str = "", limit: Limit = 10) -> Json:
     """Without `matches`, the hits are merely the nearest to a query that nothing is about."""
     with index_of(project, repo) as index:
-        found = [_excerpt(index, hit) for hit in search(index, q, limit=limit)]
+        found = [_excerpt(index, hit.report()) for hit in search(index, q, limit=limit)]
         return {"result": found, "matches": has_evidence(index, q), "notes": index.notes}
 
 

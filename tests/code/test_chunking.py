@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from ember_core.code.chunking import WINDOW_LINES, split
-from ember_core.code.gist import GIST_WORDS, gist, mentioned_names
+from ember_core.code.gist import GIST_WORDS, gist
 from ember_core.code.source import Source
 from ember_core.syntax.roles import is_skipped, role_of
 
@@ -45,10 +45,23 @@ def test_nodes_nest_under_the_file():
     assert parents["Box.area.square"] == "Box.area"
 
 
-def test_a_file_that_does_not_parse_is_one_node_and_still_has_chunks():
-    nodes, chunks = cut("broken.py", "def fine():\n    pass\n\ndef broken(:\n")
-    assert [node.kind for node in nodes] == ["file"]
-    assert chunks[0].names == ["fine", "broken"]
+@pytest.mark.parametrize("markup", ["<h2>Shipping & returns</h2>", '<a href="/o?sort=date&page=2">Older</a>'])
+def test_markup_that_the_grammar_rejects_costs_no_definition(markup):
+    text = f"export function Page() {{\n  return {markup};\n}}\n\nexport const freight = (kg: number) => 9;\n"
+    assert [node.name for node in cut("page.tsx", text)[0][1:]] == ["Page", "freight"]
+
+
+@pytest.mark.parametrize(
+    "fault", ["def broken(:", "def broken():\n    x = [1, (2", 'def broken():\n    """Never ends']
+)
+def test_a_syntax_error_costs_no_other_definition(fault):
+    member = fault.replace("\n", "\n    ")
+    methods = 'def {}(self):\n        """Doc."""\n        return 1'
+    body = "\n\n    ".join([methods.format("before"), member, methods.format("after")])
+    nodes, _ = cut("a.py", f'class Box:\n    {body}\n\n\ndef last():\n    """Doc."""\n    return 2\n')
+    lines = {node.qualified: node.start_line for node in nodes}
+    assert lines.keys() >= {"Box", "Box.before", "Box.after", "last"}
+    assert lines["last"] == 13 + fault.count("\n")
 
 
 def test_a_language_without_a_grammar_gets_windows_with_the_names_they_declare():
@@ -87,10 +100,6 @@ def test_a_gist_splits_identifiers_drops_syntax_and_stays_short():
     assert gist("src/web/dates.py", "parseHttpDate", text, "source") == "web dates parse http date: raw value"
     long = " ".join(f"w{number}" for number in range(500))
     assert len(gist("a.py", "", long, "test").split()) <= GIST_WORDS["test"] + 1
-
-
-def test_comments_and_sentences_mention_nothing():
-    assert set(mentioned_names('Cart() # Box\nsay("a Bag of it", "./tax")').split()) == {"Cart", "say", "tax"}
 
 
 @pytest.mark.parametrize(

@@ -30,24 +30,24 @@ def first(index, query, **options):
 )
 def test_an_identifier_finds_its_definition_before_its_uses(index, query, path, line):
     hit = first(index, query)
-    assert (hit["path"], hit["line"]) == (path, line)
+    assert (hit.path, hit.line) == (path, line)
 
 
 def test_a_question_in_other_words_is_found_by_its_vector(embedded_index):
-    assert first(embedded_index, "authenticate an account")["path"] == "shop/login.py"
+    assert first(embedded_index, "authenticate an account").path == "shop/login.py"
 
 
 def test_a_hit_s_text_is_exactly_its_lines(index, shop):
     lines = (shop.path / "shop/cart.py").read_text().split("\n")
     for options, span in [({}, (11, 14)), ({"lines": 1}, (13, 13)), ({"lines": 1, "context": 2}, (11, 15))]:
         hit = first(index, "ValueError full", **options)
-        assert (hit["start_line"], hit["end_line"]) == span
-        assert hit["text"] == "\n".join(lines[span[0] - 1 : span[1]])
+        assert (hit.start_line, hit.end_line) == span
+        assert hit.text == "\n".join(lines[span[0] - 1 : span[1]])
 
 
 def test_kind_and_path_narrow_the_search(index):
     def found(query, **options):
-        return {(hit["path"], hit["kind"]) for hit in search(index, query, **options)}
+        return {(hit.path, hit.kind) for hit in search(index, query, **options)}
 
     assert found("cart", kind="class") == {("shop/cart.py", "class")}
     assert found("cart", kind="TEST") == {("tests/test_cart.py", "function")}
@@ -58,7 +58,7 @@ def test_kind_and_path_narrow_the_search(index):
 def test_a_filter_acts_before_the_limit(index, shop):
     shop.write("many.py", "".join(f"def invoice_{n}():\n    return invoice\n" for n in range(1600)))
     shop.write("docs/billing.md", "One invoice, among many other words.\n")
-    assert first(index, "invoice", kind="doc")["path"] == "docs/billing.md"
+    assert first(index, "invoice", kind="doc").path == "docs/billing.md"
 
 
 @pytest.mark.parametrize(
@@ -67,13 +67,13 @@ def test_a_filter_acts_before_the_limit(index, shop):
     ids=lambda q: ascii(q[:8]),
 )
 def test_any_text_is_a_query(index, query):
-    assert search(index, f"{query} bcrypt")[0]["path"] == "shop/login.py"
-    assert all(hit["text"] for hit in search(index, query))
+    assert search(index, f"{query} bcrypt")[0].path == "shop/login.py"
+    assert all(hit.text for hit in search(index, query))
 
 
 def test_chinese_comments_are_found(index, shop):
     shop.write("db.py", "# 数据库迁移必须手动执行\nrun()\n")
-    assert first(index, "迁移")["path"] == "db.py"
+    assert first(index, "迁移").path == "db.py"
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_describe_refuses_an_id_whose_code_has_changed(agent, shop):
 def test_ember_s_own_words_stand_outside_the_fence(agent):
     for question, words in [("price of a cart", "Retrieval only"), ("capital of France", "no good evidence")]:
         assert words in agent("code_ask", question=question).partition("<ember-memory>")[0]
-    assert "by keyword only" in agent("code_search", query="total").partition("<ember-memory>")[0]
+    assert "by keyword only" in agent("code_search", query="cart price").partition("<ember-memory>")[0]
 
 
 def test_the_tree_is_as_deep_as_its_budget_allows(agent, shop):

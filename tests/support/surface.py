@@ -108,6 +108,7 @@ def _fields(value, path):
 
 
 def json_fields(ember, repo, fire, web):
+    repo.write("docs/uploads.md", "# Uploads\n")  # so that the map has a folder
     repo.write("upload.py", "def retry_upload(tries=3):\n    return tries\n")
     repo.commit("Start to upload")
     saved = ember.json("remember", "retry_upload gives up after 3 tries.", "--file", "upload.py")
