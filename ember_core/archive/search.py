@@ -8,8 +8,7 @@ from ember_core.archive.record import Found
 from ember_core.archive.store import Archive
 from ember_core.embedding.models import EmbeddingError
 from ember_core.errors import EmberError
-from ember_core.search.hybrid import Hit, Search, fuse
-from ember_core.search.keywords import bm25
+from ember_core.search.hybrid import Hit, Search, bm25, fuse
 from ember_core.text.clean import clean
 from ember_core.text.limits import searchable
 from ember_core.text.terms import MAX_QUERY_TERMS, query_terms, words

@@ -14,7 +14,7 @@ from ember_core.code.ranking import Candidate, rank
 from ember_core.code.search import checked_query, hits
 from ember_core.llm import ask as model
 from ember_core.llm.request import Answer, ModelError
-from ember_core.search.keywords import bm25, rows_with
+from ember_core.search.hybrid import bm25, rows_with
 from ember_core.text.clean import clean, clip, counted, size
 from ember_core.text.limits import check_limit
 from ember_core.text.terms import query_terms

@@ -18,8 +18,7 @@ from ember_core.code.vectors import chunk_embedder
 from ember_core.embedding.embedder import ENCODER_BATCH, Embedder
 from ember_core.embedding.models import EmbeddingError
 from ember_core.embedding.static import StaticEmbedder
-from ember_core.search.cosines import cosine
-from ember_core.search.hybrid import Search
+from ember_core.search.hybrid import Search, cosine
 from ember_core.text.stems import stem
 from ember_core.text.terms import parts, query_terms, words
 

@@ -18,8 +18,7 @@ from ember_core.recall.everyday import probes
 from ember_core.recall.passages import Passage, passages
 from ember_core.recall.relevance import Matcher, hybrid_evidence, keyword_evidence
 from ember_core.recall.thresholds import BASELINE, BY_KEYWORD, rescaled
-from ember_core.search.cosines import cosine
-from ember_core.search.hybrid import Search
+from ember_core.search.hybrid import Search, cosine
 from ember_core.store.connection import try_write
 from ember_core.text.digest import digest
 

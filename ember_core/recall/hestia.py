@@ -10,7 +10,7 @@ from math import prod
 from ember_core import quickjson
 from ember_core.memory.record import MEMORIES
 from ember_core.recall.thresholds import rescaled
-from ember_core.search.cosines import cosines
+from ember_core.search.hybrid import cosines
 from ember_core.text.terms import overlap, query_terms
 from ember_core.text.times import DAY, now
 

@@ -15,8 +15,7 @@ from ember_core.embedding.models import EmbeddingError
 from ember_core.memory.record import MEMORIES
 from ember_core.recall.everyday import commonness
 from ember_core.recall.thresholds import KEYWORD_SCALE, Thresholds, rescaled
-from ember_core.search.hybrid import Search
-from ember_core.search.keywords import keys_with, rarest_terms
+from ember_core.search.hybrid import Search, keys_with, rarest_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,8 +15,7 @@ from ember_core.memory.fields import one_of
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
 from ember_core.memory.verdicts import CHECKABLE, Checker, in_order
 from ember_core.project.project import Project
-from ember_core.search.hybrid import KEYWORD_BUDGET, Search, fuse
-from ember_core.search.keywords import bm25, keys_with, rarest_terms, rows_with
+from ember_core.search.hybrid import KEYWORD_BUDGET, Search, bm25, fuse, keys_with, rarest_terms, rows_with
 from ember_core.text.terms import query_terms
 from ember_core.text.times import DAY, HOUR, now
 

@@ -5,19 +5,29 @@ A corpus `t` has `key INTEGER PRIMARY KEY`, and three companions that its migrat
     CREATE VIRTUAL TABLE t_fts USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');
     CREATE TABLE t_vectors (key INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
     CREATE TABLE t_sketches (model TEXT, block INTEGER, bits BLOB NOT NULL, PRIMARY KEY (model, block));
+
+A sketch is a vector's sign bits. Comparing 100,000 vectors exactly reads 150 MB; their signs take 5 MB, and
+rank the near ones well enough to choose a few hundred for the exact comparison. A block holds SLOTS consecutive
+keys, byte position by byte position, so that `bytes.translate` and big-integer addition score them without numpy.
 """
 
 from __future__ import annotations
 
 from ember_core import quickjson
-from ember_core.search import sketches
 from ember_core.text.terms import index_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     import apsw
+
+SLOTS = 1024
+DECISIVE_SHARE = 0.55  # a query's weakest dimensions carry more noise than signal
+_SIGNS = b"0" * 128 + b"1" * 128
+_BIT_COUNTS = bytes(value.bit_count() for value in range(256))
+_EVERY_BYTE = int.from_bytes(bytes(range(256)))
+_EACH = int.from_bytes(b"\1" * 256)
 
 
 class Corpus:
@@ -41,13 +51,13 @@ class Corpus:
         self.drop_vectors(db, vectors)
         rows = [(key, model, vector) for key, vector in vectors.items()]
         db.executemany(f"INSERT INTO {self.table}_vectors VALUES (?, ?, ?)", rows)
-        sketches.write(db, self.table, model, vectors)
+        _write_sketches(db, self.table, model, vectors)
 
     def _drop_other_lengths(self, db: apsw.Connection, model: str, vectors: dict[int, bytes]) -> None:
         """A server may put another model behind the same name. Its old vectors are then made again."""
         sql = f"SELECT length(bits) FROM {self.table}_sketches WHERE model = ? LIMIT 1"
         stored, vector = db.execute(sql, (model,)).get, next(iter(vectors.values()), None)
-        if stored and vector and stored != sketches.block_bytes(vector):
+        if stored and vector and stored != _block_bytes(vector):
             for companion in ("vectors", "sketches"):
                 db.execute(f"DELETE FROM {self.table}_{companion} WHERE model = ?", (model,))
 
@@ -61,7 +71,7 @@ class Corpus:
         for key, model, length in rows:
             dropped.setdefault(model, {})[key] = bytes(length)
         for model, blanks in dropped.items():
-            sketches.write(db, self.table, model, blanks)
+            _write_sketches(db, self.table, model, blanks)
 
     def unindex(self, db: apsw.Connection, keys: Sequence[int]) -> None:
         """Remove rows from every index, before they are deleted."""
@@ -76,3 +86,70 @@ class Corpus:
             (quickjson.dumps(list(keys)), model),
         )
         return dict(rows)
+
+
+def _packed(bits: bytes) -> bytes:
+    return int(bits, 2).to_bytes((len(bits) + 7) // 8)
+
+
+def _sketch(vector: bytes) -> bytes:
+    return _packed(vector[3::4].translate(_SIGNS))
+
+
+def _block_bytes(vector: bytes) -> int:
+    """The size of a block of vectors as long as this one."""
+    return SLOTS * len(_sketch(vector))
+
+
+def _write_sketches(db: apsw.Connection, table: str, model: str, vectors: dict[int, bytes]) -> None:
+    """Put the vectors' signs into their blocks. A block left blank is deleted."""
+    blocks: dict[int, bytearray] = {}
+    for key, vector in vectors.items():
+        number, slot = divmod(key, SLOTS)
+        sketch = _sketch(vector)
+        if number not in blocks:
+            old = db.execute(
+                f"SELECT bits FROM {table}_sketches WHERE model = ? AND block = ?", (model, number)
+            )
+            blocks[number] = bytearray(old.get or _block_bytes(vector))
+        blocks[number][slot::SLOTS] = sketch
+    for number, bits in blocks.items():
+        if bits.strip(b"\0"):
+            db.execute(
+                f"INSERT OR REPLACE INTO {table}_sketches VALUES (?, ?, ?)", (model, number, bytes(bits))
+            )
+        else:
+            db.execute(f"DELETE FROM {table}_sketches WHERE model = ? AND block = ?", (model, number))
+
+
+class Sketches:
+    """All of one model's sketches, read once for any number of queries."""
+
+    def __init__(self, db: apsw.Connection, table: str, model: str) -> None:
+        rows = list(db.execute(f"SELECT block, bits FROM {table}_sketches WHERE model = ?", (model,)))
+        self._numbers: list[int] = [number for number, _ in rows]
+        blocks = [memoryview(bits) for _, bits in rows]
+        starts = range(0, len(blocks[0]) if blocks else 0, SLOTS)
+        self._columns = [b"".join([block[at : at + SLOTS] for block in blocks]) for at in starts]
+
+    def nearest_first(self, vector: bytes) -> Iterator[int]:
+        """Every key in the blocks, used or not, by how many signs differ from the vector's."""
+        distances = self._distances(vector)
+        for distance in range(256):
+            at = distances.find(distance)
+            while at >= 0:
+                yield self._numbers[at // SLOTS] * SLOTS + at % SLOTS
+                at = distances.find(distance, at + 1)
+
+    def _distances(self, vector: bytes) -> bytes:
+        sizes = [abs(value) for value in memoryview(vector).cast("f")]
+        kept = min(int(len(sizes) * DECISIVE_SHARE), 255)  # so that each sum fits its byte
+        floor = sorted(sizes)[-kept - 1]
+        mask = _packed(bytes([49 if size > floor else 48 for size in sizes]))
+        total = 0
+        for column, signs, decisive in zip(self._columns, _sketch(vector), mask, strict=False):
+            differing = (_EVERY_BYTE ^ signs * _EACH) & decisive * _EACH
+            total += int.from_bytes(
+                column.translate(differing.to_bytes(256).translate(_BIT_COUNTS)), "little"
+            )
+        return total.to_bytes(len(self._numbers) * SLOTS, "little")

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from itertools import islice
 
+import apsw
+
 from ember_core import quickjson
-from ember_core.search.cosines import cosines
-from ember_core.search.keywords import bm25, rarest_terms
-from ember_core.search.sketches import Sketches
+from ember_core.search.corpus import Sketches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
-
-    import apsw
+    from typing import Any
 
     from ember_core.search.corpus import Corpus
 
 EXACT_ROWS = 1500  # up to this many eligible rows, every one is scored
 KEYWORD_BUDGET = 50_000
 SKETCH_SURPLUS = 150  # sketches rank roughly, so more are compared than are wanted
+# apsw.sqlite_extra knows this path too, but costs two interpreter starts to import.
+EXTENSION = os.path.join(os.path.dirname(apsw.__file__), "sqlite_extra_binaries", "vec1")
 
 
 class Hit:
@@ -109,3 +111,91 @@ def fuse(hits: list[Hit], keyword_weight: float = 0.5) -> list[Hit]:
     for hit, score in zip(embedded, standard_scores([max(hit.cosines) for hit in embedded]), strict=True):
         hit.score += (1 - keyword_weight) * score
     return sorted(hits, key=lambda hit: (-hit.score, -hit.key))
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'
+
+
+def rows_with(db: apsw.Connection, corpus: Corpus, term: str, most: int) -> int:
+    """How many rows hold a term, counting no further than `most`."""
+    fts = f"{corpus.table}_fts"
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM {fts} WHERE {fts} MATCH ? LIMIT ?)"
+    return int(db.execute(sql, (_quoted(term), most)).get)
+
+
+def rarest_terms(db: apsw.Connection, corpus: Corpus, terms: Sequence[str], budget: int) -> list[str]:
+    """The rarest terms that together match about `budget` rows. Common ones cost most and say least.
+
+    Terms that no row has cost nothing, and are kept.
+    """
+    counts = {term: rows_with(db, corpus, term, budget + 1) for term in terms}
+    kept: list[str] = []
+    for term in sorted(filter(counts.get, terms), key=counts.__getitem__):
+        budget -= counts[term]
+        if kept and budget < 0:
+            break
+        kept.append(term)
+    return kept + [term for term in terms if not counts[term]]
+
+
+def bm25(
+    db: apsw.Connection, corpus: Corpus, terms: Sequence[str], among: Sequence[int] | None = None
+) -> dict[int, float]:
+    """The score, above zero, of every row that holds any of the terms."""
+    if not terms:
+        return {}
+    fts = f"{corpus.table}_fts"
+    sql = f"SELECT rowid, -bm25({fts}, {', '.join(map(str, corpus.weights.values()))}) FROM {fts} WHERE {fts} MATCH ?"
+    bindings = [" OR ".join(map(_quoted, terms))]
+    if among is not None:
+        sql += (
+            " AND +rowid IN (SELECT value FROM json_each(?))"  # `+` keeps this from running a match per key
+        )
+        bindings.append(quickjson.dumps(list(among)))
+    return dict(db.execute(sql, bindings))
+
+
+def keys_with(db: apsw.Connection, corpus: Corpus, term: str) -> list[int]:
+    """The keys of the rows that hold a term. Several times quicker than scoring them with `bm25`."""
+    fts = f"{corpus.table}_fts"
+    sql = f"SELECT json_group_array(rowid) FROM {fts} WHERE {fts} MATCH ?"
+    keys: list[int] = quickjson.loads(db.execute(sql, (_quoted(term),)).get)
+    return keys
+
+
+def cosine(first: bytes, second: bytes) -> float:
+    """The cosine of two unit vectors."""
+    return sum(map(float.__mul__, memoryview(first).cast("f"), memoryview(second).cast("f")))
+
+
+def _python_distance(*vectors: Any) -> float:
+    return 1 - cosine(*vectors)
+
+
+def _provide_distance(db: apsw.Connection) -> None:
+    try:
+        db.enable_load_extension(True)
+        db.load_extension(EXTENSION)
+    except (apsw.Error, AttributeError):
+        db.create_scalar_function("vec1_cos_distance", _python_distance, 2, deterministic=True)
+    else:
+        db.enable_load_extension(False)
+
+
+def cosines(
+    db: apsw.Connection, table: str, model: str, vectors: Sequence[bytes], keys: Iterable[int]
+) -> dict[int, tuple[float, ...]]:
+    """For each key that has a vector of this model, its cosine with each of `vectors`."""
+    columns = ", ".join(["1 - vec1_cos_distance(vector, ?)"] * len(vectors))
+    sql = (
+        f"SELECT v.key, {columns} FROM json_each(?) k CROSS JOIN {table}_vectors v"
+        " ON v.key = k.value WHERE model = ? AND length(vector) = ?"
+    )
+    bindings = (*vectors, quickjson.dumps(sorted(keys)), model, len(vectors[0]))
+    try:
+        rows = db.execute(sql, bindings)
+    except apsw.SQLError:  # the first use on this connection
+        _provide_distance(db)
+        rows = db.execute(sql, bindings)
+    return {row[0]: row[1:] for row in rows}

@@ -7,7 +7,7 @@ import pytest
 
 from ember_core.embedding import channel, embedder, encoder
 from ember_core.embedding.prepare import MINILM
-from ember_core.search.cosines import cosine
+from ember_core.search.hybrid import cosine
 from support.recalling import ASKS_MIGRATIONS, CLOCKS, MIGRATIONS, load, recalled, served
 from support.waiting import eventually
 

@@ -5,7 +5,7 @@ import pytest
 from ember_core.memory.save import remember
 from ember_core.memory.vectors import embed_missing, missing_vectors
 from ember_core.recall.upkeep import calibrate, learn
-from ember_core.search.cosines import cosine
+from ember_core.search.hybrid import cosine
 from support.embedding_server import EmbeddingServer, bag_of_words
 from support.recalling import (
     ASKS_MIGRATIONS,

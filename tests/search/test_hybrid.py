@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from ember_core.search import cosines as cosines_module
+from ember_core.search import hybrid
 from ember_core.search.backfill import embed_rows, lacking_vectors
 from ember_core.search.corpus import Corpus
-from ember_core.search.hybrid import EXACT_ROWS, Search, fuse
-from ember_core.search.keywords import keys_with, rarest_terms
+from ember_core.search.hybrid import EXACT_ROWS, Search, fuse, keys_with, rarest_terms
 from ember_core.store.connection import open_database
 from ember_core.text.terms import query_terms
 
@@ -109,10 +108,10 @@ def test_vectors_are_scored_the_same_without_the_extension(db, tmp_path, monkeyp
     rows = np.random.default_rng(0).normal(size=(20, 32))
     keys = add(db, ["x"] * 20)
     embed(db, keys, rows)
-    native = cosines_module.cosines(db, "notes", "m", units(rows[:2]), keys)
-    monkeypatch.setattr(cosines_module, "EXTENSION", str(tmp_path / "missing"))
+    native = hybrid.cosines(db, "notes", "m", units(rows[:2]), keys)
+    monkeypatch.setattr(hybrid, "EXTENSION", str(tmp_path / "missing"))
     other = open_database(str(tmp_path / "data"), "notes.db", str(tmp_path))
-    plain = cosines_module.cosines(other, "notes", "m", units(rows[:2]), keys)
+    plain = hybrid.cosines(other, "notes", "m", units(rows[:2]), keys)
     other.close()
     assert np.allclose([plain[key] for key in keys], [native[key] for key in keys], atol=1e-5)
     assert plain[keys[0]][0] == pytest.approx(1, abs=1e-5)
