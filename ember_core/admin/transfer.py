@@ -12,7 +12,9 @@ from ember_core.exchange import document
 from ember_core.exchange.jsonl import Imported, export_rows, import_rows, read_rows
 from ember_core.exchange.markdown import read_markdown
 from ember_core.exchange.notes import NotesFile, import_notes, notes_file, notes_in
-from ember_core.memory.vectors import embed_missing
+from ember_core.memory import queries
+from ember_core.memory.vectors import LIVE, embed_missing
+from ember_core.memory.verdicts import Checker
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.project.workspaces import all_workspaces, portable_name
@@ -78,7 +80,10 @@ def _format_of(path: str, start: str) -> Format:
 
 
 def finish_import(project: Project, progress: Callable[[int, int], None] | None = None) -> None:
-    """Embed what has arrived, so that it can be recalled at once."""
+    """Embed what has arrived and find what it refers to, so that a hook can recall and judge it at once."""
+    where, bindings = queries.belonging(project, None)
+    with Checker(project) as checker:
+        checker.record(list(queries.select(project.db, f"{where} AND status IN (?, ?)", [*bindings, *LIVE])))
     embed_missing(project, progress=progress)
     calibrate(project)
 

@@ -52,6 +52,7 @@ def status(project: Project, as_json: bool) -> None:
             ),
             ("Last dream", _ago(state["last_dream"])),
             ("Failed phases", ", ".join(found["failed_phases"])),
+            ("Sync", state["sync"] and state["sync"]["summary"]),
             ("Last backup", _ago(found["last_backup"])),
             (
                 "Data",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ember_core import __version__
-from ember_core.doctor import activity, clients, databases, trial
+from ember_core.doctor import activity, clients, databases, syncing, trial
 from ember_core.doctor.finding import Finding
 from ember_core.errors import EmberError
 from ember_core.git.checkout import find_checkout
@@ -31,6 +31,7 @@ def diagnose(home: str, folder: str | os.PathLike[str] = ".", *, download: bool 
         "Store": lambda: databases.check(home),
         "Recall": lambda: trial.check(home, settings, download=download),
         "Clients": lambda: clients.check(home, root, activity.last_fired(home)),
+        "Sync": lambda: syncing.check(home, settings),
         "Activity": lambda: activity.check(home, root),
     }
     return [finding for area, check in checks.items() for finding in _guarded(home, area, check)]

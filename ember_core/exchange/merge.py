@@ -69,6 +69,7 @@ def take_synced(change: Change, new: Memory, row: Row) -> Outcome:
         return "added"
     ours = versions.copy_of(db, known)
     was_sent, joined = versions.keep(db, known, ours), versions.join(ours, theirs)
+    joined = versions.knowing(joined, [*ours.texts, *theirs.texts])
     sides = ((known, ours, theirs), (new, theirs, ours))
     proposed = [
         _propose(change, known, side) for side, copy, other in sides if _is_displaced(side, copy, other)

@@ -119,6 +119,12 @@ def join(ours: Copy, theirs: Copy, held: Collection[str] = ()) -> Copy:
     )
 
 
+def knowing(copy: Copy, texts: Iterable[str]) -> Copy:
+    """Put the texts that lost a conflict before a copy's own, so that older rows raise no second one."""
+    others = [revision for revision in dict.fromkeys(texts) if revision not in copy.texts]
+    return replace(copy, texts=[*others, *copy.texts][-MAX_LINEAGE:])
+
+
 def copy_of(db: apsw.Connection, memory: Memory) -> Copy:
     """This machine's copy, with what has changed since it was last kept counted in."""
     values, revision = _stored_values(db, memory), revision_of(memory)

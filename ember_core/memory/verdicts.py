@@ -7,7 +7,7 @@ from itertools import islice
 from ember_core import quickjson
 from ember_core.freshness.anchors import SAME
 from ember_core.freshness.files import OutOfTimeError
-from ember_core.freshness.judge import Judge
+from ember_core.freshness.judge import Judge, Verdict
 from ember_core.memory import queries
 from ember_core.store.connection import try_write
 from ember_core.text.digest import digest
@@ -46,8 +46,19 @@ class Checker:
         memory.verdict = judge.verdict(
             memory.anchors, held, text=memory.text, kind=memory.kind, pinned=memory.pinned
         )
+        if "note" in memory.details:
+            self._check_note(memory)
         self._moved += [(path, memory.key) for path in set(memory.verdict.paths).difference(memory.files)]
         return memory
+
+    def _check_note(self, memory: Memory) -> None:
+        from ember_core.memory.notes import has_left_its_file
+
+        if memory.status in ("active", "pending") and has_left_its_file(
+            home_project(self._project, memory), memory
+        ):
+            reason = f"{memory.details['note']['file']} no longer says this"
+            memory.verdict = Verdict("stale", reason)
 
     def held(self, memory: Memory) -> list[Held]:
         """What a memory refers to. Finding that out takes a search, so a hook goes without until it is recorded."""

@@ -20,7 +20,8 @@ def claim_overdue_work(project: Project, session_id: str) -> bool:
     if now() - last > PATIENCE:
         sql = "SELECT 1 FROM sessions WHERE seen_at > ? AND id != ? LIMIT 1"
         dreamed_at = read_meta(db, "dreamed_at") or 0
-        overdue = _lacks_model(project) or bool(db.execute(sql, (dreamed_at, session_id)).get)
+        has_news = project.settings.sync.remote or db.execute(sql, (dreamed_at, session_id)).get
+        overdue = bool(has_news) or _lacks_model(project)  # another machine's news cannot be seen from here
     else:
         overdue = any(other != session_id for other, *_ in unsettled_sessions(db, last))
     if overdue:
@@ -29,8 +30,8 @@ def claim_overdue_work(project: Project, session_id: str) -> bool:
 
 
 def claim_work_without_hooks(project: Project, author: Author) -> bool:
-    """The same for an agent whose sessions no hook ends: daily, or sooner while the model is missing."""
-    patience = PATIENCE if _lacks_model(project) else DAY
+    """The same for an agent whose sessions no hook ends: daily, or sooner if it syncs or lacks the model."""
+    patience = PATIENCE if project.settings.sync.remote or _lacks_model(project) else DAY
     if now() - _last_work(project) < patience or latest_session(project, author):
         return False
     return _claim(project)

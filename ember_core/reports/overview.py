@@ -20,6 +20,7 @@ from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
 from ember_core.project.workspaces import known_roots, roots_of
 from ember_core.store.connection import read_meta
+from ember_core.sync.state import sync_state
 from ember_core.text.clean import one_line
 from ember_core.text.times import iso
 
@@ -88,6 +89,7 @@ def status(project: Project) -> dict[str, Any]:
             os.path.getsize(path) for path in (db.filename, db.filename_wal) if os.path.exists(path)
         ),
         "last_dream": dreamed_at and iso(dreamed_at),
+        "sync": (syncing := sync_state(db, project.settings)) and syncing.report(),
     }
 
 

@@ -34,7 +34,9 @@ class SyncState:
     @property
     def purges(self) -> list[str]:
         """The ids of memories that were purged on another machine, and are only forgotten here so far."""
-        rows = self._db.execute("SELECT id FROM purged_elsewhere JOIN memories USING (id) ORDER BY id")
+        rows = self._db.execute(
+            "SELECT id FROM purged_elsewhere JOIN memories USING (id) WHERE status = 'forgotten'"
+        )
         return [memory_id for (memory_id,) in rows]
 
     def summary(self) -> str:

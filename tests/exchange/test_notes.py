@@ -179,3 +179,10 @@ def test_a_moved_memory_folder_is_read_or_named(ember, claude_project, tmp_path,
     (tmp_path / settings).write_text(json.dumps({"autoMemoryDirectory": str(folder)}))
     said = ember("import-history").stderr
     assert (in_use(ember), str(folder) in said) == (expected, expected == ([], []))
+
+
+def test_a_note_is_withheld_as_soon_as_its_line_is_gone(ember, rules):
+    rules.write_text(RULES.replace(CENTS, EUROS).replace("- Refunds need a", "*  Refunds\r\n   need a"))
+    found = {each["content"]: each["freshness_reason"] for each in ember.json("list")}
+    assert found == {CENTS: "CLAUDE.md no longer says this", REFUNDS: None}
+    assert ember.json("recall", "prices cents") == []

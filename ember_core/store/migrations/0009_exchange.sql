@@ -18,6 +18,12 @@ END;
 -- Memories that another of this person's machines has purged. Here they are forgotten, until that is confirmed.
 CREATE TABLE purged_elsewhere (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
+-- Those deleted here for any reason, such as a retention period, so that no sync brings them back.
+CREATE TABLE deleted_memories (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER memory_deleted AFTER DELETE ON memories BEGIN
+    INSERT OR IGNORE INTO deleted_memories VALUES (old.id);
+END;
+
 -- The commit that last changed a shared file, once there is one.
 ALTER TABLE shared ADD COLUMN author TEXT;
 ALTER TABLE shared ADD COLUMN commit_sha TEXT;
