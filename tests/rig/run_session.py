@@ -25,6 +25,7 @@ PROMPT = "Fix add() in calc.py, then run the checks."
 FAILING_COMMAND = "echo 'FAILED test_add: expected 3' >&2; exit 3"
 BUGGY_SOURCE = "def add(a, b):\n    return a - b\n"
 DUMMY_KEY = "dummy-key"
+MODEL = "claude-sonnet-4-5"  # for the clients that have no default
 GEMINI_SETTINGS: dict[str, Json] = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -69,6 +70,34 @@ def launch_for(client: str, url: str, scratch: Path) -> Launch:
             env={"MOCK_API_KEY": DUMMY_KEY},
             base_args=[arg for value in overrides for arg in ("-c", value)],
             session_args=["exec", "--skip-git-repo-check", "--sandbox=danger-full-access"],
+        )
+    if client == "copilot":
+        return Launch(
+            env={
+                "COPILOT_OFFLINE": "true",
+                "COPILOT_ALLOW_ALL": "true",
+                "COPILOT_AUTO_UPDATE": "false",
+                "COPILOT_PROVIDER_TYPE": "anthropic",
+                "COPILOT_PROVIDER_BASE_URL": url,
+                "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+                "COPILOT_MODEL": MODEL,
+                "TMPDIR": str(scratch),
+            },
+            base_args=[],
+            session_args=[],
+        )
+    if client == "opencode":
+        options = {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY}
+        config = {"model": f"anthropic/{MODEL}", "provider": {"anthropic": {"options": options}}}
+        switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        return Launch(
+            env={
+                "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+                **{f"OPENCODE_DISABLE_{name}": "1" for name in switches},
+                "TMPDIR": str(scratch),
+            },
+            base_args=[],
+            session_args=["run"],
         )
     return Launch(
         env={
@@ -118,6 +147,16 @@ def default_steps(client: str, repo: Path) -> list[Step]:
             ("read_file", path),
             ("replace", {**edit, "instruction": "Fix the operator."}),
             ("run_shell_command", {"command": FAILING_COMMAND}),
+        ],
+        "copilot": [
+            ("view", {"path": str(source)}),
+            ("edit", {"path": str(source), "old_str": "a - b", "new_str": "a + b"}),
+            ("bash", {"command": FAILING_COMMAND, "description": "Run the checks"}),
+        ],
+        "opencode": [
+            ("read", {"filePath": str(source)}),
+            ("edit", {"filePath": str(source), "oldString": "a - b", "newString": "a + b"}),
+            ("bash", {"command": FAILING_COMMAND, "description": "Run the checks"}),
         ],
     }
     steps = [Step(tool=name, input=value) for name, value in calls[client]]
@@ -186,7 +225,7 @@ def beside(command: str, env: dict[str, str], cwd: Path) -> Iterator[None]:
 
 def parse_args() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(description=__doc__, epilog="After --: client arguments.")
-    parser.add_argument("client", choices=("claude", "codex", "gemini"))
+    parser.add_argument("client", choices=("claude", "codex", "gemini", "copilot", "opencode"))
     parser.add_argument("--home", type=Path, required=True, help="scratch HOME (created)")
     parser.add_argument("--repo", type=Path, required=True, help="working directory (created)")
     parser.add_argument("--bin", required=True, help="path of the client executable")
@@ -226,8 +265,8 @@ def main() -> int:
         env.update(item.split("=", 1) for item in args.env)
         if args.client == "gemini":
             prepare_gemini(Path(env.get("GEMINI_CLI_HOME", home)) / ".gemini" / "settings.json")
-        session_args = [] if args.raw else launch.session_args
-        argv = [os.path.abspath(binary), *launch.base_args, *session_args, *extra]
+        own_args = [] if args.raw and args.client == "gemini" else launch.base_args  # its commands refuse them
+        argv = [os.path.abspath(binary), *own_args, *([] if args.raw else launch.session_args), *extra]
         with beside(args.beside, env, repo) if args.beside else contextlib.nullcontext():
             result = run_client(argv, env, repo, args.prompt, args.timeout)
     report = {"argv": argv, "netns": isolated, **result, "requests": mock.requests}
