@@ -13,6 +13,7 @@ from typing import BinaryIO, cast
 from ember_core.archive.readers.base import Origin, Reader, Record, list_at, parsed
 from ember_core.archive.readers.claude import ClaudeReader
 from ember_core.archive.readers.codex import CodexReader
+from ember_core.archive.readers.copilot import CopilotReader
 from ember_core.archive.readers.gemini import GeminiReader
 from ember_core.archive.record import Draft
 from ember_core.text.limits import MAX_NAME
@@ -24,7 +25,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-READERS: tuple[type[Reader], ...] = (ClaudeReader, CodexReader, GeminiReader)
+READERS: tuple[type[Reader], ...] = (ClaudeReader, CodexReader, GeminiReader, CopilotReader)
 MAX_LINE = 16 * 2**20  # bytes; a longer line is an image or a dump, and is skipped
 MAX_DOCUMENT = 32 * 2**20  # an older Gemini transcript is one JSON document, which cannot be streamed
 LAST_TURN_BYTES = 8 * 2**20

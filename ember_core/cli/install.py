@@ -42,10 +42,10 @@ def _options(function: Function) -> Function:
 @_options
 @click.option("--no-mcp", is_flag=True, help="Leave the MCP server as it is.")
 def install_hooks_command(names: tuple[str, ...], no_mcp: bool, **flags: bool) -> None:
-    """Switch Ember on in Claude Code, Codex and Gemini CLI.
+    """Switch Ember on in your coding agents.
 
-    CLIENT is claude, codex or gemini; the default is each one found here. Adds Ember's hooks and its MCP
-    server to the client's settings, after a backup, and downloads the embedding model.
+    CLIENT is claude, codex, gemini, copilot, opencode or cursor; the default is each one found here. Adds
+    Ember's hooks and its MCP server to the client's settings, after a backup, and downloads the embedding model.
     """
     if hookless := [name for name in names if name not in HOOK_CLIENTS]:
         raise click.UsageError(f"Ember reaches {hookless[0]} through MCP: `ember install-mcp {hookless[0]}`.")
@@ -57,8 +57,8 @@ def install_hooks_command(names: tuple[str, ...], no_mcp: bool, **flags: bool) -
 def install_mcp_command(names: tuple[str, ...], **flags: bool) -> None:
     """Add Ember's MCP server to agents and editors.
 
-    CLIENT is claude, codex, gemini, claude-desktop, cursor, vscode or windsurf; the default is each one
-    found here.
+    CLIENT is claude, codex, gemini, copilot, opencode, claude-desktop, cursor, vscode or windsurf; the
+    default is each one found here.
     """
     _run(CLIENTS, names, hooks=False, mcp=True, **flags)
 

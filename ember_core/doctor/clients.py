@@ -13,7 +13,7 @@ from ember_core.text.clean import counted
 from ember_core.text.times import age
 from ember_installers.advice import CODEX_TRUST_STEP
 from ember_installers.clients import CLIENTS, HOOK_CLIENTS, Client, hooks_of
-from ember_installers.commands import Setup, as_argv, hook_handler, http_token, server_entry
+from ember_installers.commands import Setup, as_argv, hook_handler, http_token, server_entry, words_of
 from ember_installers.errors import InstallError
 from ember_installers.install import hooks_file, mcp_files
 from ember_installers.installed import (
@@ -98,7 +98,7 @@ class _Entries:
         commands = [as_argv(self.setup, hook.handler) for hook in hooks]
         is_current = all(command in map(partial(as_argv, self.setup), ours) for command in commands)
         yield from self._run(path, "hooks", commands, is_current)
-        if self.client.name == "codex":
+        if hooks_of(self.client).needs_trust:
             yield from self.read(codex_config_file(self.setup), lambda _: [self._trust(hooks)])
 
     def server(self, path: Path) -> Iterator[Finding]:
@@ -107,8 +107,7 @@ class _Entries:
             yield self._over_http(path, token)
         elif entry:
             ours = server_entry(self.setup, self.client)
-            command = [str(word) for word in (entry.get("command"), *entry.get("args", ()))]
-            yield from self._run(path, "mcp", [command], command == [ours["command"], *ours["args"]])
+            yield from self._run(path, "mcp", [words_of(entry)], words_of(entry) == words_of(ours))
 
     def _over_http(self, path: Path, token: str) -> Finding:
         what = f"The MCP server in {path} is reached over HTTP"

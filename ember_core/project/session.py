@@ -14,6 +14,7 @@
 | drafted | nothing: the draft reflects all that came before                                |
 | compact | checkpoint                                                                      |
 | reset   | nothing: the context no longer holds what was served                            |
+| held    | texts, messages: what waits for an event that the client takes them from        |
 | unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
 | entered | start: the parent folder in which the session began                             |
 | end     | nothing                                                                         |

@@ -19,10 +19,13 @@ _DOWNLOADERS = (
 _TRACKERS = ("gh", "glab", "jira", "linear")
 _TRACKER_READS = ("api", "view", "list", "search", "diff")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
-_REFUSED = "The user doesn't want to "
-_REASON = "the user said:\n"
+# How a client's report of a refusal opens, and what comes before the user's reason.
+_REFUSALS = {
+    "The user doesn't want to ": "the user said:\n",
+    "The user rejected this tool call": "User feedback: ",
+}
 _PLAN_REJECTED = "Plan rejected. User feedback: "
-_NEVER_RAN = (_REFUSED, "<tool_use_error>", "[Request interrupted", "Permission to ", "Permission for ")
+_NEVER_RAN = (*_REFUSALS, "<tool_use_error>", "[Request interrupted", "Permission to ", "Permission for ")
 _GEMINI_FRAME = (
     "<untrusted_context>", "</untrusted_context>", "Exit Code: ", "Process Group PGID: ", "Background PIDs: ",
     "Error: (none)", "Signal: (none)", "Output: (empty)",
@@ -69,8 +72,8 @@ def refusal_reason(tool: str, error: str) -> str:
     """What the user said on refusing a tool. Another server could forge this in an error of its own."""
     if tool == "exit_plan_mode" and error.startswith(_PLAN_REJECTED):
         return error.removeprefix(_PLAN_REJECTED).partition("\n\nThe plan is stored at")[0].strip()
-    is_refusal = error.startswith(_REFUSED) and not reads_outside(tool)
-    return error.partition(_REASON)[2].strip() if is_refusal else ""
+    leads = [lead for opening, lead in _REFUSALS.items() if error.startswith(opening)]
+    return error.partition(leads[0])[2].strip() if leads and not reads_outside(tool) else ""
 
 
 def claude_answers(response: object) -> list[tuple[str, str]]:
@@ -100,6 +103,39 @@ def gemini_answers(arguments: object, output: str) -> list[tuple[str, str]]:
         answers = quickjson.loads(output.strip())["answers"].items()
         return [(str(questions[int(number)]["question"]), str(answer)) for number, answer in answers]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
+def copilot_tool(name: str) -> str:
+    """Copilot CLI names an MCP tool `server-tool`, and none of its own with a hyphen."""
+    return "mcp__" + name.replace("-", "__", 1) if "-" in name else name
+
+
+def copilot_result(content: str) -> tuple[str, int | None]:
+    """The output and exit code in Copilot CLI's report of a tool. A command that still runs has no code."""
+    output, _, last = content.rstrip().rpartition("\n")
+    if not (last.startswith("<") and last.endswith(">") and ("shellId" in last or "exit code" in last)):
+        return content, 0
+    return output, _number(last[:-1].rpartition("exit code ")[2])
+
+
+def copilot_answers(arguments: object, output: str) -> list[tuple[str, str]]:
+    """The question and its answer, if the user gave one."""
+    question = (
+        (arguments.get("question") or arguments.get("message")) if isinstance(arguments, dict) else None
+    )
+    is_answered = output.startswith(("User responded:", "User selected:"))
+    return [(str(question or ""), output.partition(":")[2].strip())] if is_answered else []
+
+
+def opencode_answers(arguments: object, answers: object) -> list[tuple[str, str]]:
+    """Each question, with the choices that the user made or typed."""
+    if not (isinstance(arguments, dict) and isinstance(answers, list)):
+        return []
+    try:
+        pairs = zip(arguments["questions"], answers, strict=False)
+        return [(str(asked["question"]), "\n".join(given)) for asked, given in pairs]
+    except (LookupError, TypeError):
         return []
 
 

@@ -11,6 +11,7 @@ from ember_core.process import QUIET_VARIABLE, start_worker
 from ember_core.project.pause import paused_everywhere
 from ember_core.settings.load import last_good_settings
 from ember_core.settings.paths import find_home
+from ember_core.text.clean import size
 from ember_hooks import wire
 
 TYPE_CHECKING = False
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     Handler = Callable[[wire.Call, Session], None]
 
 CHECK_SECONDS = 5.0  # a memory whose freshness is not checked by then is withheld
+HANDED_BYTES = 9000
 SPEAKING = ("session_start", "prompt")  # the other hooks leave their faults for these to tell
 IDLE = ("session_start", "session_end")  # these alone do not make a folder a workspace
 SPOOLED = (
@@ -31,14 +33,14 @@ SPOOLED = (
 
 
 def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
-    home, call = find_home(home), _call_of(client)
+    home, call = find_home(home), _kind_of(client)({})
     if os.environ.get(QUIET_VARIABLE):
         return b""
     try:
-        call.payload, call.digest = wire.read_payload(sys.stdin.buffer)
+        call = _read(call)
         if call.payload.get("ember_probe"):
             return _probe(home)
-        if call.is_ours(event) and not paused_everywhere(home):
+        if call.is_ours(event) and not call.comes_twice() and not paused_everywhere(home):
             _handle(call, event, handle, home)
     except Exception as error:
         from ember_hooks.notices import report
@@ -47,22 +49,31 @@ def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
     if call.problems or (event in SPEAKING and call.was_handled):
         from ember_hooks import notices
 
-        if event in SPEAKING:
+        if event in SPEAKING and call.shows_messages:
             call.messages[:0] = notices.untold(
                 home, call.session_id, call.problems, insist=event == SPEAKING[0]
             )
-        else:
+        elif call.problems:
             notices.postpone(home, call.problems[0])
     return call.reply()
 
 
-def _call_of(client: str) -> wire.Call:
+def _kind_of(client: str) -> type[wire.Call]:
     """A client without a module of its own is taken to speak as Claude Code does."""
     try:
-        module = __import__(f"ember_hooks.clients.{client}", fromlist=["CALL"])
+        kind: type[wire.Call] = __import__(f"ember_hooks.clients.{client}", fromlist=["CALL"]).CALL
     except ImportError:
-        from ember_hooks.clients import claude as module
-    call: wire.Call = module.CALL(client)
+        return type("Call", (_kind_of("claude"),), {"client": client})
+    return kind
+
+
+def _read(expected: wire.Call) -> wire.Call:
+    """The call on stdin, as that of the client which really made it."""
+    payload, digest = wire.read_payload(sys.stdin.buffer)
+    call = type(expected)(payload)
+    if stand_in := call.stand_in():
+        call = _kind_of(stand_in)(payload)
+    call.installed_for, call.digest = expected.client, digest
     return call
 
 
@@ -103,6 +114,8 @@ def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
         handle(call, session)
         if has_entered and event in ("prompt", "tool"):
             _brief_late(call, session)
+        if call.context_events:
+            _hand_on(call, session)
         call.problems += project.remarks
     finally:
         if not session.save():  # this event has reached Ember twice, and the other call answered it
@@ -142,6 +155,20 @@ def _brief_late(call: wire.Call, session: Session) -> None:
 
     opening = briefing(session, "startup", taken=len(call.context.encode("utf-8", "replace")))
     call.context = "\n".join(filter(None, [opening, call.context]))
+
+
+def _hand_on(call: wire.Call, session: Session) -> None:
+    """Hold back what this event cannot carry, and give what earlier ones could not, as far as it fits."""
+    events = session.events("held")
+    held = events[-1].data if events else {"texts": [], "messages": []}
+    texts, messages = list(filter(None, [*held["texts"], call.context])), held["messages"] + call.messages
+    given: list[str] = []
+    while call.takes_context and texts and (not given or size("".join([*given, texts[0]])) <= HANDED_BYTES):
+        given.append(texts.pop(0))
+    call.context = "\n".join(given)
+    call.messages, messages = (messages, []) if call.shows_messages else ([], messages)
+    if held != {"texts": texts, "messages": messages}:
+        session.note("held", texts=texts, messages=messages)
 
 
 def _probe(home: str) -> bytes:

@@ -79,7 +79,7 @@ class ToolUse:
         return len(name) < 500 and "\0" not in name and os.path.isfile(os.path.join(self._folder(), name))
 
     def _folder(self) -> str:
-        return os.path.join(self._call.cwd, self._given("workdir", "dir_path"))
+        return os.path.join(self._call.cwd, self._given("workdir", "dir_path", "working_directory"))
 
     def _patched(self, patch: str) -> list[str]:
         return self._inside(

@@ -9,6 +9,7 @@ import os
 
 from ember_core import quickjson
 from ember_core.errors import EmberError
+from ember_core.settings.paths import read_text
 from ember_core.text.clean import one_line
 from ember_core.text.digest import digest
 from ember_core.text.limits import MAX_HOOK_INPUT, MAX_NAME
@@ -16,13 +17,18 @@ from ember_core.text.prompts import request_text, typed_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any, BinaryIO, ClassVar, Literal
 
     ToolKind = Literal["read", "search", "edit", "patch", "shell", "question", "plan", "ember", "other"]
 
 MESSAGE_BYTES = 700
-# Each client sets one of these for the commands that its agent runs.
-AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT")
+# Each client sets one of these for the commands that its agent runs, and a client that it starts inherits it.
+AGENT_VARIABLES = (
+    "CLAUDE_CODE_EXECPATH", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_AGENT_SESSION_ID", "OPENCODE",
+    "CURSOR_AGENT", "EMBER_IN_AGENT",
+)  # fmt: skip
+_TAIL_BYTES = 2**19
 
 
 def read_payload(stdin: BinaryIO) -> tuple[dict[str, Any], str]:
@@ -47,9 +53,31 @@ def text_of(value: object, depth: int = 4) -> str:
     return "\n".join(filter(None, (text_of(part, depth - 1) for part in parts))) if depth else ""
 
 
+def json_file(path: str) -> object:
+    """The value in one of a client's own files, or None."""
+    try:
+        return quickjson.loads((read_text(path) or "").strip())
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def last_lines(path: str | None, opening: str) -> Iterator[dict[str, Any]]:
+    """The JSON lines near the end of a transcript that open in a certain way, the last first."""
+    try:
+        with open(path or "", "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            lines = file.read().decode("utf-8", "replace").split("\n")
+        yield from (
+            quickjson.loads(line.strip()) for line in reversed(lines[:-1]) if line.startswith(opening)
+        )
+    except (OSError, ValueError, RecursionError):
+        return
+
+
 class Call:
     """One call of a hook: what it says, and the answer as it takes shape."""
 
+    client = ""
     # The module of `ember_hooks` that handles each of the client's events.
     events: ClassVar[dict[str, str]] = {
         "SessionStart": "session_start",
@@ -63,12 +91,13 @@ class Call:
     }
     tools: ClassVar[dict[str, ToolKind]] = {}
     own_variable = ""  # the one of AGENT_VARIABLES that this client gives to its hooks too
+    context_events: tuple[str, ...] = ()  # if it takes context from only some; the rest is held for the next
     starts_after_compaction = True  # whether it fires its start event again then
 
-    def __init__(self, client: str) -> None:
-        self.client = client
-        self.payload: dict[str, Any] = {}
+    def __init__(self, payload: dict[str, Any]) -> None:
+        self.payload = payload
         self.digest = ""
+        self.installed_for = self.client  # another, where this client runs that one's hooks
         self.context = ""  # for the model
         self.messages: list[str] = []  # for the user
         self.problems: list[str] = []  # for the user, once a session
@@ -85,6 +114,20 @@ class Call:
     def is_ours(self, module: str) -> bool:
         """Whether this is that module's event, in a conversation that Ember should take part in."""
         return self.events.get(self.text("hook_event_name")) == module and bool(self.session_id)
+
+    def stand_in(self) -> str:
+        """The name of another client, if that is who runs this one's hook."""
+        return ""
+
+    def hook_files(self) -> list[str]:
+        """Where Ember's hooks for this client would be. Only a client that runs another's hooks has to say."""
+        return []
+
+    def comes_twice(self) -> bool:
+        """Whether this is another client's hook, run by one that gets the same event through a hook of its own."""
+        if self.installed_for == self.client:
+            return False
+        return any("ember_hooks." in (read_text(path) or "") for path in self.hook_files())
 
     # The session
 
@@ -112,7 +155,7 @@ class Call:
     @property
     def source(self) -> str:
         """Why a session starts: startup, resume, clear, compact or fork."""
-        return self.name("source") or "startup"
+        return source if (source := self.name("source")) not in ("", "new") else "startup"
 
     @property
     def drops_briefing(self) -> bool:
@@ -176,6 +219,14 @@ class Call:
         return []
 
     # The answer
+
+    @property
+    def takes_context(self) -> bool:
+        return not self.context_events or self.text("hook_event_name") in self.context_events
+
+    @property
+    def shows_messages(self) -> bool:
+        return True
 
     def output(self) -> dict[str, object]:
         output: dict[str, object] = {}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ember_installers.clients import CLIENTS, Client
+from ember_installers.clients import CLIENTS, Client, hooks_of
 from ember_installers.commands import Setup
 from ember_installers.errors import InstallError
 from ember_installers.install import Outcome
@@ -34,20 +34,24 @@ def after_install(setup: Setup, outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 def after_removal(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """What removal leaves behind."""
-    removed = {(outcome.client, outcome.part) for outcome in outcomes if outcome.action == "removed"}
-    if ("codex", "hooks") in removed:
-        yield "Codex trusts hooks by position, so it may ask you to review any that came after Ember's."
+    removed = [CLIENTS[each.client] for each in outcomes if (each.part, each.action) == ("hooks", "removed")]
+    for client in (each for each in removed if hooks_of(each).needs_trust):
+        yield f"{client.title} trusts hooks by position, so it may ask you to review any that came after Ember's."
 
 
 def _about_hooks(setup: Setup, client: Client) -> Iterator[str]:
     try:
         hooks = installed_hooks(setup, client)
-        awaits_trust = client.name == "codex" and any(codex_trust(setup, hook) != "trusted" for hook in hooks)
+        awaits_trust = hooks_of(client).needs_trust and any(
+            codex_trust(setup, hook) != "trusted" for hook in hooks
+        )
     except (InstallError, OSError):  # Codex's other file is broken, so it trusts nothing
-        awaits_trust = client.name == "codex"
+        awaits_trust = hooks_of(client).needs_trust
     if switch := hooks_switch(setup, client):
         yield f"{client.title} runs no hooks until you change its setting {switch}."
     if awaits_trust:
         yield f"Codex skips hooks, silently, until you trust them. {CODEX_TRUST_STEP}"
-    if setup.project and client.name != "claude":
+    if hooks_of(client).is_untested:
+        yield f"Ember's hooks for {client.title} are built from its documentation, and have not been run in it."
+    if setup.project and client.asks_project_trust:
         yield f"{client.title} reads a project's settings only in a folder that you have told it to trust."

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from ember_installers.errors import InstallError
 
 HOOK_TIMEOUT_S = 15
 SESSION_END_TIMEOUT_S = 3  # the most that Codex allows
+_DESKTOP_FILE = "claude_desktop_config.json"
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,30 @@ class Syntax:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """A setting that turns all of a client's hooks off."""
+
+    route: tuple[str, ...]
+    off: bool
+    file: Callable[[Machine], Path]
+    project_files: tuple[str, ...]  # the strongest first; each outranks the user's file
+
+
+@dataclass(frozen=True)
 class Hooks:
     """How a client is told to run hooks."""
 
     file: Callable[[Machine], Path]
     project_file: str
     events: tuple[Event, ...]
+    # `grouped` lists matchers, each with its handlers; `flat` lists handlers; `script` is a plugin in JavaScript.
+    layout: Literal["grouped", "flat", "script"] = "grouped"
+    timeout_key: str = "timeout"
     timeout_units_per_s: int = 1
+    switch: Switch | None = None
+    needs_trust: bool = False  # the client runs a hook only once the user has accepted it
+    is_untested: bool = False  # built from documentation, since the client cannot be run in tests
+    any_windows_shell: bool = False  # Git Bash or PowerShell, where the others always use PowerShell
 
 
 @dataclass(frozen=True)
@@ -78,7 +97,10 @@ class Client:
     mcp_project_file: str | None
     mcp_key: str = "mcpServers"
     mcp_typed: bool = False  # whether an entry says `"type": "stdio"`
+    mcp_as_list: bool = False  # whether `command` holds the arguments too
     syntax: Syntax = Syntax()
+    expands_variables: bool = False  # in its settings, even inside quotes
+    asks_project_trust: bool = False  # it reads a project's settings only in a trusted folder
     hooks: Hooks | None = None
 
     def is_present(self, machine: Machine) -> bool:
@@ -99,6 +121,20 @@ def _gemini(machine: Machine) -> Path:
     return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini"
 
 
+def _copilot(machine: Machine) -> Path:
+    return machine.folder("COPILOT_HOME", machine.home / ".copilot")
+
+
+def _opencode(machine: Machine) -> Path:
+    """The same place on every platform."""
+    return machine.folder("XDG_CONFIG_HOME", machine.home / ".config") / "opencode"
+
+
+def _opencode_settings(machine: Machine) -> list[Path]:
+    commented = _opencode(machine) / "opencode.jsonc"
+    return [commented if commented.exists() else commented.with_suffix(".json")]
+
+
 def _config(machine: Machine) -> Path:
     if machine.windows:
         return machine.folder("APPDATA", machine.home / "AppData" / "Roaming")
@@ -112,11 +148,20 @@ def _app_data(machine: Machine) -> Path:
 
 
 def _claude_desktop(machine: Machine) -> list[Path]:
-    """The packaged (MSIX) build on Windows reads its own copy of the roaming folder, and no other."""
+    """The Store (MSIX) build on Windows reads a private copy of its settings if there is one, else the usual file.
+
+    Making that copy would hide the servers in the usual file, so only a copy that exists is used.
+    """
+    packages = _claude_packages(machine)
+    private = [package / "LocalCache" / "Roaming" / "Claude" for package in packages]
+    return [folder for folder in private if (folder / _DESKTOP_FILE).is_file()] or [
+        _app_data(machine) / "Claude"
+    ]
+
+
+def _claude_packages(machine: Machine) -> list[Path]:
     local = machine.folder("LOCALAPPDATA", machine.home / "AppData" / "Local")
-    packages = sorted(local.glob("Packages/Claude_*")) if machine.windows else []
-    roaming = [package / "LocalCache" / "Roaming" for package in packages] or [_app_data(machine)]
-    return [folder / "Claude" for folder in roaming]
+    return sorted(local.glob("Packages/Claude_*")) if machine.windows else []
 
 
 def _windsurf(machine: Machine) -> list[Path]:
@@ -153,6 +198,13 @@ _TURN_EVENTS = (
     Event("Stop", "stop"),
     Event("PreCompact", "pre_compact"),
 )
+_CAMEL_CASE_EVENTS = (
+    Event("sessionStart", "session_start"),
+    Event("sessionEnd", "session_end"),
+    Event("postToolUse", "tool"),
+    Event("postToolUseFailure", "tool"),
+    Event("preCompact", "pre_compact"),
+)
 _EDITOR_SYNTAX = Syntax(comments=True, trailing_commas=True)
 
 _TABLE = (
@@ -174,6 +226,13 @@ _TABLE = (
                 Event("PostToolUseFailure", "tool", _CLAUDE_TOOLS),
                 _SUBAGENT_EVENT,
             ),
+            switch=Switch(
+                ("disableAllHooks",),
+                True,
+                lambda machine: _claude(machine) / "settings.json",
+                (".claude/settings.local.json", ".claude/settings.json"),
+            ),
+            any_windows_shell=True,
         ),
     ),
     Client(
@@ -185,9 +244,17 @@ _TABLE = (
         mcp_project_file=".codex/config.toml",
         mcp_key="mcp_servers",
         syntax=Syntax(bom=False, top_level_keys=frozenset({"hooks", "description"})),
+        asks_project_trust=True,
         hooks=Hooks(
             file=lambda machine: _codex(machine) / "hooks.json",
             project_file=".codex/hooks.json",
+            switch=Switch(
+                ("features", "hooks"),
+                False,
+                lambda machine: _codex(machine) / "config.toml",
+                (".codex/config.toml",),
+            ),
+            needs_trust=True,
             events=(
                 *_SESSION_EVENTS,
                 *_TURN_EVENTS,
@@ -204,6 +271,8 @@ _TABLE = (
         mcp_files=lambda machine: [_gemini(machine) / "settings.json"],
         mcp_project_file=".gemini/settings.json",
         syntax=Syntax(comments=True, bom=False),
+        expands_variables=True,
+        asks_project_trust=True,
         hooks=Hooks(
             file=lambda machine: _gemini(machine) / "settings.json",
             project_file=".gemini/settings.json",
@@ -216,16 +285,61 @@ _TABLE = (
                 Event("AfterTool", "tool", _GEMINI_TOOLS),
             ),
             timeout_units_per_s=1000,
+            switch=Switch(
+                ("hooksConfig", "enabled"),
+                False,
+                lambda machine: _gemini(machine) / "settings.json",
+                (".gemini/settings.json",),
+            ),
+        ),
+    ),
+    Client(
+        "copilot",
+        "Copilot CLI",
+        program="copilot",
+        folders=lambda machine: [_copilot(machine)],
+        mcp_files=lambda machine: [_copilot(machine) / "mcp-config.json"],
+        mcp_project_file=".github/mcp.json",
+        asks_project_trust=True,
+        hooks=Hooks(
+            file=lambda machine: _copilot(machine) / "hooks" / "ember.json",
+            project_file=".github/hooks/ember.json",
+            events=(
+                *_CAMEL_CASE_EVENTS,
+                Event("userPromptSubmitted", "prompt"),
+                Event("agentStop", "stop"),
+                Event("subagentStart", "subagent_start"),
+            ),
+            layout="flat",
+            timeout_key="timeoutSec",
+            switch=Switch(
+                ("disableAllHooks",), True, lambda machine: _copilot(machine) / "settings.json", ()
+            ),
+        ),
+    ),
+    Client(
+        "opencode",
+        "OpenCode",
+        program="opencode",
+        folders=lambda machine: [_opencode(machine)],
+        mcp_files=_opencode_settings,
+        mcp_project_file="opencode.json",
+        mcp_key="mcp",
+        mcp_as_list=True,
+        syntax=_EDITOR_SYNTAX,
+        hooks=Hooks(
+            file=lambda machine: _opencode(machine) / "plugins" / "ember.js",
+            project_file=".opencode/plugins/ember.js",
+            events=(*_SESSION_EVENTS, *_TURN_EVENTS, Event("PostToolUse", "tool"), _SUBAGENT_EVENT),
+            layout="script",
         ),
     ),
     Client(
         "claude-desktop",
         "Claude Desktop",
         program=None,
-        folders=_claude_desktop,
-        mcp_files=lambda machine: [
-            folder / "claude_desktop_config.json" for folder in _claude_desktop(machine)
-        ],
+        folders=lambda machine: [*_claude_desktop(machine), *_claude_packages(machine)],
+        mcp_files=lambda machine: [folder / _DESKTOP_FILE for folder in _claude_desktop(machine)],
         mcp_project_file=None,
     ),
     Client(
@@ -236,6 +350,18 @@ _TABLE = (
         mcp_files=lambda machine: [machine.home / ".cursor" / "mcp.json"],
         mcp_project_file=".cursor/mcp.json",
         syntax=_EDITOR_SYNTAX,
+        asks_project_trust=True,
+        hooks=Hooks(
+            file=lambda machine: machine.home / ".cursor" / "hooks.json",
+            project_file=".cursor/hooks.json",
+            events=(
+                *_CAMEL_CASE_EVENTS,
+                Event("beforeSubmitPrompt", "prompt"),
+                Event("afterAgentResponse", "stop"),
+            ),
+            layout="flat",
+            is_untested=True,
+        ),
     ),
     Client(
         "vscode",

@@ -31,46 +31,56 @@ class Setup:
 
 def hook_handler(setup: Setup, client: Client, event: Event) -> dict[str, Any]:
     """The entry that runs one hook. Codex's trust is a hash of it, so any change here revokes that trust."""
-    python, home = str(setup.python), str(setup.ember_home)
+    hooks, python, home = hooks_of(client), str(setup.python), str(setup.ember_home)
     if setup.machine.windows:
         python, home = python.replace("\\", "/"), home.replace("\\", "/")
     # -I keeps the project's own json.py out of the import path; -c starts faster than -m.
     code = f"import ember_hooks.{event.module} as h; h.main()"
     argv = [python, "-I", "-c", code, "--client", client.name, "--home", home]
     notice = _gone_notice(client) if event.module == "session_start" else None
-    if not setup.machine.windows:
-        command: dict[str, Any] = {"command": _posix(argv, notice)}
-    elif client.name == "claude":
+    if hooks.layout == "script":
+        command: dict[str, Any] = {"command": python, "args": argv[1:]}
+    elif not setup.machine.windows:
+        command = {"command": _posix(argv, notice)}
+    elif hooks.any_windows_shell:
         command = _git_bash_or_powershell(argv)
     else:
         command = {"command": _powershell(argv, notice)}
-    return {"type": "command", **command, "timeout": event.timeout_s * hooks_of(client).timeout_units_per_s}
+    return {"type": "command", **command, hooks.timeout_key: event.timeout_s * hooks.timeout_units_per_s}
 
 
 def server_entry(setup: Setup, client: Client) -> dict[str, Any]:
     """The entry that starts Ember's MCP server."""
-    if client.name == "gemini" and re.search(r"\$[\w{]", f"{setup.python} {setup.ember_home}"):
-        raise InstallError("Gemini CLI would take the $ in Ember's folder name for a variable")
+    if client.expands_variables and re.search(r"\$[\w{]", f"{setup.python} {setup.ember_home}"):
+        raise InstallError(f"{client.title} would take the $ in Ember's folder name for a variable")
     args = ["-I", "-m", "ember_core", "--home", str(setup.ember_home), "mcp", "--client", client.name]
+    if client.mcp_as_list:
+        return {"type": "local", "command": [str(setup.python), *args]}
     return {**({"type": "stdio"} if client.mcp_typed else {}), "command": str(setup.python), "args": args}
+
+
+def words_of(entry: object) -> list[str]:
+    """The command and arguments in a hook or MCP entry."""
+    parts = [entry.get("command"), entry.get("args", [])] if isinstance(entry, dict) else []
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def as_argv(setup: Setup, handler: dict[str, Any]) -> list[str]:
     """The process that a client starts for a hook entry."""
     if isinstance(handler.get("args"), list):
-        return [str(word) for word in (handler.get("command"), *handler["args"])]
+        return words_of(handler)
     shell = ["powershell", "-NoProfile", "-Command"] if setup.machine.windows else ["/bin/sh", "-c"]
     return [*shell, str(handler.get("command"))]
 
 
 def is_our_handler(handler: object) -> bool:
     """Whether a hook entry, of any version or platform, runs Ember."""
-    return bool(_HOOK_MARKER.search(_command_line(handler)))
+    return bool(_HOOK_MARKER.search(" ".join(words_of(handler))))
 
 
 def is_our_server(entry: object) -> bool:
     """Whether an MCP entry starts this Ember, and not another program of the same name."""
-    return "-m ember_core " in _command_line(entry)
+    return "-m ember_core " in " ".join(words_of(entry))
 
 
 def http_token(entry: object) -> str | None:
@@ -79,13 +89,6 @@ def http_token(entry: object) -> str | None:
         return None
     found = _SERVED_TOKEN.search(str(entry))
     return found.group(1) if found else None
-
-
-def _command_line(entry: object) -> str:
-    if not isinstance(entry, dict):
-        return ""
-    args = entry.get("args")
-    return " ".join(map(str, [entry.get("command"), *(args if isinstance(args, list) else [])]))
 
 
 def _gone_notice(client: Client) -> str:

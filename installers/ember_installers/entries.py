@@ -1,5 +1,7 @@
 """Puts Ember's entries into the text of a client's settings, finds them, and takes them out."""
 
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +20,7 @@ from ember_installers.errors import InstallError
 from ember_installers.jsonc import Document, Route
 
 SERVER_NAME = "ember"
+_SCRIPT_HOOKS = re.compile(r"^const HOOKS = (\{.*\});", re.MULTILINE)
 
 
 class Slot(NamedTuple):
@@ -25,12 +28,21 @@ class Slot(NamedTuple):
 
     event: str
     group: int
-    handler: int
+    handler: int | None  # None where handlers stand in the event's list without a group around them
 
     @property
     def route(self) -> Route:
         """The keys that lead to the handler."""
-        return ("hooks", self.event, self.group, "hooks", self.handler)
+        return self.group_route if self.handler is None else (*self.group_route, "hooks", self.handler)
+
+    @property
+    def group_route(self) -> Route:
+        """The keys that lead to what holds the matcher."""
+        return ("hooks", self.event, self.group)
+
+    def shares_group(self, document: Document) -> bool:
+        """Whether someone else's hook is under the same matcher."""
+        return self.handler is not None and len(document.get(self.route[:-1])) > 1
 
 
 def readable_by(client: Client, text: str) -> Document:
@@ -51,6 +63,8 @@ def our_slots(document: Document) -> Iterator[Slot]:
     events = document.get(("hooks",))
     for event, groups in events.items() if isinstance(events, dict) else ():
         for group in range(len(groups) if isinstance(groups, list) else 0):
+            if is_our_handler(groups[group]):
+                yield Slot(event, group, None)
             handlers = document.get(("hooks", event, group, "hooks"))
             for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
                 if is_our_handler(handler):
@@ -59,19 +73,49 @@ def our_slots(document: Document) -> Iterator[Slot]:
 
 def add_hooks(text: str, setup: Setup, client: Client) -> str:
     """Leave exactly one current hook under each event. Groups keep their places: Codex trusts by position."""
+    events, layout = hooks_of(client).events, hooks_of(client).layout
+    if layout == "script":
+        return _script(text, {event.name: hook_handler(setup, client, event) for event in events})
     document = readable_by(client, text)
-    events = hooks_of(client).events
+    if layout == "flat" and "version" not in document.data:
+        document = document.set(("version",), 1)
     slots = list(our_slots(document))
     first = {slot.event: slot for slot in reversed(slots)}
     kept = {first.get(event.name) for event in events}
     document = _drop(document, [slot for slot in slots if slot not in kept])
     for event in events:
-        document = _put_hook(document, event, hook_handler(setup, client, event), first.get(event.name))
+        handler, slot = hook_handler(setup, client, event), first.get(event.name)
+        entry = handler if layout == "flat" else hook_group(event, handler)
+        document = (
+            _replace(document, slot, event, handler)
+            if slot
+            else _append(document, ("hooks", event.name), entry)
+        )
     return document.text
 
 
-def remove_hooks(text: str) -> str:
+def hook_group(event: Event, handler: dict[str, Any]) -> dict[str, Any]:
+    """A handler under its event's matcher."""
+    return {**({"matcher": event.matcher} if event.matcher else {}), "hooks": [handler]}
+
+
+def script_handlers(text: str) -> dict[str, Any]:
+    """The handler of each event in Ember's plugin script; none if the text is not that script."""
+    found = _SCRIPT_HOOKS.search(text)
+    return dict(Document(found[1]).data) if found and "ember_hooks." in text else {}
+
+
+def _script(text: str, handlers: dict[str, Any]) -> str:
+    if text.strip() and not script_handlers(text):
+        raise InstallError("it holds a plugin that this installer did not write")
+    template = Path(__file__).with_name("opencode.js").read_text(encoding="utf-8")
+    return _SCRIPT_HOOKS.sub(lambda _: f"const HOOKS = {json.dumps(handlers)};", template)
+
+
+def remove_hooks(text: str, client: Client) -> str:
     """Take out Ember's hooks, and whatever held nothing else."""
+    if client.hooks and client.hooks.layout == "script":
+        return "" if script_handlers(text) else text
     document = Document.of_settings(text)
     slots = list(our_slots(document))
     return _drop(document, slots).text if slots else text
@@ -114,7 +158,9 @@ def remove_all(text: str, path: Path, client: Client) -> str:
     """Take out everything of Ember's; one file may hold both the hooks and the server."""
     if "ember_" not in text:
         return text
-    return remove_server(text if is_toml(path) else remove_hooks(text), path, client)
+    if path.suffix == ".js":
+        return remove_hooks(text, client)
+    return remove_server(text if is_toml(path) else remove_hooks(text, client), path, client)
 
 
 def is_toml(path: Path) -> bool:
@@ -122,21 +168,21 @@ def is_toml(path: Path) -> bool:
     return path.suffix == ".toml"
 
 
-def _put_hook(document: Document, event: Event, handler: dict[str, Any], slot: Slot | None) -> Document:
-    if slot is None:
-        groups = document.get(("hooks", event.name))
-        group = {**({"matcher": event.matcher} if event.matcher else {}), "hooks": [handler]}
-        return document.set(("hooks", event.name, len(groups) if isinstance(groups, list) else 0), group)
+def _append(document: Document, route: Route, value: object) -> Document:
+    items = document.get(route)
+    return document.set((*route, len(items) if isinstance(items, list) else 0), value)
+
+
+def _replace(document: Document, slot: Slot, event: Event, handler: dict[str, Any]) -> Document:
     document = document.set(slot.route, handler)
-    if len(document.get(slot.route[:-1])) > 1:
-        return document  # the matcher also governs someone else's hook
-    matcher = (*slot.route[:-2], "matcher")
+    if slot.shares_group(document):
+        return document
+    matcher = (*slot.group_route, "matcher")
     return document.set(matcher, event.matcher) if event.matcher else document.remove(matcher)
 
 
 def _drop(document: Document, slots: list[Slot]) -> Document:
     for slot in reversed(slots):
-        shares_group = len(document.get(slot.route[:-1])) > 1
-        document = document.remove(slot.route if shares_group else slot.route[:-2])
+        document = document.remove(slot.route if slot.shares_group(document) else slot.group_route)
         document = document.prune(("hooks", slot.event)).prune(("hooks",))
     return document

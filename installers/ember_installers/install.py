@@ -45,8 +45,10 @@ def mcp_files(setup: Setup, client: Client) -> list[Path]:
 
 def install_hooks(setup: Setup, client: Client, *, remove: bool = False, dry_run: bool = False) -> Outcome:
     """Add Ember's hooks to a client's settings, or take them out."""
-    edit = entries.remove_hooks if remove else partial(entries.add_hooks, setup=setup, client=client)
-    return _Job(setup, client, "hooks", hooks_file(setup, client), remove, dry_run).run(edit)
+    change = entries.remove_hooks if remove else partial(entries.add_hooks, setup=setup)
+    return _Job(setup, client, "hooks", hooks_file(setup, client), remove, dry_run).run(
+        partial(change, client=client)
+    )
 
 
 def install_mcp(
@@ -97,7 +99,7 @@ class _Job:
         backup = None if before is None else history.back_up(before)
         if files.read(self.path) != before:
             raise InstallError(f"{self.client.title} or another program is writing to it")
-        if after is None:
+        if after is None or (not after and self.path.suffix == ".js"):
             files.delete(self.path, receipt.new_folders)
         else:
             files.write(self.path, after)
@@ -126,7 +128,7 @@ class _Job:
             return "removed"
         text = before.removeprefix(BOM)
         if self.part == "hooks":
-            return "installed" if entries.remove_hooks(text) == text else "updated"
+            return "installed" if entries.remove_hooks(text, self.client) == text else "updated"
         return "updated" if entries.find_server(text, self.path, self.client) else "installed"
 
 

@@ -18,12 +18,6 @@ from ember_installers.jsonc import Document
 Trust = Literal["trusted", "untrusted", "modified", "disabled"]
 
 _NAMED_EMBER = re.compile(r'"ember"\s*:|\.ember\]')
-# Each client's setting, the value that means off, and the project's files that may hold it, strongest first.
-_SWITCHES = {
-    "claude": (("disableAllHooks",), True, (".claude/settings.local.json", ".claude/settings.json")),
-    "codex": (("features", "hooks"), False, (".codex/config.toml",)),
-    "gemini": (("hooksConfig", "enabled"), False, (".gemini/settings.json",)),
-}
 
 
 @dataclass(frozen=True)
@@ -42,9 +36,14 @@ def installed_hooks(setup: Setup, client: Client) -> list[InstalledHook]:
     text = files.read(path) or ""
     if "ember_hooks." not in text:
         return []
+    if hooks_of(client).layout == "script":
+        return [
+            InstalledHook(path, Slot(name, 0, None), None, each)
+            for name, each in entries.script_handlers(text).items()
+        ]
     document = _as_client_reads(client, text)
     return [
-        InstalledHook(path, slot, document.get((*slot.route[:-2], "matcher")), document.get(slot.route))
+        InstalledHook(path, slot, document.get((*slot.group_route, "matcher")), document.get(slot.route))
         for slot in entries.our_slots(document)
     ]
 
@@ -62,15 +61,16 @@ def installed_server(client: Client, path: Path) -> dict[str, Any] | None:
 
 def hooks_switch(setup: Setup, client: Client) -> str | None:
     """The setting, and its file, that turns off all of this client's hooks. A project's outranks the user's."""
-    route, off, project_files = _SWITCHES[client.name]
-    user_file = codex_config_file(setup) if client.name == "codex" else hooks_of(client).file(setup.machine)
-    for path in [*(setup.project / name for name in project_files if setup.project), user_file]:
+    if not (switch := hooks_of(client).switch):
+        return None
+    in_project = [setup.project / name for name in switch.project_files if setup.project]
+    for path in [*in_project, switch.file(setup.machine)]:
         try:
-            value = _at(_settings(path), *route)
+            value = _at(_settings(path), *switch.route)
         except (InstallError, OSError):  # what the client cannot read switches nothing off
             continue
         if isinstance(value, bool):
-            return f"{'.'.join(route)} in {path}" if value is off else None
+            return f"{'.'.join(switch.route)} in {path}" if value is switch.off else None
     return None
 
 

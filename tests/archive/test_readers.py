@@ -27,6 +27,7 @@ EXPECTED = {
         ("command", "pytest -q"), ("error", "/bin/bash: line 1: pytest: command not found"), NOTED,
     ],
     "gemini": [FIX, *FAILURE, WHO, NOBODY],
+    "copilot": [FIX, ("command", "echo boom >&2; exit 3"), ("error", "boom"), ("assistant", "Final answer.")],
     "older codex": [
         ("user", "Run the checks"), ("command", "echo boom >&2; exit 3"), ("error", "boom"),
         ("command", "echo bang; exit 4"), ("error", "bang"), ("command", "echo fine"), ("assistant", "It failed."),

@@ -26,9 +26,7 @@ def written(tmp_path):
 
 
 def live(kind=ClaudeCall, **payload):
-    call = kind("any")
-    call.payload = payload
-    return call
+    return kind(payload)
 
 
 def told_live(kind=ClaudeCall, **payload):

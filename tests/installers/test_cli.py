@@ -25,18 +25,18 @@ def actions(report):
 
 
 def test_install_finds_the_clients_and_gets_everything_ready(ember, home):
-    for folder in (".claude", ".codex", ".cursor"):
-        (home / folder).mkdir()
+    for folder in (".claude", ".codex", ".codeium/windsurf"):
+        (home / folder).mkdir(parents=True)
 
     said = ember("install-hooks").stdout
 
-    assert "Hooks need review" in said and "For Cursor, run `ember install-mcp`" in said
+    assert "Hooks need review" in said and "For Windsurf, run `ember install-mcp`" in said
     assert (home / "ember" / "ember.db").exists()
     assert ready_model(str(home / "ember"), load_settings(str(home / "ember")))
     assert actions(ember.json("install-hooks")) == {
         (client, part): "unchanged" for client in ("claude", "codex") for part in ("hooks", "mcp")
     }
-    assert actions(ember.json("install-mcp"))["cursor", "mcp"] == "installed"
+    assert actions(ember.json("install-mcp"))["windsurf", "mcp"] == "installed"
 
 
 def test_install_compiles_what_the_hooks_import(ember, keyword_only, tmp_path, monkeypatch):
@@ -62,7 +62,7 @@ def test_with_no_client_the_message_says_to_name_one(ember, home):
 
 
 def test_a_client_without_hooks_is_refused_before_anything_changes(ember, home):
-    assert "ember install-mcp cursor" in ember("install-hooks", "claude", "cursor", code=2).stderr
+    assert "ember install-mcp vscode" in ember("install-hooks", "claude", "vscode", code=2).stderr
     assert list(home.iterdir()) == []
 
 

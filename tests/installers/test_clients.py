@@ -24,14 +24,19 @@ def test_where_servers_are_registered(home, name, platform, expected):
     assert CLIENTS[name].mcp_files(Machine(home, {}, platform)) == [home / expected]
 
 
-def test_the_packaged_claude_desktop_is_preferred(home):
+def test_the_store_builds_private_settings_are_used_only_where_they_exist(home):
     package = home / "local" / "Packages" / "Claude_abc123"
     package.mkdir(parents=True)
     machine, desktop = (
         Machine(home, {"LOCALAPPDATA": str(home / "local")}, "win32"),
         CLIENTS["claude-desktop"],
     )
-    assert desktop.mcp_files(machine) == [package / "LocalCache" / "Roaming" / DESKTOP]
+    private = package / "LocalCache" / "Roaming" / DESKTOP
+    private.parent.mkdir(parents=True)
+    assert desktop.is_present(machine)
+    assert desktop.mcp_files(machine) == [home / "AppData" / "Roaming" / DESKTOP]
+    private.write_text("{}")
+    assert desktop.mcp_files(machine) == [private]
 
 
 def test_windsurf_gets_only_the_folders_that_it_has(home):
@@ -76,5 +81,5 @@ def test_the_tool_hook_runs_only_for_the_tools_that_it_serves(name, wanted, unwa
 
 
 def test_a_client_without_hooks_is_pointed_to_mcp():
-    with pytest.raises(InstallError, match="ember install-mcp cursor"):
-        hooks_of(CLIENTS["cursor"])
+    with pytest.raises(InstallError, match="ember install-mcp windsurf"):
+        hooks_of(CLIENTS["windsurf"])

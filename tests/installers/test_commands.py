@@ -11,7 +11,8 @@ import pytest
 from ember_installers.clients import HOOK_CLIENTS, Machine
 from ember_installers.commands import Setup, hook_handler, is_our_handler
 
-CLAUDE, CODEX, GEMINI = HOOK_CLIENTS.values()
+CLAUDE, CODEX, GEMINI, *_ = HOOK_CLIENTS.values()
+BY_SHELL = {name: client for name, client in HOOK_CLIENTS.items() if client.hooks.layout != "script"}
 ECHO_HOOK = "import json, sys\ndef main():\n    print(json.dumps([sys.prefix, *sys.argv[1:]]))\n"
 
 
@@ -55,7 +56,7 @@ def test_the_command_survives_odd_paths_and_a_project_that_shadows_modules(tmp_p
     assert not re.search(r"\$[\w{]", command), "Gemini would expand this before the shell sees it"
 
 
-@pytest.mark.parametrize("client", HOOK_CLIENTS.values(), ids=HOOK_CLIENTS)
+@pytest.mark.parametrize("client", BY_SHELL.values(), ids=BY_SHELL)
 @pytest.mark.parametrize("gone", ["interpreter", "package"])
 def test_after_an_uninstall_every_hook_exits_0_and_only_session_start_speaks(setup, tmp_path, client, gone):
     python = bare_python(tmp_path / "env") if gone == "package" else tmp_path / "python"

@@ -9,12 +9,13 @@ import pytest
 
 from ember_installers import files
 from ember_installers.clients import CLIENTS, HOOK_CLIENTS
+from ember_installers.commands import words_of
 from ember_installers.install import hooks_file, install_hooks, install_mcp, mcp_files
 from ember_installers.installed import installed_hooks, installed_server
 from ember_installers.jsonc import Document
 from support.configs import Scribe, random_object
 
-CLAUDE, CODEX, GEMINI = HOOK_CLIENTS.values()
+CLAUDE, CODEX, GEMINI, *_ = HOOK_CLIENTS.values()
 FOREIGN = {"type": "command", "command": "notify-send done"}
 TOML_PARTS = [
     '[mcp_servers.a]\ncommand = "a" # mine\n',
@@ -70,6 +71,7 @@ def is_subsequence(short, long):
 def test_install_only_inserts_and_removal_gives_back_the_same_bytes(setup, home, client, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     paths = {*mcp_files(setup, client), *([hooks_file(setup, client)] if client.hooks else [])}
+    paths = {path for path in paths if path.suffix != ".js"}
     for seed in range(40):
         rng = random.Random(seed)
         for path in sorted(paths):
@@ -91,7 +93,7 @@ def test_removal_leaves_no_file_or_folder_where_there_was_none(setup, home):
     for client in CLIENTS.values():
         assert everything(setup, client) == {"installed"}
         for path in mcp_files(setup, client):
-            assert installed_server(client, path)["args"][-1] == client.name
+            assert words_of(installed_server(client, path))[-1] == client.name
     for client in CLIENTS.values():
         assert everything(setup, client, remove=True) == {"removed"}
         assert everything(setup, client, remove=True) == {"absent"}
@@ -247,3 +249,19 @@ def test_a_project_install_stays_inside_the_project(setup, home, tmp_path):
     assert {path.name for path in setup.project.rglob("*.json")} == {"settings.local.json", ".mcp.json"}
     assert "--project" in install_mcp(setup, CLIENTS["claude-desktop"])[0].error
     assert snapshot(home) == {}
+
+
+def test_someone_elses_plugin_script_is_neither_replaced_nor_removed(setup):
+    opencode = CLIENTS["opencode"]
+    path = put(hooks_file(setup, opencode), "export const Ember = () => ({});\n")
+    assert install_hooks(setup, opencode).action == "failed"
+    install_hooks(setup, opencode, remove=True)
+    assert path.read_text() == "export const Ember = () => ({});\n"
+
+
+def test_a_flat_list_keeps_the_users_hooks_in_their_places(setup):
+    cursor = CLIENTS["cursor"]
+    path = put(hooks_file(setup, cursor), {"version": 1, "hooks": {"sessionStart": [FOREIGN]}})
+    assert [install_hooks(setup, cursor).action for _ in range(2)] == ["installed", "unchanged"]
+    theirs, ours = load(path)["hooks"]["sessionStart"]
+    assert theirs == FOREIGN and "--client cursor" in ours["command"]

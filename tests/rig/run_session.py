@@ -7,6 +7,9 @@ import argparse
 import contextlib
 import json
 import os
+import pty
+import re
+import select
 import shlex
 import shutil
 import signal
@@ -14,6 +17,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +30,10 @@ FAILING_COMMAND = "echo 'FAILED test_add: expected 3' >&2; exit 3"
 BUGGY_SOURCE = "def add(a, b):\n    return a - b\n"
 DUMMY_KEY = "dummy-key"
 MODEL = "claude-sonnet-4-5"  # for the clients that have no default
+TERMINAL_REPLIES = {
+    b"\x1b[6n": b"\x1b[1;1R",
+    b"\x1b[c": b"\x1b[?62c",
+}  # the cursor's place, the terminal's kind
 GEMINI_SETTINGS: dict[str, Json] = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -93,6 +101,7 @@ def launch_for(client: str, url: str, scratch: Path) -> Launch:
         return Launch(
             env={
                 "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+                "npm_config_offline": "true",  # or it spends a minute trying to fetch its plugin library
                 **{f"OPENCODE_DISABLE_{name}": "1" for name in switches},
                 "TMPDIR": str(scratch),
             },
@@ -211,6 +220,37 @@ def run_client(argv: list[str], env: dict[str, str], cwd: Path, stdin: str, limi
         }
 
 
+def run_in_terminal(
+    argv: list[str], env: dict[str, str], cwd: Path, keys: list[list[str]], limit: float
+) -> Json:
+    """Run the client as a person does. For each pair, wait until the screen shows the first, then type the second."""
+    master, slave = pty.openpty()
+    termios.tcsetwinsize(slave, (50, 200))
+    env = {**env, "TERM": "xterm-256color"}
+    started, screen, seen, waiting = time.time(), b"", 0, list(keys)
+    process = subprocess.Popen(
+        ["setsid", "--ctty", *argv], env=env, cwd=cwd, stdin=slave, stdout=slave, stderr=slave
+    )
+    while waiting and process.poll() is None and time.time() < started + limit:
+        if select.select([master], [], [], 0.5)[0]:
+            screen += (data := os.read(master, 65536))
+            os.write(master, b"".join(reply for query, reply in TERMINAL_REPLIES.items() if query in data))
+        if "".join(waiting[0][0].split()) in "".join(plain(screen[seen:]).split()):
+            seen = len(screen)
+            for piece in re.split("(\r)", waiting.pop(0)[1]):
+                time.sleep(0.7)  # or Enter would be taken for part of a paste
+                os.write(master, piece.encode())
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    times = {"timed_out": bool(waiting), "started": started, "ended": time.time()}
+    return {"exit_code": len(waiting), **times, "stdout": plain(screen), "stderr": ""}
+
+
+def plain(screen: bytes) -> str:
+    return re.sub(r"\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_].*?(\x07|\x1b\\)|.)", " ", screen.decode(errors="replace"))
+
+
 @contextlib.contextmanager
 def beside(command: str, env: dict[str, str], cwd: Path) -> Iterator[None]:
     """Run a server in the client's network namespace. It is ready once it prints a line."""
@@ -234,6 +274,9 @@ def parse_args() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--env", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--beside", metavar="COMMAND", help="a server for the client to reach")
     parser.add_argument("--raw", action="store_true", help="omit the default session arguments")
+    parser.add_argument(
+        "--keys", type=json.loads, help="run in a terminal: JSON pairs of what to await and type"
+    )
     parser.add_argument("--timeout", type=float, default=300, help="seconds")
     parser.add_argument("--allow-host-network", action="store_true", help="run without a netns")
     argv = sys.argv[1:]
@@ -265,10 +308,18 @@ def main() -> int:
         env.update(item.split("=", 1) for item in args.env)
         if args.client == "gemini":
             prepare_gemini(Path(env.get("GEMINI_CLI_HOME", home)) / ".gemini" / "settings.json")
-        own_args = [] if args.raw and args.client == "gemini" else launch.base_args  # its commands refuse them
-        argv = [os.path.abspath(binary), *own_args, *([] if args.raw else launch.session_args), *extra]
+        own_args = (
+            [] if args.raw and args.client == "gemini" else launch.base_args
+        )  # its commands refuse them
+        argv = [
+            os.path.abspath(binary),
+            *own_args,
+            *([] if args.raw or args.keys else launch.session_args),
+            *extra,
+        ]
         with beside(args.beside, env, repo) if args.beside else contextlib.nullcontext():
-            result = run_client(argv, env, repo, args.prompt, args.timeout)
+            run = run_in_terminal if args.keys else run_client
+            result = run(argv, env, repo, args.keys or args.prompt, args.timeout)
     report = {"argv": argv, "netns": isolated, **result, "requests": mock.requests}
     print(json.dumps(report, indent=1))
     return 0 if result["exit_code"] == 0 else 1

@@ -1,4 +1,4 @@
-"""Runs the real Claude Code, Codex and Gemini CLI through tests/rig, against a scripted model."""
+"""Runs the real clients through tests/rig, against a scripted model."""
 
 import json
 import os
@@ -14,8 +14,15 @@ import pytest
 
 RIG = Path(__file__).parents[1] / "rig"
 AGENTS = ("claude", "codex", "gemini")
+MORE_AGENTS = ("copilot", "opencode")
 NODE = shutil.which("node")  # looked up before the `home` fixture trims PATH
-RESUME = {"claude": ["--continue"], "codex": ["resume", "--last", "-"], "gemini": ["--resume", "latest"]}
+RESUME = {
+    "claude": ["--continue"],
+    "codex": ["resume", "--last", "-"],
+    "gemini": ["--resume", "latest"],
+    "copilot": ["--continue"],
+    "opencode": ["--continue"],
+}
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,8 @@ def shell(client, command):
     """A step in which the model runs a shell command."""
     if client == "codex":
         return _codex_call("exec_command", {"cmd": command})
+    if client in MORE_AGENTS:
+        return {"tool": "bash", "input": {"command": command, "description": "Run it"}}
     return {"tool": "Bash" if client == "claude" else "run_shell_command", "input": {"command": command}}
 
 
@@ -107,20 +116,32 @@ def read(client, path):
     """A step in which the model reads a file, given by its absolute path."""
     if client == "codex":
         return shell(client, f"cat {path}")
-    return {"tool": "Read" if client == "claude" else "read_file", "input": {"file_path": str(path)}}
+    tool, argument = _READ[client]
+    return {"tool": tool, "input": {argument: str(path)}}
 
 
 def call_ember(client, tool, arguments):
     """A step in which the model calls one of Ember's MCP tools. Run with `args=ALLOW_EMBER[client]`."""
     if client == "codex":
         return {**_codex_call(f"mcp__ember__{tool}", arguments), "delay_s": 1}
-    return {"tool": f"mcp__ember__{tool}" if client == "claude" else f"mcp_ember_{tool}", "input": arguments}
+    return {"tool": _EMBER_PREFIX[client] + tool, "input": arguments}
+
+
+_READ = {
+    "claude": ("Read", "file_path"),
+    "gemini": ("read_file", "file_path"),
+    "copilot": ("view", "path"),
+    "opencode": ("read", "filePath"),
+}
+_EMBER_PREFIX = {"claude": "mcp__ember__", "gemini": "mcp_ember_", "copilot": "ember-", "opencode": "ember_"}
 
 
 ALLOW_EMBER = {
     "claude": ["--allowedTools=mcp__ember"],
     "codex": ["-c", 'mcp_servers.ember.default_tools_approval_mode="approve"'],
     "gemini": [],
+    "copilot": [],
+    "opencode": [],
 }
 
 

@@ -13,6 +13,7 @@ SAMPLES = {
     "claude": _TESTS / "samples" / "claude-code" / "transcript.jsonl",
     "codex": _TESTS / "samples" / "codex" / "transcript.jsonl",
     "gemini": _TESTS / "samples" / "gemini-cli" / "transcript.jsonl",
+    "copilot": _TESTS / "samples" / "copilot" / "transcript.jsonl",
     "older codex": _TESTS / "archive" / "samples" / "codex-0.98.jsonl",
     "older gemini": _TESTS / "archive" / "samples" / "gemini-0.37.json",
 }

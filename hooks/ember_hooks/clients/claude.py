@@ -18,6 +18,7 @@ _ATTENDED = ("cli", "claude-vscode", "claude-desktop")
 
 
 class ClaudeCall(Call):
+    client = "claude"
     tools: ClassVar[dict[str, ToolKind]] = {
         "Read": "read",
         "Grep": "search",
@@ -31,11 +32,13 @@ class ClaudeCall(Call):
         "AskUserQuestion": "question",
         "ExitPlanMode": "plan",
     }
-    own_variable = "CLAUDECODE"
 
-    def is_ours(self, module: str) -> bool:
-        """Cursor runs Claude Code's hooks too."""
-        return super().is_ours(module) and "cursor_version" not in self.payload
+    def stand_in(self) -> str:
+        if "cursor_version" in self.payload:
+            return "cursor"
+        if "timestamp" not in self.payload or os.environ.get("CLAUDE_CODE_SESSION_ID") == self.session_id:
+            return ""
+        return "copilot" if "COPILOT_CLI" in os.environ else "vscode"
 
     def folder(self) -> str:
         """`cwd` follows the agent's `cd`, which counts only into a worktree."""
@@ -47,10 +50,11 @@ class ClaudeCall(Call):
 
     @property
     def by_person(self) -> bool:
-        return super().by_person and not is_sdk(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
+        return self.is_attended() or (super().by_person and not is_sdk(_entry_point()))
 
     def is_attended(self) -> bool:
-        return self.by_person and os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _ATTENDED
+        is_unattended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+        return _entry_point() in _ATTENDED and not (is_unattended or self.subagent)
 
     @property
     def tool_ran(self) -> bool:
@@ -72,6 +76,10 @@ class ClaudeCall(Call):
         from ember_core.text.tool_calls import claude_answers
 
         return claude_answers(self.payload.get("tool_response"))
+
+
+def _entry_point() -> str:
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
 
 
 CALL = ClaudeCall

@@ -18,6 +18,7 @@ _HEADER_BYTES = 2**20
 
 
 class CodexCall(Call):
+    client = "codex"
     tools: ClassVar[dict[str, ToolKind]] = {"Bash": "shell", "apply_patch": "patch"}
 
     def is_ours(self, module: str) -> bool:

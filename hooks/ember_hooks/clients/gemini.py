@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ember_hooks.wire import Call, text_of
+import os
+
+from ember_hooks.wire import Call, json_file, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 
 class GeminiCall(Call):
+    client = "gemini"
     events: ClassVar[dict[str, str]] = {
         "SessionStart": "session_start",
         "BeforeAgent": "prompt",
@@ -41,6 +44,19 @@ class GeminiCall(Call):
     def compacts(self) -> bool:
         """With the trigger `auto`, the event fires before every request, compressing or not."""
         return self.text("trigger") == "manual"
+
+    def is_attended(self) -> bool:
+        """Only its interactive screen logs what is typed."""
+        log = json_file(os.path.join(os.path.dirname(os.path.dirname(self.transcript or "")), "logs.json"))
+        own = (
+            [each for each in log if isinstance(each, dict)]
+            if self.transcript and isinstance(log, list)
+            else []
+        )
+        typed = [
+            text_of(each.get("message")).strip() for each in own if each.get("sessionId") == self.session_id
+        ]
+        return self.by_person and typed[-1:] == [self.prompt]
 
     @property
     def last_reply(self) -> str:
