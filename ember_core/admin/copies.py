@@ -24,6 +24,7 @@ class Remains(NamedTuple):
     files: list[str]  # exports, agents' transcripts, and anything else in the data folder
     memories: list[str]  # the ids of others that say the same, or came from the same turns
     turns: list[str]  # SESSION:TURN, where a text was too short to be told from other uses of its words
+    sync: list[str]  # what stays in the sync remote
 
 
 class Copies(TypedDict):

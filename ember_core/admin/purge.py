@@ -17,6 +17,7 @@ from ember_core.memory.shared_versions import shared_path
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
 from ember_core.settings.paths import read_text, write_text
+from ember_core.sync.run import after_purge
 from ember_core.text.times import now
 
 
@@ -70,6 +71,7 @@ def purge_everywhere(project: Project, memories: Sequence[Memory]) -> Remains:
         project, texts, cuts
     )
     return Remains(
+        sync=after_purge(project),  # first, since it deletes the copy of the remote
         shared=shared,
         memories=list(dict.fromkeys(each.id for each in others)),
         turns=[f"{session}:{turn}" for session, turn in too_short],

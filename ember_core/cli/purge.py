@@ -46,6 +46,7 @@ def tell_remains(left: Remains) -> None:
         ("These backups still hold it", left.backups),
         ("It was shared. These files are yours to delete, and git's history may hold them", left.shared),
         ("These files still hold it", left.files),
+        ("It was synced", left.sync),
         ("These memories say the same, or came from the same turns", [each[:8] for each in left.memories]),
     ):
         if names:
