@@ -18,6 +18,7 @@ from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted
 
 PROPOSAL_KEYS = "[a]pprove  [e]dit  [r]eject  [s]kip  [A]pprove all  [R]eject all  [u]ndo  [q]uit"
+OVERRULED_KEYS = "An agent retired this.  [a] put it back  [r] let it go  [s]kip  [u]ndo  [q]uit"
 CHANGED_KEYS = "[c]onfirm  [e]dit  [f]orget  [s]kip  [u]ndo  [q]uit"
 
 
@@ -25,7 +26,8 @@ CHANGED_KEYS = "[c]onfirm  [e]dit  [f]orget  [s]kip  [u]ndo  [q]uit"
 def review_command(project: Project, as_json: bool) -> None:
     """Go through the inbox with one key for each decision.
 
-    It holds proposals, then memories that are stale or have drifted, then what agents saved unreviewed.
+    It holds your memories that an agent retired, then proposals, then memories that are stale or have drifted,
+    then what agents saved unreviewed.
     """
     queue = review.inbox(project)
     if as_json:
@@ -68,7 +70,8 @@ class Inbox:
             memory = get_judged(self.project, left[0])
             say(f"\n── {len(self.ids) - len(left) + 1} of {len(self.ids)} " + "─" * 40, dim=True)
             card(self.project, memory)
-            say("\n" + (CHANGED_KEYS if _has_changed(memory) else PROPOSAL_KEYS), fg="cyan")
+            keys = CHANGED_KEYS if _has_changed(memory) else PROPOSAL_KEYS
+            say("\n" + (OVERRULED_KEYS if review.is_overruled(memory) else keys), fg="cyan")
             if (key := _key()) == "q":
                 break
             try:
@@ -108,7 +111,7 @@ class Inbox:
 
     def all_proposals(self, key: str) -> list[Memory]:
         found = [get_judged(self.project, memory_id) for memory_id in self.left()]
-        proposals = [memory for memory in found if not _has_changed(memory)]
+        proposals = [memory for memory in found if not (_has_changed(memory) or review.is_overruled(memory))]
         memory_table(proposals)
         say(
             f"\n{'Approve' if key == 'A' else 'Reject'} {counted(len(proposals), 'proposal')}? [y/n]",

@@ -56,8 +56,6 @@ def report(memories: Sequence[Memory], as_json: bool, done: str) -> None:
         return
     for memory in memories:
         say(f"{done} {memory.short_id}: {one_line(memory.text, 80)}")
-    if not memories:
-        say("Nothing waits for review.")
 
 
 def report_saved(saved: Saved, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from ember_core.cli.present import memory_table, newest, report
 from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import check_shared, sync_shared
 from ember_core.memory import review, revise
-from ember_core.memory.record import STATUSES
+from ember_core.memory.record import STATUSES, Memory
 from ember_core.memory.refresh import refresh
 from ember_core.memory.verdicts import list_memories
 from ember_core.project.project import Project
@@ -17,7 +17,12 @@ from ember_core.recall.upkeep import calibrate
 from ember_core.reports.overview import served_log
 from ember_core.text.clean import counted
 
+_NOTHING = "Nothing waits for review."
+
 all_option = click.option("--all", "everything", is_flag=True, help="Every proposal that waits here.")
+unreviewed_option = click.option(
+    "--unreviewed", is_flag=True, help="Every memory that is in use here without your approval."
+)
 
 
 @project_command("proposals")
@@ -40,35 +45,61 @@ def proposals(project: Project, status: str, limit: int, as_json: bool) -> None:
         if status == "pending":
             say("\n`ember review` goes through them one by one; `ember approve ID` takes one as it is.")
     else:
-        say("Nothing waits for review." if status == "pending" else "No proposal fits that.")
+        say(_what_else_waits(project) if status == "pending" else "No proposal fits that.")
 
 
-def _chosen(project: Project, ids: list[str], everything: bool) -> list[str]:
-    if bool(ids) == everything:
-        raise click.UsageError("Give ids, or --all.")
-    return ids or review.waiting_ids(project)
+def _what_else_waits(project: Project) -> str:
+    unreviewed, overruled = len(review.unreviewed_ids(project)), len(review.overruled(project))
+    others = [
+        unreviewed
+        and f"{counted(unreviewed, 'unreviewed memory is', 'unreviewed memories are')} in use;"
+        " `ember approve --unreviewed` approves all such.",
+        overruled and f"An agent has retired {overruled} of yours; `ember review` can put that back.",
+    ]
+    told = " ".join(each for each in others if each)
+    return f"No proposal waits. {told}" if told else _NOTHING
+
+
+def _chosen(project: Project, ids: list[str], everything: bool, unreviewed: bool) -> list[str]:
+    if bool(ids) == (everything or unreviewed):
+        raise click.UsageError("Give ids, or --all, or --unreviewed.")
+    in_use = review.unreviewed_ids(project) if unreviewed else []
+    return ids or [*(review.waiting_ids(project) if everything else []), *in_use]
+
+
+def _report(project: Project, memories: list[Memory], in_bulk: bool, as_json: bool, done: str) -> None:
+    if memories or as_json:
+        report(memories, as_json, done)
+    if in_bulk and ((rest := _what_else_waits(project)) != _NOTHING or not (memories or as_json)):
+        warn(rest) if as_json else say(rest)
 
 
 @project_command("approve", embeds=True)
 @id_arguments(required=False)
 @all_option
+@unreviewed_option
 @click.option("--revision", metavar="REVISION", help="Refuse unless the text is still this `revision` of it.")
-def approve(project: Project, ids: list[str], everything: bool, revision: str | None, as_json: bool) -> None:
+def approve(
+    project: Project, ids: list[str], everything: bool, unreviewed: bool, revision: str | None, as_json: bool
+) -> None:
     """Approve proposals, so that agents can recall them.
 
+    This also brings back a retired memory, in place of the version that replaced it.
     A draft that was rewritten after it was last shown to you is refused.
     """
-    chosen = dict.fromkeys(_chosen(project, ids, everything), revision)
-    report(review.approve(project, person(), chosen), as_json, "Approved")
+    chosen = dict.fromkeys(_chosen(project, ids, everything, unreviewed), revision)
+    _report(project, review.approve(project, person(), chosen), not ids, as_json, "Approved")
     calibrate(project)
 
 
 @project_command("reject")
 @id_arguments(required=False)
 @all_option
-def reject(project: Project, ids: list[str], everything: bool, as_json: bool) -> None:
+@unreviewed_option
+def reject(project: Project, ids: list[str], everything: bool, unreviewed: bool, as_json: bool) -> None:
     """Reject proposals. They are not proposed again."""
-    report(review.reject(project, person(), _chosen(project, ids, everything)), as_json, "Rejected")
+    rejected = review.reject(project, person(), _chosen(project, ids, everything, unreviewed))
+    _report(project, rejected, not ids, as_json, "Rejected")
 
 
 @project_command("refresh")
@@ -118,7 +149,7 @@ def _check(project: Project, as_json: bool) -> None:
 @id_arguments()
 def confirm(project: Project, ids: list[str], as_json: bool) -> None:
     """Say that a stale or drifted memory still holds: anchor it to the code as it is now."""
-    report([revise.confirm(project, person(), memory_id) for memory_id in ids], as_json, "Confirmed")
+    report(revise.confirm_all(project, person(), dict.fromkeys(ids)), as_json, "Confirmed")
 
 
 @project_command("log")

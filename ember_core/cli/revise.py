@@ -1,6 +1,7 @@
 """`ember edit`, `supersede`, `forget`, `link` and `undo`."""
 
 import os
+import re
 import sys
 from typing import Any
 
@@ -18,13 +19,15 @@ from ember_core.cli.options import choice, field_options, given_fields
 from ember_core.cli.output import print_json, say, warn
 from ember_core.cli.present import report, report_saved
 from ember_core.errors import EmberError
+from ember_core.freshness.anchors import split_spec
 from ember_core.memory import links, queries, revise
 from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
-from ember_core.memory.verdicts import judged
+from ember_core.memory.verdicts import home_project, judged
 from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted, one_line
+from ember_core.text.times import age
 
 
 @project_command("edit", embeds=True)
@@ -54,17 +57,36 @@ def edit(
         raise click.UsageError("Missing ID.")
     memory_id, *text = (memory_id, *words) if memory_id else words
     if text:
+        _require_text(text, options)
         options["content"] = " ".join(text)
     if options["content"] == "-":
         options["content"] = read_stdin()
     changes: dict[str, Any] = {
         name: [] for name, cleared in (("files", no_files), ("tags", no_tags)) if cleared
     }
-    if changes := changes | given_fields(project, options):
-        memory = revise.edit(project, person(), memory_id, **changes)
-    else:
-        memory = edit_in_editor(project, queries.get(project.db, memory_id))
-    print_json(memory.report()) if as_json else report([memory], False, "Edited")
+    old, changes = queries.get(project.db, memory_id), changes | given_fields(project, options)
+    if changes.get("scope") == "branch" and (branch := home_project(project, old).checkout.branch):
+        changes["branch"] = branch
+    memory = revise.edit(project, person(), old.id, **changes) if changes else edit_in_editor(project, old)
+    if as_json:
+        print_json(memory.report())
+        return
+    report([memory], False, "Edited")
+    if memory.content != old.content:
+        say(f"It said: {one_line(old.content, 80)}", dim=True)
+
+
+def _require_text(words: list[str], options: dict[str, Any]) -> None:
+    """Refuse words that were meant for an option, which takes one value: they would replace the memory's text."""
+    if options["content"] is not None:
+        raise click.UsageError("Give the text once: as TEXT, or with --content.")
+    are_files = options["files"] and all(os.path.exists(split_spec(word)[0]) for word in words)
+    is_tag = options["tags"] and re.fullmatch(r"[a-z][a-z0-9_-]*", " ".join(words))
+    if are_files or is_tag:
+        flag = "--file" if are_files else "--tag"
+        raise click.UsageError(
+            f"Repeat {flag} for each value. If {words[0][:40]!r} is the new text, use --content."
+        )
 
 
 def edit_in_editor(project: Project, memory: Memory) -> Memory:
@@ -138,11 +160,15 @@ def link(project: Project, ids: list[str], kind: str, remove: bool, as_json: boo
 @click.option("--id", "flagged", metavar="ID", help="The same as ID.")
 def undo_command(project: Project, argument: str | None, flagged: str | None, as_json: bool) -> None:
     """Take back the last change in this workspace, or the last change to a memory."""
+    if argument and flagged:
+        raise click.UsageError("Give one ID.")
     undone = undo(project, person(), flagged or argument)
     if as_json:
         print_json([memory.report() for memory in judged(project, undone.memories)])
         return
-    say(f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}).")
+    say(
+        f"Undid {undone.action} ({counted(len(undone.memories), 'memory', 'memories')}), from {age(undone.at)}."
+    )
     if undone.trusted is not None:
         say(f"  This repository is {'trusted again' if undone.trusted else 'no longer trusted'}.")
     for memory in undone.memories[:10]:

@@ -6,7 +6,10 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.journal import Change
+from ember_core.memory.publish import follow
 from ember_core.memory.record import MEMORIES, Memory
+from ember_core.memory.review import retire
+from ember_core.memory.vectors import LIVE
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.search.hybrid import Search
@@ -67,8 +70,15 @@ def link(
             raise EmberError(
                 f"These memories have no {kind} link. `ember show {first.short_id}` lists its links."
             )
-        if kind == "supersedes" and not remove and first.status == second.status == "active":
-            change.update(second, status="superseded")
+        retires = kind == "supersedes" and not remove and first.status == "active" and second.status in LIVE
+        if retires:
+            retire(change, second, "superseded")
+    if retires:
+        follow(project, author, [second])
+    elif kind == "supersedes":
+        project.remarks.append(
+            f"{second.short_id} stays {second.status}, and {first.short_id} {first.status}."
+        )
     return first, second
 
 

@@ -1,7 +1,6 @@
 """Changing a memory that exists: edit, supersede, confirm, forget, expire."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ember_core.errors import ConflictError, EmberError
@@ -12,13 +11,14 @@ from ember_core.memory.fields import checked, new_memory
 from ember_core.memory.journal import Change
 from ember_core.memory.publish import follow
 from ember_core.memory.record import Memory
-from ember_core.memory.review import note_shown
-from ember_core.memory.save import Saved, add, anchors_for, settle
+from ember_core.memory.review import note_shown, retire
+from ember_core.memory.save import Saved, add, anchors_for, refuse_ids, settle
 from ember_core.memory.trust import needs_review
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import failing_anchors, home_project, judged, vouching
 from ember_core.project.author import Author
 from ember_core.project.project import Project
+from ember_core.text.clean import listed
 from ember_core.text.times import DAY, now
 
 _INHERITED = ("kind", "scope", "tags", "importance", "confidence", "pinned")
@@ -43,6 +43,8 @@ def edit(
     if old.scope == "global" and fields.get("scope", "global") != "global":
         fields["workspace"] = project.workspace.id
     new = Memory(**{**vars(old), **fields})
+    if new.content != old.content:
+        refuse_ids(project, new.content, "`ember edit` changes one memory at a time.")
     if new.scope == "global" or (new.content != old.content and new.kind != "handoff"):
         fields |= {"anchors": _anchors_now(there, new, files), "commit_sha": there.checkout.commit}
     elif files is not None:
@@ -58,14 +60,32 @@ def edit(
     embed_memories(project, [memory])
     note_shown(project, [memory])
     follow(project, author, [memory])
+    _mention_lost_anchors(project, old, memory)
+    _mention_if_unused(project, memory)
     return judged(project, [memory])[0]
+
+
+def _mention_lost_anchors(project: Project, old: Memory, new: Memory) -> None:
+    if old.anchors and new.scope == "global":
+        project.remarks.append(
+            f"A global memory has no anchors, so {new.short_id} is no longer checked against "
+            f"{listed([spec_of(anchor) for anchor in old.anchors], 5)}. `ember undo` takes that back."
+        )
+
+
+def _mention_if_unused(project: Project, memory: Memory) -> None:
+    if memory.status not in LIVE:
+        advice = f"`ember approve {memory.short_id}` brings it back."
+        project.remarks.append(f"{memory.short_id} is {memory.status}, so it is not recalled. {advice}")
+    elif memory.expires_at and memory.expires_at <= now():
+        project.remarks.append(f"The expiry of {memory.short_id} is in the past, so it is not recalled.")
 
 
 def _anchors_now(project: Project, memory: Memory, files: Sequence[str] | None) -> list[Anchor]:
     anchorer = Anchorer(project.checkout)
     if files is not None or memory.scope == "global":
         return anchors_for(anchorer, memory, files or ())
-    if memory.anchors and not os.path.isdir(project.checkout.root):
+    if memory.anchors and project.checkout.is_gone:
         raise EmberError(
             f"Its code is in {project.workspace.name}, which has no checkout here. Run this in a clone of it."
         )
@@ -97,7 +117,11 @@ def supersede(
     inherited = {
         name: getattr(old, name) for name in (*_INHERITED, *(["branch"] if old.scope == "branch" else []))
     }
+    if old.expires_at and old.expires_at > now():
+        inherited["expires_at"] = old.expires_at
     fields = inherited | checked(content=content, **fields)
+    advice = f"To let it replace this one: `ember link ID {old.short_id} --kind supersedes`."
+    refuse_ids(project, fields["content"], advice)
     if needs_review(project, author, old):
         fields["status"] = "pending"
     new = new_memory(there, author, supersedes=old.id, anchors=old.anchors, **fields)
@@ -106,6 +130,7 @@ def supersede(
         _replaceable(project, old.id)  # another process may have been quicker
         add(change, new)
     follow(project, author, [new])
+    _mention_lost_anchors(project, old, new)
     return settle(change, new)
 
 
@@ -118,15 +143,23 @@ def _replaceable(project: Project, memory_id: str) -> Memory:
 
 def confirm(project: Project, author: Author, memory_id: str, *, revision: str | None = None) -> Memory:
     """Say that a memory still holds: anchor it to the code as it is now."""
-    old = queries.get(project.db, memory_id)
-    there = home_project(project, old)
-    anchors = _anchors_now(there, old, None)
+    return confirm_all(project, author, {memory_id: revision})[0]
+
+
+def confirm_all(project: Project, author: Author, revisions: Mapping[str, str | None]) -> list[Memory]:
+    """`confirm` for each id, with the revision that was shown or None; all or none, and as one change."""
+    seen = [(queries.get(project.db, prefix), revision) for prefix, revision in revisions.items()]
+    anchors = [_anchors_now(home_project(project, old), old, None) for old, _ in seen]
     with Change(project, author, "confirm") as change:
-        memory = _unchanged(project, old, revision)
-        reviewed_at = memory.reviewed_at or (now() if memory.status == "active" else None)
-        change.update(memory, anchors=anchors, reviewed_at=reviewed_at, **vouching(there, memory))
-    follow(project, author, [memory])
-    return judged(project, [memory])[0]
+        memories = [_unchanged(project, old, revision) for old, revision in seen]
+        for memory, renewed in zip(memories, anchors, strict=True):
+            reviewed_at = memory.reviewed_at or (now() if memory.status == "active" else None)
+            vouched = vouching(home_project(project, memory), memory)
+            change.update(memory, anchors=renewed, reviewed_at=reviewed_at, **vouched)
+    follow(project, author, memories)
+    for memory in memories:
+        _mention_if_unused(project, memory)
+    return judged(project, memories)
 
 
 def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]:
@@ -138,7 +171,9 @@ def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]
                 raise EmberError(
                     f"Only a person can forget {memory.short_id}. Ask them to run `ember forget {memory.short_id}`."
                 )
-            change.update(memory, status="forgotten")
+            if memory.status == "forgotten":
+                project.remarks.append(f"{memory.short_id} was forgotten already.")
+            retire(change, memory, "forgotten")
     follow(project, author, memories)
     return judged(project, memories)
 

@@ -1,5 +1,6 @@
 """Saving a new memory."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ from ember_core.errors import EmberError
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import Anchor, spec_of
 from ember_core.memory import queries
-from ember_core.memory.fields import checked, new_memory
+from ember_core.memory.fields import DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE, checked, new_memory
 from ember_core.memory.journal import Change
 from ember_core.memory.links import link_neighbours
 from ember_core.memory.record import Memory
@@ -18,6 +19,7 @@ from ember_core.memory.verdicts import judged, vouching
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.text.limits import MAX_FILES, check_limit
+from ember_core.text.times import now
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,25 @@ def remember(
 ) -> Saved:
     """Save a memory. `files` are anchors from the checkout's root; `fields` are those of `Memory`."""
     memory = new_memory(project, author, **checked(content=content, **fields))
+    refuse_ids(project, memory.content, "To change that memory: `ember edit ID`.")
     memory.anchors = anchors_for(Anchorer(project.checkout), memory, files)
     with Change(project, author, "remember") as change:
         if repeat := find_repeat(project, memory):
-            _merge(change, repeat, memory)
+            _merge(change, repeat, memory, sets_expiry=bool(fields.get("expires_at")))
         else:
             add(change, memory)
     return settle(change, repeat or memory, is_new=not repeat)
+
+
+def refuse_ids(project: Project, text: str, advice: str) -> None:
+    """Refuse a text that is nothing but memories' ids: they were meant as arguments."""
+    words = text.lower().replace(",", " ").split()
+    if words and all(re.fullmatch(r"[0-9a-f][0-9a-f-]{3,35}", word) for word in words):
+        for word in words:
+            if other := next(queries.select(project.db, "id >= ?1 AND id < ?1 || 'g' LIMIT 1", [word]), None):
+                raise EmberError(
+                    f"{other.short_id} is a memory's id, not a text, so nothing was changed. {advice}"
+                )
 
 
 def anchors_for(anchorer: Anchorer, memory: Memory, files: Sequence[str]) -> list[Anchor]:
@@ -77,10 +91,11 @@ def add(change: Change, memory: Memory) -> Memory:
     return memory
 
 
-def _merge(change: Change, old: Memory, new: Memory) -> None:
+def _merge(change: Change, old: Memory, new: Memory, *, sets_expiry: bool) -> None:
     """A person who says it again adds to it, and vouches for it. An agent's echo confirms nothing."""
     if not change.author.is_person:
         return
+    has_expired = old.expires_at is not None and old.expires_at <= now()
     anchors = {spec_of(anchor): anchor for anchor in [*old.anchors, *new.anchors]}
     change.update(
         old,
@@ -89,8 +104,9 @@ def _merge(change: Change, old: Memory, new: Memory) -> None:
         title=new.title or old.title,
         kind=old.kind if new.kind == "fact" else new.kind,
         pinned=old.pinned or new.pinned,
-        importance=max(old.importance, new.importance),
-        expires_at=new.expires_at,
+        importance=old.importance if new.importance == DEFAULT_IMPORTANCE else new.importance,
+        confidence=old.confidence if new.confidence == DEFAULT_CONFIDENCE else new.confidence,
+        expires_at=new.expires_at if sets_expiry or has_expired else old.expires_at,
         **vouching(change.project, old),
     )
     if old.status != "active" or old.unreviewed:

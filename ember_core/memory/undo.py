@@ -26,6 +26,7 @@ _OPEN = (
 @dataclass(frozen=True)
 class Undone:
     action: str
+    at: float  # when that was done
     memories: list[Memory]
     trusted: bool | None = None  # if it switched the repository's trust, how that is now
 
@@ -76,7 +77,7 @@ def undo(project: Project, author: Author, memory_id: str | None = None) -> Undo
         )
     else:
         which = "workspace = ? AND actor IN ('user', 'agent')"
-    sql = f"SELECT id, action FROM changes WHERE {which} AND {_OPEN} ORDER BY id DESC LIMIT 1"
+    sql = f"SELECT id, action, at FROM changes WHERE {which} AND {_OPEN} ORDER BY id DESC LIMIT 1"
 
     def work() -> Undone:
         last: Any = project.db.execute(sql, (memory.id if memory else project.workspace.id,)).fetchone()
@@ -85,7 +86,7 @@ def undo(project: Project, author: Author, memory_id: str | None = None) -> Undo
         before = is_trusted(project.db, project.workspace.id)
         touched = revert(project, author, [last[0]], only=memory)
         after = is_trusted(project.db, project.workspace.id)
-        return Undone(last[1], touched, after if after != before else None)
+        return Undone(last[1], last[2], touched, after if after != before else None)
 
     undone = project.all_or_nothing(work)
     embed_memories(project, undone.memories)
