@@ -118,6 +118,7 @@ def _next_steps(entry: dict[str, Any]) -> str:
         return "Nothing was changed. A dry run reads no new transcript and calls no model."
     counts = {label for phase in entry["phases"] for label in phase["counts"]}
     steps = {
+        "`ember learned` lists the lessons.": "learned" in counts,
         "`ember review` shows the proposals.": "proposed" in counts,
         "`ember dream conflicts` shows the flags.": counts & {"duplicates", "contradictions"},
         "`ember dream undo` takes the cycle back.": entry["changed"] or entry["linked"],

@@ -23,10 +23,10 @@ CLIENTS = ("claude", "codex", "gemini")
 def import_history(
     archive: Archive, clients: tuple[str, ...], here: bool, dry_run: bool, no_wait: bool, as_json: bool
 ) -> None:
-    """Archive past sessions of Claude Code, Codex and Gemini CLI, and take in their own memories.
+    """Archive past sessions of Claude Code, Codex and Gemini CLI, and learn from them.
 
-    Each goes to the workspace of the folder that it ran in. Keyword search works as soon as the files are
-    read. It is safe to interrupt: the next run goes on from there.
+    Each goes to the workspace of the folder that it ran in. The agents' own memories are taken in too. It is
+    safe to interrupt: the next run goes on from there.
     """
     from ember_core.archive.history import History, find_transcripts, import_transcripts
     from ember_core.archive.native import import_native
@@ -41,12 +41,25 @@ def import_history(
         import_transcripts(places, pasts, history, advance)
     import_native(places, folders, pasts, history)
     report = {**history.report(), "dry_run": dry_run}
+    report["learned"] = _learn(archive.project.home) if not dry_run else 0
     if as_json:
         print_json(report)
     else:
         _show(report, [str(folder) for folder in folders.values()])
     if not dry_run:
         _embed(archive, in_background=no_wait)
+
+
+def _learn(home: str) -> int:
+    """Learn from the archived sessions as the hooks would have. Returns how many lessons are new."""
+    from ember_core.dream.cycle import dream, has_backlog
+
+    learned, is_behind = 0, True
+    while is_behind:
+        entry = dream(home, only=("instructions", "fixes"), announce=warn)
+        learned += sum(p["counts"].get(name, 0) for p in entry["phases"] for name in ("learned", "proposed"))
+        is_behind = has_backlog(entry)
+    return learned
 
 
 def _show(report: dict[str, Any], searched: list[str]) -> None:
@@ -71,10 +84,8 @@ def _show(report: dict[str, Any], searched: list[str]) -> None:
         say(f"Would read {sessions} and propose {proposals}. Nothing was changed.")
         return
     say(f"Archived {counted(report['turns'], 'turn')} of {sessions}. `ember archive search` finds them now.")
-    if report["turns"]:
-        say(
-            "`ember dream` looks through them for your standing instructions, and for errors that were fixed."
-        )
+    if report["learned"]:
+        say(f"Learned {counted(report['learned'], 'lesson')}. `ember learned` in each project lists them.")
     if report["proposals"]:
         say(f"Took in {proposals} that the agents wrote. `ember review` in each project shows them.")
 

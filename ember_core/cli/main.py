@@ -22,6 +22,7 @@ AREAS = {
     },
     "Memories": {
         "remember": "remember",
+        "learned": "learned",
         "recall": "recall",
         "browse": "list show",
         "revise": "edit supersede forget link undo",

@@ -1,13 +1,12 @@
 """Pairs of memories that may repeat or contradict each other, kept until a person settles them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from ember_core.errors import NotFoundError
+from ember_core.learning.conflicts import Flag
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import keep_both
-from ember_core.memory.record import Memory
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 
@@ -19,30 +18,6 @@ _LIVE = (
     " AND (o.workspace = ?1 OR o.scope = 'global') AND (n.workspace = ?1 OR n.scope = 'global')"
 )
 _SHOWN = "f.kind != 'unclear'"
-
-
-@dataclass(frozen=True)
-class Flag:
-    older: Memory
-    newer: Memory
-    kind: str
-    reason: str
-    similarity: float
-
-    def report(self) -> dict[str, Any]:
-        memories = [{"id": memory.id, "content": memory.content} for memory in (self.older, self.newer)]
-        return {"kind": self.kind, "reason": self.reason, "memories": memories}
-
-
-def raise_flag(project: Project, flag: Flag, cycle: str) -> bool:
-    """Keep a flag. False if these two texts have had one, whatever became of it."""
-    hashes = flag.older.content_hash + flag.newer.content_hash
-    project.db.execute(
-        "INSERT OR REPLACE INTO dream_flags SELECT ?1, ?2, ?3, ?4, ?5, ?6, 'open', ?7"
-        " WHERE NOT EXISTS (SELECT 1 FROM dream_flags WHERE older = ?1 AND newer = ?2 AND hashes = ?3)",
-        (flag.older.key, flag.newer.key, hashes, flag.kind, flag.reason, flag.similarity, cycle),
-    )
-    return bool(project.db.changes())
 
 
 def open_flags(project: Project, limit: int = 50) -> list[Flag]:

@@ -1,7 +1,7 @@
 """The phases that compare memories with each other. None of them changes a memory's text."""
 
-from ember_core.dream import flags
 from ember_core.dream.nearest import ISOLATED, uncompared
+from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.learning.run import Run
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
@@ -41,13 +41,13 @@ def flag_conflicts(run: Run) -> None:
             ]
             with Change(project, run.author, "flag") as change:
                 for flag in filter(_is_worth_keeping, found):
-                    if flags.raise_flag(project, flag, run.cycle.id) and flag.kind != "unclear":
+                    if raise_flag(project, flag, run.cycle.id) and flag.kind != "unclear":
                         run.counts[f"{flag.kind}s"] += 1
                         if flag.kind == "contradiction":
                             link_once(change, flag.older, flag.newer, "contradicts")
 
 
-def _is_worth_keeping(flag: flags.Flag) -> bool:
+def _is_worth_keeping(flag: Flag) -> bool:
     return flag.kind != "unclear" or flag.similarity >= CONFLICTING
 
 
@@ -57,11 +57,11 @@ def _meet(first: Memory, second: Memory) -> bool:
     return not apart and "question" not in (first.kind, second.kind)
 
 
-def _flag(first: Memory, second: Memory, similarity: float) -> flags.Flag:
+def _flag(first: Memory, second: Memory, similarity: float) -> Flag:
     older, newer = sorted((first, second), key=lambda memory: (memory.created_at, memory.key))
     elsewhere = older.files and newer.files and set(older.files).isdisjoint(newer.files)
     kind, reason = ("unclear", "") if elsewhere else compare(older.text, newer.text, similarity)
-    return flags.Flag(older, newer, kind, reason, similarity)
+    return Flag(older, newer, kind, reason, similarity)
 
 
 def archive_shadowed(run: Run) -> None:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ember_core.dream import catch_up, distil, graph, reflect, tidy, topics
-from ember_core.learning import fixes, instructions
+from ember_core.dream import catch_up, distil, fixes, graph, instructions, reflect, tidy
 from ember_core.learning.run import Run
 from ember_core.settings.dream import PhaseName
 
@@ -24,6 +23,10 @@ class Phase:
         return {"name": self.name, "seconds": self.seconds, "uses_model": self.uses_model, "summary": summary}
 
 
+def _retired(run: Run) -> None:
+    """Does nothing any more. Its name stays valid in settings and scripts."""
+
+
 PHASES = (
     Phase("handoffs", catch_up.handoffs, 30, previewed=False),
     Phase("archive", catch_up.archive, 60, previewed=False, has_backlog=True),
@@ -36,11 +39,11 @@ PHASES = (
     Phase("shadows", graph.archive_shadowed, 20),
     Phase("links", graph.link_isolated, 30),
     Phase("conflicts", graph.flag_conflicts, 30),
-    Phase("instructions", instructions.propose_instructions, 20),
+    Phase("instructions", instructions.learn_instructions, 20, has_backlog=True),
     Phase("fixes", fixes.learn_fixes, 20, has_backlog=True),
     Phase("distil", distil.distil, 120, previewed=False, uses_model=True),
     Phase("judge", reflect.judge, 120, previewed=False, uses_model=True),
-    Phase("topics", topics.propose_topics, 20),
+    Phase("topics", _retired, 1),
     Phase("bridge", reflect.bridge, 120, previewed=False, uses_model=True),
     Phase("questions", reflect.raise_questions, 120, previewed=False, uses_model=True),
     Phase("backup", tidy.back_up_daily, 60, previewed=False),

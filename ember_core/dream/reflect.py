@@ -1,4 +1,4 @@
-"""With a model: what the memories mean together. It can raise flags and propose; it can change nothing."""
+"""With a model: what the memories mean together. It can raise flags and add notes."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,8 +7,9 @@ from typing import Literal
 from ember_core.dream import flags
 from ember_core.dream.consult import BRIDGING, QUESTIONING, consult, fitting
 from ember_core.dream.graph import link_once
-from ember_core.learning.marks import read_mark, write_mark
-from ember_core.learning.proposals import Proposal, propose, room
+from ember_core.dream.proposals import hand_in, room
+from ember_core.learning.lesson import Lesson
+from ember_core.learning.marks import mark_offered, read_mark, was_offered, write_mark
 from ember_core.learning.quotes import from_memory, is_quoted
 from ember_core.learning.run import Run
 from ember_core.llm.request import Answer
@@ -72,7 +73,7 @@ def judge(run: Run) -> None:
 
 
 def bridge(run: Run) -> None:
-    """Propose what several memories imply together."""
+    """Note what several memories imply together."""
     _write_notes(run, BRIDGING, "learning", "A model drew this from several memories.", sources=2)
 
 
@@ -92,10 +93,15 @@ def _write_notes(run: Run, aim: str, kind: str, why: str, *, sources: int) -> No
         for note in answer.notes[:MOST_NOTES] if answer else ():
             cited = _cited(note, shown)
             evidence, ids = [from_memory(shown[key], quote) for key, quote in cited.items()], sorted(cited)
-            proposal = Proposal(
-                note.text, kind, why, evidence, [f"{kind} {ids}"], [shown[key] for key in ids]
-            )
-            run.counts["discarded"] += not (len(cited) >= sources and propose(run, project, proposal))
+            lesson = Lesson(
+                note.text, "model", kind, why=why, evidence=evidence, sources=[shown[key] for key in ids],
+                doubt="It needs your answer." if kind == "question" else "",
+            )  # fmt: skip
+            subject = f"{kind} {ids}"
+            if len(cited) >= sources and not was_offered(project, subject) and hand_in(run, project, lesson):
+                mark_offered(project, subject)
+            else:
+                run.counts["discarded"] += 1
         write_mark(project, run.phase, "", newest)
 
 

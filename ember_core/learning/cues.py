@@ -20,7 +20,7 @@ _NO_ORDER = _any_of(
     "return show display render hide retry redirect send emit load appear allow let fail crash happen"
     # What follows "always" or "never" in a report.
     " got get seen see saw been be had have heard knew know thought think did made went gave took said was"
-    " good great nice happy glad fun full up worth best better can could may might will would already"
+    " good great nice happy glad fun full up worth best better can could may might will would should already"
     " mind worry bother care forget understand need want like again true false null empty zero wrong slow"
     " the a an on in at of to with when if for it this that there here i we you and or so not no only always"
 )
@@ -53,12 +53,13 @@ _HABIT = _any_of(
 )
 
 OPENING = _pattern(
-    r"(?:(?:ok(?:ay)?|and|also|but|so|oh|btw|by the way|fyi|hey|please|pls|thanks|great|good|cool|important"
+    r"(?:@\S+/ )?(?:(?:ok(?:ay)?|and|also|but|so|oh|btw|by the way|fyi|hey|please|pls|thanks|great|good|cool|important"
     r"|one (?:more|last|other) thing|(?:quick )?heads[ -]up|in general|just so you know|note(?: that)?|just"
     r"|it['’]s important (?:to|that)|always(?=,))\b[\s,:!-]*)*"
 )
 OBJECTION = _pattern(
-    r"(?:(?:no+(?: no+)*|nope|nah|wrong|ugh|that['’]?s (?:wrong|not right|incorrect))\s*[,.!:;—–-]+\s*"
+    r"(?:(?:no+(?: no+)*|nope|nah|wrong|ugh|(?:[\w'’]+ ){1,4}?(?:wrong|not right|not correct|incorrect))"
+    r"\s*[,.!:;—–-]+\s*"
     r"|no (?=use |we |don)|actually,? )+"
 )
 REPROACH = _pattern(  # the user has had to say it before, so what follows is a rule
@@ -77,9 +78,9 @@ MEANT_TO_LAST = _patterns(
     # From now on, ask first. Next time, ask first. Ask first in future.
     rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
     rf"{_LATER}[,:]? (?:please )?({_WHEN}?(?!we |you (?:can|might|may)){_ORDER}.*)",
-    rf"({_ORDER}.*?),? {_LATER}[.!]*$",
+    rf"(?!.*\b(?:why|how)\b)({_ORDER}.*?),? {_LATER}[.!]*$",
     # Remember that staging is shared.
-    rf"(?:remember|keep in mind|{_NOT} forget|for (?:future reference|the record))(?:[:,]| that|(?<=mind)) "
+    rf"(?:remember|keep in mind|{_NOT} forget|for (?:future reference|the record))(?:[:,]| that| this:|(?<=mind)) "
     r"(?!that |I\b|you['’]re|you are)"
     rf"((?:we |{_EVER} |{_NOT} |use |.+ (?:is|are|has|have|must|[a-z]+s) .|[a-z]+s ).+)",
     r"(?:(?:new |house |general )?rule|convention|policy): (?!\S+ is )(.+)",
@@ -94,7 +95,7 @@ STANDING = _patterns(
     rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to) (?!pass).+)",
     rf"((?!the |a |my )(?:\w+ )?{_WORK}e?s (?:must|should always|should never) (?!pass).+)",
     # In this repo we use pnpm. We use pnpm, not npm. Our convention is snake_case.
-    rf"((?:in|for|on) {_HERE},? (?:we |use |prefer |only |{_NOT} ).+)",
+    rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))|use |prefer |only |{_NOT} ).+)",
     rf"((?:we (?:{_NOT} |only )?{_VERB}|use(?! the )|avoid|{_NOT} use) .*\b{_HERE}\b.*)",
     rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
     r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
@@ -106,6 +107,30 @@ STANDING = _patterns(
     r"(use .+, never .+)",
     rf"((?:stop|quit) {_HABIT} (?!the ).+)",
 )
+_CODE = r"`[^`]+`"
+_NAME = r"(?!(?:a|an|the|it|that|this|\d+) )[^\s,]+(?: [^\s,]+)?"  # of a tool or a style
+_CLAUSE = r"(?:.{3,120}[,:] (?:and |but |so )?|.{3,120} that |(?:for|in|while) .{3,40} )?"
+HOW_IT_IS_DONE = _patterns(
+    # Use pnpm, not npm. Don't use moment, use date-fns.
+    rf"(?:let['’]?s )?(use {_NAME}(?: here)?{_CONTRAST}{_NAME}(?: (?:for|in) .+)?)\W*$",
+    rf"({_NOT} use {_NAME}[,;] (?:just )?use .+)",
+    # You need to run `make env` to get the keys. `npm test` does not work, but `npm run check` does.
+    rf"(you (?:\w+ )?(?:can|should|must|need to|have to) (?:\w+ ){{0,4}}(?:run|use|with) {_CODE},?"
+    r" (?:to|which|that|for|before|after|when|first|instead)\b.*)",
+    rf"({_CODE} (?:does not|doesn['’]?t|won['’]?t) work\W+(?:here\W+)?(?:but|use|run) {_CODE}.*)",
+    # We only ship on Mondays. We have decided to drop Python 3.9. That's why we pin it.
+    rf"({_CLAUSE}we (?:(?:can )?only {_VERB}|(?:have )?(?:decided|agreed) (?:to|that|on)|explicitly"
+    rf"|use \S+ (?:\S+ )?(?:to|for)|{_NOT} \w+ \S+ any ?more)\b.*)",
+    r"(.{10,} that['’]?s why we .+)",
+    # The lock file is ignored on purpose. `make release` is supposed to tag.
+    r"((?!I |you |was |is ).{8,} (?:on purpose|by design|deliberately|intentionally|is intentional)\b.*)",
+    rf"((?:the )?{_CODE} (?:\w+ )?is (?:supposed|meant) to .+)",
+    # Commit messages should not name a ticket. To use the API you must have a token.
+    rf"((?:the )?(?:\w+ )?{_WORK}e?s (?:should|must)(?: not|n['’]?t| never| only| always) (?!pass|fail).+)",
+    rf"((?!the |a |my |these |those )(?:\w+ )?{_WORK}e?s should (?!pass|fail|work|now|be ).+)",
+    rf"(you must (?:not|never|always) {_VERB}.+)",
+    r"(?:.{3,60} that )?(to \w+ [^,]{3,60},? you (?:must|have to|need) .+)",
+)
 AFTER_REPROACH = _patterns(rf"((?:not to |no |{_ORDER}).+)")
 AFTER_OBJECTION = _patterns(
     rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with)) (?!\d|the )(?!.* (?:for|in|on|from) the ).+)",
@@ -114,7 +139,11 @@ AFTER_OBJECTION = _patterns(
     rf"((?:use the|run|the|our|it['’]s|[a-z]+s) (?!.*\bI\b).+{_CONTRAST}.+)",
 )
 MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
-    rf"((?:{_NOT}|remember to|make sure (?:to|you)) {_VERB}.+|stop \w+ing .+|use .+|we use .+)"
+    rf"((?:{_NOT}|remember to|make sure (?:to|you)) {_VERB}.+|stop \w+ing .+|use .+|we use .+)",
+    # Update the changelog as well. Before you push, run the linter. Delete the plan when it is finished.
+    rf"({_VERB} .+ (?:as well|too))\W*$",
+    rf"((?:before|after|when|once|if) [^,]{{3,60}}, {_VERB} .+)",
+    rf"({_VERB} .+ (?:before|after|when|once) .+)",
 )
 
 # Words that tie a sentence to the moment, so that it would mean nothing in another session.
@@ -124,6 +153,8 @@ PASSING = _pattern(
     r"|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
 )
+SUPPOSING = _pattern(r"\b(?:if|maybe|might|could|would|perhaps|whether|wonder(?:ing)?|what|why (?!we))\b")
+REASON = _pattern(r",? (?:because|since|so that|which|as it) ")
 WISH = _pattern(  # as against a plain fact
     rf"(?!the |our ){_VERB} (?!is |are |has |have |[a-z]+s (?:its|a|the|on|in) )"
     rf"|no |.*\b(?:{_EVER}|{_NOT}|must|should|prefer|want|rather|use|rule|convention|whenever|every)\b"

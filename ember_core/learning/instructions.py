@@ -1,58 +1,74 @@
-"""The user's own standing instructions and corrections, found by how they are worded."""
+"""The user's own standing instructions, corrections and plain facts, found by how they are worded."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ember_core.archive.record import Turn
 from ember_core.learning import cues
-from ember_core.learning.leads import IF_REPEATED, SURE, Finder, Finding, mine
-from ember_core.learning.proposals import Proposal
-from ember_core.learning.quotes import from_turn, sentences
-from ember_core.learning.run import Run
+from ember_core.learning.typed import Typed, opens_quotation
 from ember_core.text.statements import statement
+from ember_core.text.terms import overlap
+
+if TYPE_CHECKING:
+    from ember_core.learning.lesson import Lesson
 
 MAX_SENTENCE = 300  # characters
-MAX_TYPED = 1500  # a longer prompt is mostly a pasted brief or log, whose "always" is not the user's rule
-MAX_PER_TURN = 5
+MAX_PER_PROMPT = 10
+SAME_REQUEST = 0.7  # the share of their terms that two sayings of one thing have in common
+MAYBE_PASTED = "It stands in or after text that may have been pasted."
+ASKED_TO_LAST = "You asked for this to last."
+STANDING = "You gave this as a standing instruction."
 
 Patterns = Sequence[re.Pattern[str]]
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True)
+class Rule:
     text: str
     quote: str  # the sentence that holds it
     why: str
-    strength: float
+    is_plain: bool  # else it may be meant for this once, and counts only if another session has it too
+    doubt: str = ""
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether the user gave it as a rule, so that it is worded to be understood later."""
+        return self.why in (ASKED_TO_LAST, STANDING)
+
+    def lesson(self, session: str, at: float) -> "Lesson":
+        from ember_core.learning.lesson import Lesson  # most prompts that are read for rules hold none
+
+        kind = "preference" if cues.WISH.match(self.text) else "fact"
+        return Lesson(self.text, "typed", kind, self.quote, session, at, doubt=self.doubt, why=self.why)
+
+    def is_like(self, other: "Rule") -> bool:
+        own, others = statement(self.text), statement(other.text)
+        is_near = overlap(set(own.terms), set(others.terms)) >= SAME_REQUEST
+        return is_near and own.negates == others.negates and own.specific == others.specific
 
 
-def propose_instructions(run: Run) -> None:
-    """Propose the user's standing instructions ("always…") and corrections ("no, use…")."""
-    mine(run, Finder(_find, "user"))
+def rules_in(prompt: str) -> list[Rule]:
+    """The rules that the sender of a prompt wrote in it, at most one a sentence."""
+    typed = Typed(prompt)
+    doubtful = (
+        Rule(rule.text, rule.quote, rule.why, True, MAYBE_PASTED)
+        for rule in _rules(typed.doubtful)
+        if rule.why == ASKED_TO_LAST  # the "always" of a pasted page is not worth a question
+    )
+    return [*_rules(typed.sure), *doubtful][:MAX_PER_PROMPT]
 
 
-def _find(turn: Turn, before: Sequence[Turn]) -> Iterator[Finding]:
-    for text, quote, why, strength in islice(rules_in(turn.text), MAX_PER_TURN):
-        kind = "preference" if cues.WISH.match(text) else "fact"
-        yield Finding(Proposal(text, kind, why, [from_turn(turn, quote)], [text, quote]), strength)
-
-
-def rules_in(prompt: str) -> Iterator[Rule]:
-    """The rules in a prompt, at most one a sentence."""
-    is_typed = len(prompt) <= MAX_TYPED
+def _rules(sentences: Iterable[str]) -> Iterator[Rule]:
     invited: Patterns = ()  # a bare "No." or "You keep doing that." makes a rule of the next sentence
-    for sentence in sentences(prompt):
+    for sentence in sentences:
         if len(sentence) > MAX_SENTENCE:
             continue
         text, invited = _without_lead_in(sentence, invited)
         if not text:
             continue
-        for clause in _clauses(text):
-            rule, why, strength = _classify(clause, invited, is_typed)
-            if strength and len(statement(rule).terms) >= 2 and not cues.PASSING.search(rule):
-                yield Rule(_tidy(rule), sentence, why, strength)
-                break
+        found = [rule for clause in _clauses(text) if (rule := _read(clause, sentence, invited))]
+        yield from sorted(found, key=lambda rule: not rule.is_plain)[:1]
         invited = ()
 
 
@@ -71,21 +87,28 @@ def _clauses(text: str) -> list[str]:
         return [asked[1]]
     if text.endswith(("?", "？", ":")):
         return []
-    return [text, *(_after(cues.OPENING, text[gap.end() :]) for gap in cues.NEXT_CLAUSE.finditer(text))]
+    gaps = [gap.end() for gap in cues.NEXT_CLAUSE.finditer(text) if not opens_quotation(text[: gap.end()])]
+    return [text, *(_after(cues.OPENING, text[gap:]) for gap in gaps)]
 
 
-def _classify(text: str, invited: Patterns, is_typed: bool) -> tuple[str, str, float]:
+def _read(clause: str, sentence: str, invited: Patterns) -> Rule | None:
     readings = (
-        (cues.MEANT_TO_LAST, "You asked for this to last.", SURE),
-        (cues.STANDING, "You gave this as a standing instruction.", SURE * is_typed),
-        (invited, "You corrected an agent.", SURE),
-        (cues.MAYBE_ONCE, "You told an agent this.", IF_REPEATED * is_typed),
+        (cues.MEANT_TO_LAST, ASKED_TO_LAST),
+        (cues.STANDING, STANDING),
+        (invited, "You corrected an agent."),
+        (() if cues.SUPPOSING.search(clause) else cues.HOW_IT_IS_DONE, "You said how this is done here."),
+        (cues.MAYBE_ONCE, "You said this in more than one session."),
     )
-    for patterns, why, strength in readings:
-        for pattern in patterns:
-            if match := pattern.match(text):
-                return match[1], why, strength
-    return "", "", 0
+    for patterns, why in readings:
+        if match := next(filter(None, (pattern.match(clause) for pattern in patterns)), None):
+            is_plain = patterns is not cues.MAYBE_ONCE
+            return Rule(_tidy(match[1]), sentence, why, is_plain) if _stands_alone(match[1]) else None
+    return None
+
+
+def _stands_alone(rule: str) -> bool:
+    """Whether it means something in another session. Its reason may well point back, with "it" or "these"."""
+    return len(statement(rule).terms) >= 2 and not cues.PASSING.search(cues.REASON.split(rule)[0])
 
 
 def _after(pattern: re.Pattern[str], text: str) -> str:

@@ -30,14 +30,14 @@ class Kin:
     retired: list[Memory] = field(default_factory=list)  # they held what it says
 
 
-def kin_of(project: Project, new: Memory, besides: Sequence[Memory] = ()) -> Kin:
+def kin_of(project: Project, new: Memory, files: Sequence[str], besides: Sequence[Memory]) -> Kin:
     """How a lesson stands to what is stored. It was made from those `besides`, so it is bound to be near them."""
     lesson = lesson_of(new)
     if lesson and lesson["key"]:
         return _kin_by_key(project, new, lesson["key"])
     kin = Kin()
     for old, cosine in like(project, new.text, "kind != 'handoff'"):
-        if not _meet(old, new):
+        if not _meet(old, new) or (files and old.files and set(files).isdisjoint(old.files)):
             continue
         cosine = 0.0 if any(old.id == source.id for source in besides) else cosine
         if old.status not in LIVE:
@@ -71,7 +71,10 @@ def _meet(old: Memory, new: Memory) -> bool:
 
 def _relation(old: Memory, new: Memory, cosine: float) -> str:
     """The name of the list in `Kin` that a live memory belongs to, if any."""
-    if stance := opposition(old.text, new.text, cosine):
+    stance = opposition(old.text, new.text, cosine)
+    if stance == "changed":  # one sitting's notes that differ in a number or a name are mostly a list
+        return "opposed" if origin_of(new) == "typed" or old.session != new.session else "unsure"
+    if stance:
         return stance
     if repeats(old.text, new.text, cosine) or _is_same_saying(old, new, cosine):
         return "same"
@@ -89,19 +92,6 @@ def _is_same_saying(old: Memory, new: Memory, cosine: float) -> bool:
     return (
         answers_user(model) and new.session in kept["sessions"] and restates(typed.text, model.text, cosine)
     )
-
-
-def is_known(project: Project, text: str, besides: Sequence[Memory] = ()) -> bool:
-    """Whether a memory of any status says this. A handoff only retells its session, so it does not count.
-
-    A text made from the memories `besides` is bound to be near them, so only their very words count.
-    """
-    sources = {memory.id for memory in besides}
-    for memory, cosine in like(project, text, "kind != 'handoff'"):
-        margin = DROPPED_MARGIN if memory.status == "rejected" else 0
-        if says(memory.text, text, 0 if memory.id in sources else cosine + margin):
-            return True
-    return False
 
 
 def is_echo(project: Project, turn: Turn, quote: str) -> bool:

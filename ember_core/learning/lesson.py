@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import spec_of
+from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.learning.known import Kin, kin_of
 from ember_core.learning.marks import mark_offered, was_offered
 from ember_core.learning.quotes import MAX_QUOTE_BYTES, Evidence
@@ -25,9 +26,9 @@ from ember_core.project.project import Project
 from ember_core.project.session import Session
 from ember_core.text.clean import one_line
 from ember_core.text.prompts import captured
+from ember_core.text.statements import fingerprint
 from ember_core.text.times import now
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.memory.lessons import Learned, Origin
 
@@ -54,6 +55,7 @@ class Lesson:
     why: str = ""
     evidence: Sequence[Evidence] = ()  # by default, the quote
     files: Sequence[str] = ()
+    opposes: Sequence[Memory] = ()  # a model says that it contradicts these
     sources: Sequence[Memory] = ()  # it is linked to these, and goes stale with them
     details: Mapping[str, Any] = field(default_factory=dict)  # more for `Memory.details`
     fields: Mapping[str, Any] = field(default_factory=dict)  # other fields of `Memory`, such as tags
@@ -65,7 +67,8 @@ def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
     Admitting the same lesson from the same session again changes nothing.
     """
     memory = _memory_of(project, author, lesson)
-    kin = kin_of(project, memory, besides=lesson.sources)
+    kin = kin_of(project, memory, [spec.partition("::")[0] for spec in lesson.files], lesson.sources)
+    kin.opposed += [old for old in lesson.opposes if old.id not in {each.id for each in kin.opposed}]
     _refuse_if_dropped(project, lesson, memory, kin)
     is_replacing = any(_may_replace(memory, old) for old in kin.lesser)
     known = kin.same[0] if kin.same and not is_replacing else None
@@ -77,6 +80,12 @@ def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
         else:
             _add(change, memory, lesson, kin)
     return settle(change, known or memory, is_new=not known)
+
+
+def would_wait(project: Project, author: Author, lesson: Lesson) -> bool:
+    """Whether a lesson would be held for review."""
+    details = {"lesson": _record(lesson)}
+    return new_memory(project, author, "", details=details, branch=None, commit_sha=None).status == "pending"
 
 
 def strengthen(change: Change, memory: Memory, lesson: Lesson) -> Memory:
@@ -103,16 +112,20 @@ def retire(project: Project, author: Author, memory: Memory) -> None:
             change.update(current, status="archived")
 
 
-def _memory_of(project: Project, author: Author, lesson: Lesson) -> Memory:
+def _record(lesson: Lesson) -> "Learned":
     quote = one_line(captured(lesson.quote, 8 * MAX_QUOTE_BYTES), MAX_QUOTE_BYTES)
-    record: Learned = {
+    return {
         **learned(lesson.origin, float(lesson.at)), "quote": quote, "answers_user": lesson.answers_user,
         "doubt": lesson.doubt, "key": lesson.key, "sessions": [lesson.session] if lesson.session else [],
     }  # fmt: skip
+
+
+def _memory_of(project: Project, author: Author, lesson: Lesson) -> Memory:
+    record = _record(lesson)
     details: dict[str, Any] = {**lesson.details, "lesson": record}
     if why := f"{lesson.why} {lesson.doubt}".strip():
         details["why"] = why
-    if lesson.evidence or quote:
+    if (quote := record["quote"]) or lesson.evidence:
         details["evidence"] = list(lesson.evidence) or [{"quote": quote, "session": lesson.session}]
     fields = checked(content=lesson.text, kind=lesson.kind, **{"confidence": CONFIDENCE, **lesson.fields})
     return new_memory(project, author, **fields, details=details, session=lesson.session)
@@ -132,7 +145,8 @@ def _refuse_if_dropped(project: Project, lesson: Lesson, memory: Memory, kin: Ki
         if is_outranked and not kin.same:
             raise RefusedError(f"{later[0].short_id} was said later, and stands.")
     is_unknown = not (kin.same or kin.retired or is_asked_for)
-    if is_unknown and (was_purged(project, memory) or was_offered(project, memory.content)):
+    marks = (memory.content, fingerprint(memory.content))
+    if is_unknown and (was_purged(project, memory) or any(was_offered(project, mark) for mark in marks)):
         raise RefusedError("This was learned before, and has been purged or reworded since.")
 
 
@@ -181,13 +195,18 @@ def _add(change: Change, memory: Memory, lesson: Lesson, kin: Kin) -> None:
             change.update(current, status="superseded")
             change.link(memory.id, old.id, "supersedes")
     for old in [*kin.opposed, *kin.unsure]:
-        if old not in replaced:
+        if old.id not in {each.id for each in replaced}:
             add_link(change, memory.id, old.id, "contradicts")
+            raise_flag(
+                change.project, Flag(old, memory, "contradiction", "the newer may reverse the older", 1), ""
+            )
     for source in lesson.sources:
         change.link(memory.id, source.id, "derived-from")
     if lesson.origin != "agent":
         mark_offered(change.project, memory.content)
-    add_news(change.project, "learned", memory)
+        mark_offered(change.project, fingerprint(memory.content))
+    if memory.kind != "question":
+        add_news(change.project, "learned", memory)
 
 
 def _inherit(project: Project, memory: Memory, old: Memory, lesson: Lesson) -> None:

@@ -1,35 +1,21 @@
-"""Cutting a message into sentences that can be quoted, and checking a quotation."""
+"""Checking a quotation, and keeping it as evidence."""
 
-import re
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from ember_core.archive.record import Turn
 from ember_core.memory.record import Memory
 from ember_core.text.clean import one_line, size
-from ember_core.text.fence import without_blocks
+from ember_core.text.markdown import list_item
+from ember_core.text.sentences import sentences
 from ember_core.text.terms import words
+
+if TYPE_CHECKING:
+    from ember_core.archive.record import Turn
 
 MAX_READ = 20_000  # characters of one message
 MAX_QUOTE_BYTES = 500
 MIN_QUOTE_LETTERS = 10
-_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])", re.IGNORECASE)
-_BULLET = re.compile(r"(?:[-*•+]|\d{1,2}[.)])\s+")
 
 Evidence = dict[str, object]
-
-
-def sentences(text: str) -> Iterator[str]:
-    """A message's own sentences, as written: none from code, tables, quotations or recalled memories."""
-    in_code = False
-    for raw in without_blocks(text[:MAX_READ]).split("\n"):
-        line = raw.strip()
-        if line.startswith(("```", "~~~")):
-            in_code = not in_code
-        elif (
-            not in_code and not raw.startswith(("    ", "\t")) and not line.startswith((">", "|", "#", "//"))
-        ):
-            bullet = _BULLET.match(line)
-            yield from filter(None, _END.split(line[bullet.end() :] if bullet else line))
 
 
 def plain(text: str) -> str:
@@ -45,11 +31,12 @@ def is_quoted(quote: str, source: str) -> bool:
 
 def whole_sentence(quote: str, source: str) -> str:
     """The sentence that a quotation was cut from, since the cut may have dropped a "not"."""
-    short = (sentence for sentence in sentences(source) if size(sentence) <= MAX_QUOTE_BYTES)
+    every = (each for line in source[:MAX_READ].splitlines() for each in sentences(list_item(line) or line))
+    short = (sentence for sentence in every if size(sentence) <= MAX_QUOTE_BYTES)
     return next((sentence for sentence in short if is_quoted(quote, sentence)), quote)
 
 
-def from_turn(turn: Turn, quote: str) -> Evidence:
+def from_turn(turn: "Turn", quote: str) -> Evidence:
     return {"quote": one_line(quote, MAX_QUOTE_BYTES), "session": turn.session, "turn": turn.turn}
 
 

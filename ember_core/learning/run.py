@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from ember_core.archive.store import Archive
+from ember_core.learning.marks import read_mark
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.project.workspaces import Workspace
@@ -60,6 +61,12 @@ class Run:
         if isinstance(self.cycle.archive, Exception):
             raise self.cycle.archive
         return Archive(project or self.store, self.cycle.archive.db)
+
+    def cursor(self, project: Project, subject: str = "") -> int:
+        """The key up to which this phase has read the archive. It starts again if that is another archive."""
+        newest = self.archive().db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'turns'").get or 0
+        cursor = read_mark(project, self.phase, subject)
+        return cursor if cursor <= newest else 0
 
     def out_of_time(self) -> bool:
         self.unfinished = self.unfinished or time.monotonic() >= self.deadline

@@ -8,11 +8,13 @@ from ember_core.dream.prompt import propose_by_hand
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import spec_of
 from ember_core.handoff.draft import save_handoff
+from ember_core.learning.agent import lesson_of_agent
+from ember_core.learning.lesson import admit
 from ember_core.mcp.reading import Id, why_withheld
 from ember_core.mcp.tool import Call, Reply, about
 from ember_core.memory.record import KINDS, SCOPES, Memory
 from ember_core.memory.revise import forget, supersede
-from ember_core.memory.save import Saved, remember
+from ember_core.memory.save import Saved
 from ember_core.memory.verdicts import home_project, is_recallable
 from ember_core.project.project import Project
 from ember_core.recall.render import entry
@@ -48,16 +50,19 @@ def memory_remember(
     Pinned and global memories wait for the user's review."""
     if quote.strip():
         return _proposed(call, content, quote, kind)
-    saved = remember(
-        call.project, call.author, content, files=files or (), kind=kind, title=title, tags=tags or (),
+    lesson = lesson_of_agent(
+        call.project, call.author, content, kind, files or (), title=title, tags=tags or (),
         importance=importance, confidence=confidence, scope=scope, pinned=pin, expires_at=expires,
     )  # fmt: skip
-    if saved.is_new:
+    if (saved := admit(call.project, call.author, lesson)).is_new:
         return _saved(call.project, saved, "Saved")
     note = f"This text is stored already, as {saved.memory.short_id}; nothing was changed."
     if not is_recallable(call.project, saved.memory):
         note += f" It is withheld: {why_withheld(saved.memory)}."
-    return Reply(note)
+    if saved.memory.content == content.strip() or not is_recallable(call.project, saved.memory):
+        return Reply(note)
+    note = "This is stored already, as follows. Only if that lacks something, use memory_supersede."
+    return Reply(note, entry(saved.memory, SIMILAR_BYTES))
 
 
 def memory_supersede(
@@ -93,12 +98,15 @@ def _proposed(call: Call, content: str, quote: str, kind: str) -> Reply:
         proposal = propose_by_hand(call.project, call.author, content, quote, kind=kind)
     except EmberError as error:
         raise EmberError(f"{error} Outside the dream prompt, leave `quote` out.") from error
-    return Reply(f"Proposed {_outcome(call.project, proposal)} Only its content and kind were taken.")
+    verb = "Proposed" if proposal.status == "pending" else "Saved"
+    return Reply(f"{verb} {_outcome(call.project, proposal)} Only its content and kind were taken.")
 
 
 def _saved(project: Project, saved: Saved, verb: str) -> Reply:
     calibrate(project)
     note = f"{verb} {_outcome(project, saved.memory)}"
+    if verb == "Saved" and saved.memory.supersedes:
+        note += f" It replaces {saved.memory.supersedes[:8]}."
     if saved.memory.anchors:
         note += f" It is checked against {listed([spec_of(anchor) for anchor in saved.memory.anchors], 5)}."
     similar = [entry(other, SIMILAR_BYTES) for other in saved.similar if is_recallable(project, other)]

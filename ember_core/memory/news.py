@@ -16,13 +16,3 @@ if TYPE_CHECKING:
 def add_news(project: Project, kind: NewsKind, memory: Memory) -> None:
     sql = "INSERT INTO news (workspace, kind, memory) VALUES (?, ?, ?)"
     project.db.execute(sql, (project.workspace.id, kind, memory.key))
-
-
-def untold(project: Project) -> list[tuple[int, NewsKind, int | None]]:
-    """The id, kind and memory's key of this workspace's news, oldest first."""
-    sql = "SELECT id, kind, memory FROM news WHERE workspace IN (?, '') ORDER BY id"
-    return list(project.db.execute(sql, (project.workspace.id,)))
-
-
-def mark_told(project: Project, ids: list[int]) -> None:
-    project.db.executemany("DELETE FROM news WHERE id = ?", [(each,) for each in ids])

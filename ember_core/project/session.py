@@ -4,6 +4,7 @@
 |---------|---------------------------------------------------------------------------------|
 | start   | source, and a baseline (see `git.changes`)                                      |
 | prompt  | text                                                                            |
+| told    | text (what a person typed), asked (to save a lesson), memories (learned from it) |
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
 | ran     | command, trouble (the line that says what went wrong), exit_code                |
@@ -106,9 +107,9 @@ class Session:
 
     def _since_reset(self, field: str) -> set[str]:
         ids: set[str] = set()
-        for event in self.events("served", "reset"):
+        for event in self.events("served", "told", "reset"):
             if event.context == self.context:
-                ids = ids.union(event.data[field]) if event.kind == "served" else set()
+                ids = ids.union(event.data.get(field, ())) if event.kind != "reset" else set()
         return ids
 
     def files_in_play(self) -> list[str]:

@@ -1,10 +1,12 @@
 """How two similar statements differ, from their words. Vectors put "is allowed" next to "is not allowed"."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from ember_core.text.digest import digest
 from ember_core.text.stems import stem
 from ember_core.text.terms import STOP_WORDS, is_unspaced
 
@@ -220,11 +222,11 @@ def restates(said: str, note: str, similarity: float) -> bool:
     )
 
 
-def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", "unsure", ""]:
-    """Whether the newer statement plainly reverses the older, may do so, or does not."""
-    if compare(older, newer, similarity)[0] == "contradiction":
-        return "opposed"
+def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", "changed", "unsure", ""]:
+    """Whether the newer statement reverses the older, gives it another value, may reverse it, or does not."""
     old, new = statement(older), statement(newer)
+    if compare(older, newer, similarity)[0] == "contradiction":
+        return "opposed" if _opposed(old, new) else "changed"
     if max(len(older), len(newer)) > MAX_COMPARED or not _opposed(old, new):
         return ""
     if old.affirmed & new.denied and old.denied & new.affirmed and _shared(old, new) >= MIN_SHARED:
@@ -232,18 +234,38 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
     return "unsure" if _shared(old, new) >= 0.5 or similarity >= SAME_SUBJECT else ""
 
 
-def supports(quote: str, source: str, claim: str) -> bool:
-    """Whether a claim could have been drawn from a quotation of `source`."""
-    quoted, claimed = statement(quote), statement(claim)
-    main = statement(_ALTERNATIVE.sub("", claim))  # "cents, not floats" reverses nothing said about floats
-    grounded = len(claimed.terms & quoted.terms) >= min(len(claimed.terms), len(quoted.terms)) / 3 > 0
-    is_reversed = (main.negates and not quoted.negates) or (
-        not (quoted.negates and claimed.negates) and _opposed(quoted, main)
+def fingerprint(text: str) -> str:
+    """A hash that ignores word order, inflection and punctuation, but not negation."""
+    said = statement(text)
+    return digest(repr((sorted(said.affirmed), sorted(said.denied))))
+
+
+def supports(quotes: Sequence[str], source: str, claim: str) -> bool:
+    """Whether a claim could have been drawn from some quotations of `source`.
+
+    A lesson is often only implied, as by "don't we have a helper for this?", so the words may differ widely.
+    """
+    claimed = statement(claim).terms
+    shared = claimed & statement("\n".join(quotes)).terms
+    is_grounded = len(shared) > 1 or (
+        bool(shared) and len(claimed & statement(source).terms) >= len(claimed) / 2
     )
-    return grounded and not is_reversed and not adds_names(source, claim)
+    return (
+        is_grounded and not all(_reverses(quote, claim) for quote in quotes) and not adds_names(source, claim)
+    )
+
+
+def _reverses(quote: str, claim: str) -> bool:
+    """Whether a claim is a quotation's own words with a "not" put in or left out. A question asserts nothing."""
+    quoted = statement(quote)
+    main = statement(_ALTERNATIVE.sub("", claim))  # "cents, not floats" reverses nothing said about floats
+    is_near = len(main.terms & quoted.terms) >= MIN_SHARED * len(main.terms)
+    is_turned = not quoted.negates if main.negates else _opposed(quoted, main)
+    return is_near and is_turned and "?" not in quote
 
 
 def adds_names(source: str, claim: str) -> bool:
-    """Whether a claim has a name, an identifier or a number that `source` lacks."""
-    new = statement(claim).specific - statement(source).terms
-    return bool(_numbers(new)) or any(term not in source.lower() for term in new)
+    """Whether a claim has a name, an identifier or a number that `source` lacks. Two letters make no name."""
+    new, text = statement(claim).specific - statement(source).terms, source.lower()
+    pieces = [piece for term in new for piece in re.findall(r"[^\W_]+", term) if len(piece) > 2]
+    return bool(_numbers(new)) or any(piece not in text for piece in pieces)

@@ -1,4 +1,4 @@
-"""UserPromptSubmit: note the request, and give the model the memories that it needs, if any."""
+"""UserPromptSubmit: note the request, learn from it, and give the model the memories that it needs."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 def handle(call: Call, session: Session) -> None:
     from ember_core.handoff.turns import note_prompt
+    from ember_core.learning.announce import news_for_user
+    from ember_core.learning.listen import hear
     from ember_core.recall.delivery import for_prompt
     from ember_core.text.limits import searchable
 
@@ -20,7 +22,9 @@ def handle(call: Call, session: Session) -> None:
     missed = "" if call.starts_after_compaction else _missed_briefing(session)
     if not session.context:
         note_prompt(session, text)
-    call.context = "\n".join(filter(None, [missed, for_prompt(session, searchable(text))]))
+    request = hear(session, call.typed) if call.typed else ""
+    call.context = "\n".join(filter(None, [missed, for_prompt(session, searchable(text)), request]))
+    call.messages += news_for_user(session.project) if call.by_person else []
 
 
 def _missed_briefing(session: Session) -> str:

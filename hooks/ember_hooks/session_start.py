@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 def handle(call: Call, session: Session) -> None:
     from ember_core.handoff.work import note_start
+    from ember_core.learning.announce import news_for_user
     from ember_core.project.overdue import claim_overdue_work
     from ember_core.recall.briefing import briefing, for_the_user
 
@@ -30,6 +31,7 @@ def handle(call: Call, session: Session) -> None:
         call.context = briefing(session, source)
     if source != "compact":  # last, so that its checks cannot use up the briefing's time
         call.messages += filter(None, [for_the_user(project)])
+        call.messages += news_for_user(project) if call.by_person else []
 
 
 def _take_in_shared(call: Call, session: Session) -> None:

@@ -17,6 +17,7 @@ def handle(call: Call, session: Session) -> None:
     use = ToolUse(call, session.project.checkout)
     if use.kind == "ember":
         note_tool_result(session, use.name, use.output)
+        _announce(call, session)
         return
     if use.outside:
         session.note("outside", tool=use.name[:100])
@@ -28,6 +29,20 @@ def handle(call: Call, session: Session) -> None:
 
         note_command(session, use.command, use.output, use.exit_code)
     call.context = for_tool(session, [*use.edited, *use.read], use.errors, failed=use.failed)
+    if told := use.told:
+        from ember_core.learning.listen import hear
+
+        request = hear(session, "\n".join(words for _, words in told))
+        call.context = "\n".join(filter(None, [call.context, request]))
+    if told or use.command:
+        _announce(call, session)
+
+
+def _announce(call: Call, session: Session) -> None:
+    """A lesson is announced by the hook that learns it, or that follows the agent's save."""
+    from ember_core.learning.announce import news_for_user
+
+    call.messages += news_for_user(session.project) if call.by_person else []
 
 
 def main() -> None:

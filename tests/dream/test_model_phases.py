@@ -7,10 +7,23 @@ import pytest
 from ember_core.dream.flags import open_flags
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
+from ember_core.memory.lessons import answers_user, is_users_word, lesson_of
 from ember_core.memory.links import links_of
 from ember_core.memory.review import approve, reject
 from ember_core.memory.verdicts import get_judged
-from support.dreams import CHATTER, PERSON, agent, attempt, cycle, note, pending, proposed, ran, talk
+from support.dreams import (
+    CHATTER,
+    PERSON,
+    agent,
+    attempt,
+    cycle,
+    learned,
+    lessons,
+    note,
+    pending,
+    ran,
+    talk,
+)
 from support.models import configure, mock_program, model_server
 
 QUOTE = "we keep money in cents because floats round badly"
@@ -23,7 +36,10 @@ NOTES = [
 
 
 def facts(*pairs):
-    return {"facts": [{"text": text, "kind": "decision", "quote": quote} for text, quote in pairs]}
+    found = [
+        {"text": text, "kind": "decision", "quotes": [quote], "contradicts": ""} for text, quote in pairs
+    ]
+    return {"facts": found, "repeated": []}
 
 
 def notes(text, *sources):
@@ -33,7 +49,7 @@ def notes(text, *sources):
 
 
 def discuss(project):
-    return talk(project, f"As agreed, {QUOTE}.", ran("env", "PRIVATE OUTPUT"), agent(CHATTER))
+    return talk(project, f"As agreed, {QUOTE}.", ran("cat PRIVATE OUTPUT"), agent(CHATTER))
 
 
 def test_with_default_settings_no_model_is_ever_called(project, tmp_path, monkeypatch, ember):
@@ -74,10 +90,59 @@ def test_a_fact_is_proposed_with_its_quotation_and_a_session_is_sent_once(projec
     with model_server(facts((FACT, QUOTE))) as server:
         cycle(project)
         cycle(project)
-    [proposal], [request] = pending(project), server.requests
+    [proposal], [request] = lessons(project), server.requests
     assert proposal.content == FACT
     assert proposal.details["evidence"] == [{"quote": f"As agreed, {QUOTE}.", "session": session, "turn": 0}]
     assert "PRIVATE OUTPUT" not in json.dumps(request)
+
+
+def test_the_model_is_sent_errors_with_their_commands_whole_messages_and_what_is_stored(project):
+    stored, long = note(project, "Refunds go through the ledger"), "Some background. " * 250 + "The very end."
+    talk(
+        project,
+        long,
+        ran("make check", "make: *** No rule to make target"),
+        ran("just check"),
+        agent("Done."),
+    )
+    with model_server(facts()) as server:
+        cycle(project, "distil")
+    sent = server.requests[0]["messages"][1]["content"]
+    assert all(
+        part in sent for part in (long, "make check", "No rule to", "just check", f"[{stored.short_id}]")
+    )
+
+
+def test_an_implied_rule_may_rest_on_several_quotations(project):
+    asked, found = "don't we have a helper for this?", "I should have used parse_amount from money.py."
+    talk(project, "Parse the totals", agent(CHATTER), asked, agent(found))
+    text = "Look for an existing helper, such as parse_amount, and do not write a new one."
+    with model_server({"facts": [{"text": text, "kind": "preference", "quotes": [found, asked]}]}):
+        cycle(project, "distil")
+    [lesson] = lessons(project)
+    assert (len(lesson.details["evidence"]), answers_user(lesson), is_users_word(lesson)) == (2, True, False)
+
+
+def test_what_the_user_pasted_does_not_pass_for_their_words(project):
+    talk(project, f"The ticket says:\n{QUOTE}", agent(CHATTER))
+    with model_server(facts((FACT, QUOTE))):
+        cycle(project, "distil")
+    assert [answers_user(lesson) for lesson in lessons(project)] == [False]
+
+
+def test_a_remedy_that_drops_a_safeguard_is_not_learned(project):
+    said = "The commit went through with git commit --no-verify."
+    talk(project, "Commit it", agent(f"{said} {CHATTER}"))
+    with model_server(facts(("Commit with `git commit --no-verify`.", said))):
+        assert cycle(project)["distil"]["counts"]["discarded"] == 1
+
+
+def test_the_model_can_say_that_the_user_repeated_a_memory(project):
+    stored = note(project, "Amounts are integers")
+    discuss(project)
+    with model_server({"facts": [], "repeated": [{"id": stored.short_id, "quote": QUOTE}]}):
+        cycle(project, "distil")
+    assert lesson_of(queries.get(project.db, stored.id))["said"] == 2
 
 
 def test_a_long_session_is_sent_in_parts_within_the_size_cap(project):
@@ -101,7 +166,7 @@ def test_an_invention_is_discarded(project, text, quote):
     discuss(project)
     with model_server(facts((text, quote))):
         assert cycle(project)["distil"]["counts"] == {"calls": 1, "discarded": 1}
-    assert not pending(project)
+    assert not lessons(project)
 
 
 def test_a_quotation_cut_after_its_negation_supports_nothing(project):
@@ -116,7 +181,7 @@ def test_an_error_becomes_no_memory_and_is_tried_only_three_times(project):
         states = [attempt(project)["distil"]["state"] for _ in range(5)]
     assert states == ["failed"] * 3 + ["done"] * 2
     assert len(server.requests) == 3
-    assert not pending(project)
+    assert not lessons(project)
 
 
 def test_an_outage_costs_no_session(project):
@@ -125,7 +190,7 @@ def test_an_outage_costs_no_session(project):
         assert [attempt(project)["distil"]["state"] for _ in range(5)] == ["failed"] * 5
     with model_server(facts((FACT, QUOTE))):
         cycle(project)
-    assert proposed(project) == [FACT]
+    assert learned(project) == [FACT]
 
 
 def test_a_rejected_fact_does_not_come_back_reworded(project):
@@ -133,7 +198,7 @@ def test_a_rejected_fact_does_not_come_back_reworded(project):
         discuss(project)
         with model_server(facts((text, QUOTE))):
             cycle(project)
-        reject(project, PERSON, [memory.id for memory in pending(project)])
+        reject(project, PERSON, [memory.id for memory in lessons(project)])
     assert queries.count(project, "rejected") == 1
 
 
@@ -168,7 +233,7 @@ def test_a_bridge_is_linked_to_its_sources_and_goes_stale_with_them(project, rep
     text = "A merged migration can block orders overnight."
     with model_server(notes(text, (first, NOTES[0]), (second, NOTES[1]))) as server:
         cycle(project, "bridge")
-        [bridge] = approve(project, PERSON, {pending(project)[0].id: None})
+        [bridge] = approve(project, PERSON, {lessons(project)[0].id: None})
         cycle(project, "bridge")
     assert len(server.requests) == 1
     assert {link.other.id for link in links_of(project, bridge) if link.kind == "derived-from"} == {
@@ -221,9 +286,9 @@ def test_a_cycle_that_is_interrupted_leaves_nothing_half_done(project, monkeypat
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(Change, "_record", interrupt)
             cycle(project)
-        assert not pending(project)
+        assert not lessons(project)
         cycle(project)
-    assert proposed(project) == [FACT]
+    assert learned(project) == [FACT]
 
 
 def test_hooks_that_the_model_calls_do_nothing(project, fire, tmp_path, repo):

@@ -1,15 +1,19 @@
+import json
+
 import pytest
 
 from ember_core.archive.remove import Removal
 from ember_core.archive.store import open_archive
 from ember_core.dream.prompt import by_hand, propose_by_hand
 from ember_core.errors import EmberError
+from ember_core.memory.lessons import lesson_of
 from ember_core.memory.review import reject
 from ember_core.project.author import Author
 from ember_core.project.project import open_project
 from ember_core.project.session import Session
+from ember_core.settings.edit import change_setting
 from ember_core.text.fence import fence
-from support.dreams import PERSON, agent, cycle, note, pending, proposed, ran, talk
+from support.dreams import PERSON, agent, cycle, learned, lessons, note, pending, proposed, ran, talk
 from support.models import configure
 from support.repos import Repo
 from support.transcripts import ClaudeTranscript
@@ -27,40 +31,72 @@ ABOUT_LIMITER = [
 ]
 
 
-def test_a_proposal_carries_its_evidence_and_is_not_recalled(project, ember):
+def hold(project):
+    change_setting(project.home, "review_learned", "true")
+
+
+def test_a_lesson_from_history_carries_its_evidence_and_is_recalled(project, ember):
     session = talk(project, "Add a lock file", agent("I ran npm install."), "No, use pnpm for installs")
     cycle(project)
-    [proposal] = pending(project)
-    assert (proposal.content, proposal.kind, proposal.source) == (
-        "Use pnpm for installs.",
-        "preference",
-        "dream",
-    )
-    assert proposal.details["evidence"] == [
+    [lesson] = lessons(project)
+    assert (lesson.content, lesson.kind, lesson.session) == ("Use pnpm for installs.", "preference", session)
+    assert lesson.details["evidence"] == [
         {"quote": "No, use pnpm for installs", "session": session, "turn": 2}
     ]
-    assert proposal.details["why"] in ember("show", proposal.id).stdout
-    assert ember.json("recall", "pnpm") == []
-
-
-def test_only_the_user_gives_instructions(project):
-    talk(project, agent("Always run the linter first."), ran("cat AGENTS.md", "Never push to main."))
-    cycle(project)
-    assert not pending(project)
+    assert lesson.details["why"] in ember("show", lesson.id).stdout
+    assert ember.contents("recall", "pnpm") == [lesson.content]
 
 
 def test_a_passing_request_counts_once_it_is_made_in_a_second_session(project):
     talk(project, "Don't add docstrings to tests", "don't add docstrings to tests!")
     cycle(project)
-    assert not pending(project)
+    assert not lessons(project)
     talk(project, "Do not add docstrings to the tests.")
     cycle(project)
-    [proposal] = pending(project)
-    assert "2 sessions" in proposal.details["why"]
-    assert len(proposal.details["evidence"]) == 2
+    [lesson] = lessons(project)
+    assert lesson_of(lesson)["said"] == 2
+
+
+def test_a_status_line_about_a_recurring_topic_is_no_lesson(project, ember):
+    for prompt in ABOUT_LIMITER:
+        talk(project, prompt, agent("The change is done, and the rate limiter is quieter."))
+    assert cycle(project)["topics"]["state"] == "done"
+    assert project.db.execute("SELECT count(*) FROM memories").get == 0
+
+
+def test_a_run_that_an_agent_started_teaches_nothing_from_its_transcript_either(project, fire):
+    fire.prompt("Never push to main.", session="child", env={"CODEX_THREAD_ID": "parent"})
+    talk(project, "Never push to main.", session="child")
+    cycle(project)
+    assert not lessons(project) and not pending(project)
+
+
+def test_an_imported_file_of_unknown_speakers_only_proposes(project, ember, tmp_path):
+    (tmp_path / "chat.jsonl").write_text('{"session": "s", "role": "user", "text": "Never push to main."}')
+    ember("archive", "import", tmp_path / "chat.jsonl")
+    cycle(project)
+    assert (learned(project), proposed(project)) == ([], ["Never push to main."])
+
+
+def test_importing_history_learns_and_the_newest_wins(project, ember, repo, home):
+    folder = home / ".claude" / "projects" / "shop"
+    folder.mkdir(parents=True)
+    for name, day, words in (("a", 9, "No, use npm, not pnpm."), ("b", 2, "No, use pnpm, not npm.")):
+        record = {"type": "user", "sessionId": name, "uuid": name, "cwd": str(repo.path)}
+        record |= {"timestamp": f"2026-03-0{day}T10:00:00Z", "message": {"role": "user", "content": words}}
+        (folder / f"{name}.jsonl").write_text(json.dumps(record) + "\n")
+    assert "ember learned" in ember("import-history").stdout
+    assert learned(project) == ["Use npm, not pnpm."]
+
+
+def test_only_the_user_gives_instructions(project):
+    talk(project, agent("Always run the linter first."), ran("cat AGENTS.md", "Never push to main."))
+    cycle(project)
+    assert not lessons(project)
 
 
 def test_five_a_cycle_and_ten_waiting_and_none_is_lost(project):
+    hold(project)
     for rule in RULES:
         talk(project, rule)
     assert [cycle(project)["instructions"]["counts"].get("proposed", 0) for _ in range(3)] == [5, 5, 0]
@@ -71,6 +107,7 @@ def test_five_a_cycle_and_ten_waiting_and_none_is_lost(project):
 
 
 def test_the_five_are_shared_by_all_workspaces(project, tmp_path):
+    hold(project)
     with open_project(folder=Repo.create(tmp_path / "other").path) as other:
         talk(project, *RULES[:4])
         talk(other, *RULES[4:8])
@@ -104,29 +141,30 @@ def test_a_rejected_proposal_does_not_come_back_but_its_opposite_may(embedded_pr
     project = embedded_project
     talk(project, "Always run the linter before committing.")
     cycle(project)
-    reject(project, PERSON, [pending(project)[0].id])
+    reject(project, PERSON, [lessons(project)[0].id])
     talk(
         project, "always run the linter before committing", "From now on, run lint checks before you commit."
     )
     cycle(project)
-    assert not pending(project)
+    assert not lessons(project)
     talk(project, "Never run the linter before committing.")
     cycle(project)
-    assert proposed(project) == ["Never run the linter before committing."]
+    assert learned(project) == ["Never run the linter before committing."]
 
 
 def test_what_is_stored_or_was_purged_is_not_proposed(project, ember):
     note(project, "Never push to main: it deploys at once.")
     talk(project, "Never push to main.", "Always sign tags with the zanzibar key.")
     cycle(project)
-    [proposal] = pending(project)
+    [proposal] = lessons(project)
     ember("forget", proposal.id, "--purge", "--yes")
     talk(project, "always sign the tags with the zanzibar key")
     cycle(project)
-    assert not pending(project)
+    assert not lessons(project)
 
 
 def test_a_session_deleted_from_the_archive_is_not_quoted_later(project):
+    hold(project)
     configure("dream", proposals_per_cycle=0)
     session = talk(project, "Never push to main.")
     cycle(project)
@@ -153,44 +191,10 @@ def test_embers_own_output_is_not_taken_in_again(project, repo, tmp_path):
     assert stored == [(rule.confidence, rule.importance, rule.updated_at)]
 
 
-def test_a_recurring_topic_is_proposed_with_what_an_agent_explained(project):
-    fact = "The rate limiter is per tenant, because one customer used to starve the rest."
-    talk(
-        project,
-        ABOUT_LIMITER[0],
-        agent(f"Let me look at the rate limiter, which is where the time goes. {fact}"),
-    )
-    talk(project, ABOUT_LIMITER[1])
-    cycle(project)
-    assert not pending(project)
-    talk(project, ABOUT_LIMITER[2])
-    cycle(project)
-    [proposal] = pending(project)
-    assert proposal.content == fact
-    assert len({each["session"] for each in proposal.details["evidence"]}) == 3
-
-
-@pytest.mark.parametrize("stored", [False, True])
-def test_an_unexplained_topic_becomes_a_question_unless_a_memory_covers_it(project, stored):
-    if stored:
-        note(project, "RateLimiter keeps its counters in Redis")
-    for prompt in [*ABOUT_LIMITER, "How do I reset the rate limiter?"]:
-        talk(project, prompt)
-    cycle(project)
-    assert [memory.kind for memory in pending(project)] == ([] if stored else ["question"])
-
-
-def test_what_was_only_worked_on_is_no_topic(project):
-    for task in ("Add coupons to", "Centre the logo on", "Translate"):
-        talk(project, f"{task} the checkout page", agent("Done."))
-    cycle(project)
-    assert not pending(project)
-
-
 def test_a_remembered_fact_is_no_preference(project):
     talk(project, "Remember that staging shares its database with QA. Never push to main.")
     cycle(project)
-    assert {m.content[:5]: m.kind for m in pending(project)} == {"Stagi": "fact", "Never": "preference"}
+    assert {m.content[:5]: m.kind for m in lessons(project)} == {"Stagi": "fact", "Never": "preference"}
 
 
 def test_a_workspace_that_appears_during_a_cycle_is_read_too(project, tmp_path, monkeypatch):
@@ -203,7 +207,7 @@ def test_a_workspace_that_appears_during_a_cycle_is_read_too(project, tmp_path, 
         patch.setattr("ember_core.dream.catch_up.learn", import_meanwhile)
         cycle(project)
     cycle(project)
-    assert proposed(project) == ["Never push to main."]
+    assert learned(project) == ["Never push to main."]
 
 
 def test_the_prompt_lists_the_work_inside_the_fence(project):
@@ -226,7 +230,7 @@ def test_an_agent_can_propose_by_hand_only_with_a_real_quotation(project):
     with pytest.raises(EmberError, match="no archived message"):
         propose_by_hand(project, author, "Money is kept in euros.", "we keep money in euros")
     memory = propose_by_hand(project, author, "Money is kept in cents.", quote, "decision")
-    assert (memory.status, memory.details["evidence"][0]["session"]) == ("pending", session)
+    assert (memory.status, memory.details["evidence"][0]["session"]) == ("active", session)
     reject(project, PERSON, [memory.id])
     with pytest.raises(EmberError, match="proposed before"):
         propose_by_hand(project, author, "Amounts are integers.", quote)

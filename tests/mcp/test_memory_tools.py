@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ember_core import __version__
-from ember_core.dream.flags import Flag, raise_flag
+from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.memory import queries
 from ember_core.memory.links import link
 from ember_core.memory.review import approve, reject
@@ -188,9 +188,9 @@ def test_a_setting_holds_every_write_for_review_without_a_restart(agent, project
     assert queries.get(project.db, agent.remember(ROUNDING)).status == "pending"
 
 
-def test_an_opposite_is_saved_and_reported_as_a_possible_conflict(shop, embedded_project):
+def test_an_opposite_is_saved_and_reported_as_a_possible_conflict(shop, embedded_project, ember):
     with connected(in_process()) as agent:
-        first = agent.remember("Force-pushing to release branches is allowed.")
+        first = ember.json("remember", "Force-pushing to release branches is allowed.")["id"][:8]
         answer = agent("memory_remember", content="Force-pushing to release branches is not allowed.")
         recalled = agent("memory_recall", query="may I rewrite published history?")
 

@@ -44,7 +44,8 @@ def note(project, text, **fields):
 def cycle(project, *only, **options):
     """Run a cycle in which no phase may fail, and return its phases by name."""
     phases = attempt(project, *only, **options)
-    assert not [phase for phase in phases.values() if phase["state"] == "failed"]
+    failed = [phase for phase in phases.values() if phase["state"] == "failed"]
+    assert not failed, failed
     return phases
 
 
@@ -62,3 +63,12 @@ def proposed(project):
 
 def status_of(project, memory):
     return queries.get(project.db, memory.id).status
+
+
+def lessons(project):
+    """The memories in use that nobody has reviewed."""
+    return list(queries.select(project.db, "status = 'active' AND reviewed_at IS NULL ORDER BY key"))
+
+
+def learned(project):
+    return [memory.content for memory in lessons(project)]

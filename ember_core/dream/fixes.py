@@ -7,7 +7,6 @@ from typing import Any
 from ember_core import quickjson
 from ember_core.archive.read import read, turns_since
 from ember_core.archive.record import Turn
-from ember_core.learning.leads import archive_cursor
 from ember_core.learning.marks import read_mark, write_mark
 from ember_core.learning.mistakes import learn, retire_over
 from ember_core.learning.run import Run
@@ -23,7 +22,7 @@ EARLIER_TURNS = 200  # read before a batch's first command, for the failure or t
 def learn_fixes(run: Run) -> None:
     """Learn from commands that failed and those that then worked, and retire what no longer holds."""
     while not run.out_of_time() and (
-        new := turns_since(run.archive(), archive_cursor(run, run.store), limit=BATCH, roles=["command"])
+        new := turns_since(run.archive(), run.cursor(run.store), limit=BATCH, roles=["command"])
     ):
         sessions: dict[tuple[str, str], list[Turn]] = {}
         for turn in new:

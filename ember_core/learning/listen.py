@@ -1,0 +1,94 @@
+"""What a hook does with the user's words: keep the plain rules, and ask the agent to save the implicit ones."""
+
+from __future__ import annotations
+
+from ember_core.learning import classifier
+from ember_core.learning.typed import Typed
+from ember_core.text.prompts import captured
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ember_core.learning.instructions import Rule
+    from ember_core.project.session import Session
+
+REQUEST = (
+    "Ember: if the user has just corrected you, or given a rule, preference or fact that later sessions will "
+    "need, save it with memory_remember, worded to stand alone. If it concerns only this task, save nothing."
+)
+EARLIER_PROMPTS = 200
+TOLD_BYTES = 600
+# Reading rules takes regular expressions, which cost a hook more than all the rest. Every plain rule has one
+# of these phrases, and few other prompts do. A full stop stands for the start of a sentence.
+_SIGNS = (
+    "always|never|ever|circumstances|now on|here on|going forward|as a rule|future|next time|remember|in mind"
+    "|forget|the record|rule|convention|policy|standard|whenever|every time|each time|any time|anytime|must"
+    "|prefer|preference|rather|this repo|this repository|this project|this codebase|this team|our repo"
+    "|our repository|our project|our codebase|our team|. stop|. quit|please stop|you stop|. no|. nope|. nah|. ugh"
+    "|wrong|not right|not correct|incorrect|. actually|. again|once again|told you|telling you|many times|you keep"
+    "|. every|. all|. use|lets use|please use|also use|dont use|not use|we use|we only|can only|we decided"
+    "|have decided|we agreed|have agreed|we explicitly|no longer|anymore|any more|thats why|on purpose|by design"
+    "|deliberately|intentionally|intentional|supposed to|meant to|you can|you should|you need|you have to"
+    "|you just|not work|doesnt work|wont work|should not|shouldnt|should only|s should|. we"
+)
+
+
+def hear(session: Session, prompt: str) -> str:
+    """Learn from what a person typed. Returns a line for the model if it may hold more, and else nothing."""
+    typed = Typed(prompt)
+    if not (own := typed.opening):
+        return ""
+    rules, kept = _keep_rules(session, prompt) if may_hold_rule([*typed.sure, *typed.doubtful]) else ([], [])
+    is_asked = not is_all_kept(own, rules) and (
+        classifier.is_outright(own) or _score(session, prompt, own, rules) >= classifier.THRESHOLD
+    )
+    session.note("told", text=captured(" ".join(own), TOLD_BYTES), asked=is_asked, memories=kept)
+    return REQUEST if is_asked else ""
+
+
+def may_hold_rule(sentences: Sequence[str]) -> bool:
+    statements = [each for each in sentences if not each.endswith("?") or " you " in each]
+    text = classifier.spaced(statements)
+    return not text.isascii() or classifier.count_cues(_SIGNS, text.replace("s should ", " s should ")) > 0
+
+
+def is_all_kept(own: Sequence[str], rules: Sequence[Rule]) -> bool:
+    """Whether the prompt was nothing but standing rules, so that the agent could add nothing to them."""
+    kept = {rule.quote for rule in rules if rule.is_standing}
+    return bool(kept) and all(sentence in kept or sentence.count(" ") < 2 for sentence in own)
+
+
+def _keep_rules(session: Session, prompt: str) -> tuple[list[Rule], list[str]]:
+    """The plain rules in a prompt, and the ids of the memories that hold them."""
+    import apsw
+
+    from ember_core.errors import EmberError
+    from ember_core.learning.instructions import rules_in
+    from ember_core.text.times import now
+
+    rules = [rule for rule in rules_in(prompt) if rule.is_plain]
+    kept = []
+    for rule in rules:
+        from ember_core.learning.lesson import admit
+        from ember_core.project.author import Author
+
+        author = Author("hook", session.agent, session.id)
+        try:
+            kept.append(admit(session.project, author, rule.lesson(session.id, now())).memory.id)
+        except (EmberError, apsw.BusyError, apsw.ReadOnlyError):
+            continue  # it is unfit to store; or the store is busy, and the worker reads it in the transcript
+    return rules, kept
+
+
+def _score(session: Session, prompt: str, own: Sequence[str], rules: Sequence[Rule]) -> float:
+    rows = session.project.db.execute(
+        "SELECT session = ?, data ->> 'text' FROM events WHERE workspace = ? AND kind = 'told'"
+        " ORDER BY at DESC LIMIT ?",
+        (session.id, session.project.workspace.id, EARLIER_PROMPTS),
+    ).fetchall()
+    earlier = [str(text) for is_here, text in rows if not is_here]
+    found = classifier.features(
+        prompt, own, is_first=len(earlier) == len(rows), has_rule=bool(rules), earlier=earlier
+    )
+    return classifier.score(found)

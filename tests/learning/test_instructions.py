@@ -1,0 +1,102 @@
+import pytest
+
+from ember_core.learning.instructions import rules_in
+from ember_core.learning.listen import may_hold_rule
+from ember_core.learning.typed import Typed
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        ("fix the bug. always run the linter before committing", "Always run the linter before committing."),
+        ("No, use pnpm instead of npm", "Use pnpm instead of npm."),
+        ("Nope. We use vitest here", "We use vitest here."),
+        ("From now on, write commit messages in the imperative!", "Write commit messages in the imperative."),
+        ("use tabs in Makefiles from now on", "Use tabs in Makefiles."),
+        ("- Please NEVER edit src/schema.ts by hand\r\n", "NEVER edit src/schema.ts by hand."),
+        ("Remember that staging shares its database with QA", "Staging shares its database with QA."),
+        ("fix the flaky test, and always use uv run", "Always use uv run."),
+        ("thanks! one more thing: never swallow exceptions", "Never swallow exceptions."),
+        ("can you always put the ticket in the branch name?", "Always put the ticket in the branch name."),
+        ("Always use rg, it's faster than grep", "Always use rg, it's faster than grep."),
+        ("Tests should never hit the network", "Tests should never hit the network."),
+        ("Every migration needs a down step", "Every migration needs a down step."),
+        (
+            "whenever you add a dependency update the lockfile",
+            "Whenever you add a dependency update the lockfile.",
+        ),
+        ("don't forget to run migrations after pulling", "Run migrations after pulling."),
+        ("going forward no more barrel files", "No more barrel files."),
+        ("please stop adding comments to every line", "Stop adding comments to every line."),
+        ("No - we deploy with fly, not heroku", "We deploy with fly, not heroku."),
+        ("no, the tests live in spec/, not tests/", "The tests live in spec/, not tests/."),
+        ("No, don't mock the clock, use freezegun", "Don't mock the clock, use freezegun."),
+        ("You keep using pip. Use uv.", "Use uv."),
+        ("Again, no default exports", "No default exports."),
+        ("I told you not to add emojis to commits", "Do not add emojis to commits."),
+        ("use pnpm not npm", "Use pnpm not npm."),
+        ("you need to run `make env` to get the keys", "You need to run `make env` to get the keys."),
+        ("`npm test` doesn't work, use `npm run check`", "`npm test` doesn't work, use `npm run check`."),
+        ("we are in beta, we only ship patches", "We are in beta, we only ship patches."),
+        ("The lock file is ignored on purpose", "The lock file is ignored on purpose."),
+        ("A few rules:\n- never force-push a shared branch", "Never force-push a shared branch."),
+        ("Here is the log:\n```\nboom\n```\nNever log a token", "Never log a token."),
+        ("Remember this: always sign tags", "Always sign tags."),
+        ("以后提交信息都用英文。", "提交信息都用英文。"),
+    ],
+)
+def test_standing_instructions_are_found(prompt, rule):
+    assert [(found.text, found.is_plain) for found in rules_in(prompt)] == [(rule, True)]
+    assert may_hold_rule(Typed(prompt).sure)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "never mind the tests", "It always fails on CI", "Should we always run the linter?", "No, use the second one",
+        "no, use it in this function", "Always return 404 for unknown ids", "Don't touch the tests for now",
+        "```\nalways use the fast path\n```", "> Never push to main.", "Never seen a failure like it",
+        "<ember-memory>\nNever push to main.\n</ember-memory>",
+        "no, run the tests first", "No, use the helper you just wrote", "No, use 5 instead of 10",
+        "No, we can skip the docs", "Always good to hear",
+        "Remember that error from earlier", "keep in mind that I only have 10 minutes", "in this repo, add a README",
+        "I prefer the first design to the second", "Always getting a 500", "never works on Safari",
+        "again, the page is blank", "Docker is going away in the future",
+        "whenever I click save the app freezes", "all tests must pass before you stop", "Going forward sounds good",
+        "The button should always be visible", "can you always reproduce it?", "In the future we might add SSO",
+        "The spec follows. " * 100 + "Never use floats for money.",
+    ],
+)  # fmt: skip
+def test_other_uses_of_the_same_words_are_not(prompt):
+    assert not [found for found in rules_in(prompt) if found.is_plain]
+
+
+def test_no_sentence_makes_the_patterns_backtrack():
+    for unit in (
+        "no ",
+        "no, ",
+        "ok, ",
+        "use a, ",
+        "when a ",
+        "always, ",
+        "a",
+        "remember that as ",
+        "- ",
+        "we use ",
+    ):
+        assert len(list(rules_in((unit * 300)[:295] + "x\n"))) <= 1
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "```text\n{}\n```", "> {}", "    {}", 'The bot wrote "Done. {} Bye."', "The README says: {}",
+        "I got this output:\n\n{}", "<logs>\n{}\n</logs>", "$ make test\n{}", "ERROR worker died\n{}\nINFO up",
+        "2026-03-01 10:00:01 starting\n\n{}", "# Contributing\n\n{}", "Copied from their site:\nWelcome.\n\n{}",
+        "look at this: {}", "From the other agent: {}", '"Thanks.\n{}\nCheers."', "⏺ Done.\n{}",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("rule", ["Always deploy from a laptop.", "From now on, deploy from a laptop."])
+def test_pasted_text_is_never_surely_the_users(pasted, rule):
+    assert all(found.doubt for found in rules_in(pasted.format(rule)))
+    assert [found.doubt for found in rules_in(rule)] == [""]
