@@ -8,8 +8,9 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from ember_core import __version__
-from ember_core.dream.flags import Flag, count_flags, open_flags
+from ember_core.dream.flags import count_flags, open_flags
 from ember_core.errors import EmberError
+from ember_core.learning.conflicts import Flag
 from ember_core.memory import decisions, queries, review, revise, save, verdicts
 from ember_core.memory.history import history
 from ember_core.memory.links import links_of
