@@ -47,8 +47,14 @@ class Checkout:
         ref = self._head()
         if ref == _REFTABLE_HEAD:
             return (run_git(self.root, "rev-parse", "-q", "--verify", "HEAD") or "").strip() or None
-        if not ref.startswith("refs/"):
-            return ref or None
+        return self._commit_of(ref) if ref.startswith("refs/") else ref or None
+
+    def has_branch(self, name: str) -> bool:
+        if self._head() == _REFTABLE_HEAD:
+            return run_git(self.root, "show-ref", "--verify", _HEADS + name) is not None
+        return bool(self._commit_of(_HEADS + name))
+
+    def _commit_of(self, ref: str) -> str | None:
         if loose := self._read(self.common_dir, ref):
             return loose
         before, found, _ = (self._read(self.common_dir, "packed-refs") + "\n").partition(f" {ref}\n")

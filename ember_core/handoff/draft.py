@@ -1,15 +1,13 @@
-"""Handoffs: one draft for each session, kept up to date until a person has ruled on it."""
+"""Drafting a session's handoff, and keeping it up to date until a person has ruled on it."""
 
 from __future__ import annotations
 
 import os
 
-from ember_core.freshness.anchorer import Anchorer
+from ember_core.handoff.prose import is_offer, read_reply
 from ember_core.handoff.story import Story
 from ember_core.handoff.work import work_of
 from ember_core.memory import queries
-from ember_core.memory.fields import checked, new_memory
-from ember_core.memory.journal import Change
 from ember_core.project.author import Author
 from ember_core.project.session import Session, latest_session, unsettled_sessions
 from ember_core.project.workspaces import workspace_by_id
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
     from ember_core.project.project import Project
 
 LAST_EDIT_WITHIN = 5 * MINUTE  # of a lost session's last sign of life; later changes are someone else's
+_CARRIED = ("inherited", "goal")  # details that an earlier session's draft handed on
 
 
 def draft(session: Session, *, until: float | None = None) -> bool:
@@ -33,22 +32,29 @@ def draft(session: Session, *, until: float | None = None) -> bool:
 
     A turn that never reached Stop is credited with the changes made up to the time `until`.
     """
-    project, story, written = session.project, Story(session), []
+    project, earlier = session.project, _handoffs(session.project, session.id)
+    carried = {name: earlier[0].details[name] for name in _CARRIED if earlier and name in earlier[0].details}
+    story, written = Story(session, carried.get("inherited")), []
     work = story.work or work_of(session, until)
-    if story.is_real_work(work):
-        text = story.handoff(work)
-        fields = _evidence(project, work, basis=digest(text + work["mark"])[:12])
+    is_open = bool(story.left or work["uncommitted"])
+    is_wanted = is_open or project.settings.auto_approve_handoffs
+    if story.is_real_work(work) and (is_wanted or earlier):
+        text = story.handoff(work, carried.get("goal", ""))
+        details = {**carried, "basis": digest(f"{text}{work['mark']}{is_open}")[:12], "mark": work["mark"]}
+        details |= {"open": story.left.stored()} if is_open else {}
+        fields = _evidence(project, work, earlier, **details)
 
         def write() -> None:
-            earlier = _handoffs(project, session.id)
-            if _is_current(story, session) and (not earlier or _is_news(earlier[0], fields, story)):
-                written.append(_write(project, Author("hook", session.agent, session.id), text, fields))
+            latest = _handoffs(project, session.id)
+            if _is_current(story, session) and (not latest or _is_news(latest[0], fields, story)):
+                author = Author("hook", session.agent, session.id)
+                written.append(_write(project, author, text, fields, is_wanted=is_wanted))
 
         if not try_write(project.db, write, wait=True):
             return False  # the session stays unsettled, so the worker will do it
     if _is_current(story, session):
         session.note("drafted")
-    return bool(written)
+    return any(written)
 
 
 def _is_current(story: Story, session: Session) -> bool:
@@ -68,6 +74,7 @@ def _is_news(last: Memory, fields: dict[str, Any], story: Story) -> bool:
 
 def save_handoff(project: Project, author: Author, text: str) -> Memory:
     """Save a handoff that an agent wrote, in place of its session's automatic draft."""
+    from ember_core.memory.fields import checked
     from ember_core.memory.vectors import embed_memories
     from ember_core.memory.verdicts import judged
 
@@ -75,17 +82,32 @@ def save_handoff(project: Project, author: Author, text: str) -> Memory:
     session = latest_session(project, author)
     work = work_of(session) if session else {"branch": project.checkout.branch, "files": [], "commits": []}
     signed = Author(author.source, author.agent, session.id if session else author.session)
-    memory = _write(project, signed, content, _evidence(project, work, authored=True))
+    left = {"steps": [step for step in read_reply(content)[1] if not is_offer(step)]}
+    memory = _write(project, signed, content, _evidence(project, work, [], authored=True, open=left))
+    assert memory
     embed_memories(project, [memory])
     return judged(project, [memory])[0]
 
 
-def _evidence(project: Project, work: Work, **details: object) -> dict[str, Any]:
+def _evidence(project: Project, work: Work, earlier: list[Memory], **details: object) -> dict[str, Any]:
+    """A handoff's other fields. While the files' sizes and times stay as they were, none is read again."""
+    last = earlier[0] if earlier else None
+    if (
+        last
+        and last.details.get("mark", "") == details.get("mark")
+        and last.details.get("files") == work["files"]
+    ):
+        anchors = last.anchors
+    else:
+        from ember_core.freshness.anchorer import Anchorer
+
+        anchors = Anchorer(project.checkout).whole_files(work["files"])
+    root = project.checkout.root.encode("utf-8", "replace").decode()
     return {
-        "anchors": Anchorer(project.checkout).whole_files(work["files"]),
+        "anchors": anchors,
         "branch": work["branch"],
         "commit_sha": project.checkout.commit,
-        "details": {"files": work["files"], "commits": work["commits"], **details},
+        "details": {"files": work["files"], "commits": work["commits"], "root": root, **details},
     }
 
 
@@ -94,14 +116,24 @@ def _handoffs(project: Project, session_id: str | None) -> list[Memory]:
     return list(queries.select(project.db, clause, [session_id, project.workspace.id])) if session_id else []
 
 
-def _write(project: Project, author: Author, text: str, fields: dict[str, Any]) -> Memory:
+def _write(
+    project: Project, author: Author, text: str, fields: dict[str, Any], *, is_wanted: bool = True
+) -> Memory | None:
+    """Finished work that would have to be reviewed is not wanted: its draft, if it had one, is archived."""
+    from ember_core.memory.fields import new_memory
+    from ember_core.memory.journal import Change
+
     with Change(project, author, "handoff") as change:
         new, earlier = (
             new_memory(project, author, text, kind="handoff", **fields),
             _handoffs(project, author.session),
         )
-        if earlier and earlier[0].status == new.status and earlier[0].unreviewed:
-            return change.update(earlier[0], content=text, source=author.source, created_at=now(), **fields)
+        status = new.status if is_wanted else "archived"
+        if earlier and earlier[0].status in (new.status, "archived") and earlier[0].unreviewed:
+            rewritten = {"content": text, "source": author.source, "created_at": now(), "status": status}
+            return change.update(earlier[0], **rewritten, **fields)
+        if not is_wanted:
+            return None
         new.supersedes = next((each.id for each in earlier if each.status in ("active", "pending")), None)
         change.insert(new)
         if new.status == "active":

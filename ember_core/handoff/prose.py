@@ -1,6 +1,7 @@
-"""Reading an agent's reply without a model: what it reports, and what it says is left to do."""
+"""Reading a conversation without a model: what is asked, corrected, reported and left to do."""
 
 from ember_core.text.clean import clip, size
+from ember_core.text.filler import is_request
 from ember_core.text.markdown import list_item, roles
 from ember_core.text.sentences import sentences
 
@@ -40,6 +41,64 @@ _PLEASANTRIES = (
 _EXCLAMATIONS = frozenset(
     ["done", "perfect", "great", "excellent", "sure", "ok", "okay", "all done", "summary"]
 )
+
+
+_OBJECTIONS = (
+    "no", "nope", "don't", "dont", "do not", "never", "stop", "wrong", "that's wrong", "that is wrong", "that's not",
+    "not like that", "not that", "skip", "leave", "instead", "i said", "i told you", "you should not", "please don't",
+    "please do not", "we don't", "we never", "always", "revert", "undo",
+)  # fmt: skip
+_BRUSH_OFFS = frozenset("skip leave need needed don't dont forget necessary stop bother".split())  # noqa: SIM905
+_INPUT_HEADINGS = ("input", "argument", "request", "task", "goal")
+BRIEF, TYPED = 160, 700  # characters; a longer prompt is mostly a plan, a template or a log
+
+
+def goal_of(prompt: str) -> str:
+    """What a prompt asks for, without the template or the slash command around it."""
+    first, _, rest = prompt.strip().partition(" ")
+    if first.startswith("/") and first.count("/") == 1:
+        return rest.strip() and f"{first} {rest.strip()}"
+    lines = [
+        (line.strip(), role) for line, role in roles(prompt.split("\n")) if line.strip() and role != "fence"
+    ]
+    headings = [
+        at for at, (line, role) in enumerate(lines) if role == "prose" and line.lstrip("#")[:1] == " "
+    ]
+    if not headings:
+        return prompt
+    for at in headings:
+        if lines[at][0].lower().rstrip("s:").endswith(_INPUT_HEADINGS) and at + 1 not in (
+            *headings,
+            len(lines),
+        ):
+            return lines[at + 1][0]
+    return " ".join([*(line for line, _ in lines[: headings[0]]), lines[headings[0]][0].lstrip("# ")])
+
+
+def corrections_in(prompt: str) -> list[str]:
+    """What a typed prompt says from its first objection on, if it has one."""
+    if len(prompt) > TYPED:
+        return []
+    is_brief = len(prompt) <= BRIEF
+    said = [each for line, role in roles(prompt.split("\n")) if role == "prose" for each in sentences(line)]
+    at = next(
+        (at for at, each in enumerate(said) if _objects(each) or (is_brief and " instead" in each)), len(said)
+    )
+    correction = " ".join(said[at : at + 2])
+    return [correction] if is_request(correction) and not is_refusal(correction) else []
+
+
+def is_refusal(prompt: str) -> bool:
+    """Whether a prompt only turns down what was proposed: "no, skip that"."""
+    plain = prompt.lower().replace("’", "'")
+    others = [word for word in plain.split() if word.strip(",.!") not in _BRUSH_OFFS]
+    return _objects(plain) and not is_request(" ".join(others))
+
+
+def _objects(sentence: str) -> bool:
+    lowered = sentence.lower().replace("’", "'")
+    opens = (lowered[len(each) :][:1] in " ,.!" for each in _OBJECTIONS if lowered.startswith(each))
+    return not lowered.endswith("?") and any(opens)
 
 
 def read_reply(reply: str) -> tuple[list[str], list[str]]:

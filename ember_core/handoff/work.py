@@ -56,7 +56,7 @@ def work_of(session: Session, until: float | None = None) -> Work:
     return {
         "branch": checkout.branch,
         "files": [captured(path, 300) for path in files[:MAX_FILES]],
-        "uncommitted": 0 if dirty is None else len(uncommitted),
+        "uncommitted": len(uncommitted),
         "commits": made[-MAX_COMMITS:],
         "mark": digest(" ".join(mark))[:12] if touched else earlier.get("mark", ""),
     }

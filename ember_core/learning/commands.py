@@ -14,7 +14,7 @@ COMMAND_BYTES = 600
 
 def note_command(session: Session, command: str, output: str, exit_code: int | None) -> None:
     """Note a command with the line that says what went wrong, and learn from it if it got past a failure."""
-    said = captured(trouble(command, output, failed=bool(exit_code)), LINE)
+    said = captured(trouble(command, output, failed=None if exit_code is None else bool(exit_code)), LINE)
     inside = command[: 4 * COMMAND_BYTES].replace(f"{session.root}/", "")
     session.note("ran", command=captured(inside, COMMAND_BYTES), trouble=said, exit_code=exit_code)
     events = [event for event in session.events("ran", "edit") if event.context == session.context]

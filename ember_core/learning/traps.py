@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.text.clean import one_line
 from ember_core.text.shell import Step, steps
-from ember_core.text.troubles import LOOK_BACK, cause_of
+from ember_core.text.troubles import LOOK_BACK, cause_of, hides_status
 
 COMMAND_BYTES, ERROR_BYTES = 90, 110
 ALIKE = 0.6
@@ -66,7 +66,7 @@ def is_over(trap: Trap, run: Ran, may_work: bool) -> bool:
         return is_named and not trap.refused and cause_of(run.trouble) in ("usage", "missing", "path")
     if not may_work or run.exit_code != 0 or "||" in run.command:
         return False
-    own_status = done if not any(mark in run.command for mark in "|;\n") else done[-1:]
+    own_status = done[-1:] if hides_status(run.command) else done
     return any(
         step.words == failing.words
         or (step.head == failing.head and trap.refused in {*step.words, *_options(step)})

@@ -127,6 +127,11 @@ class Memory:
         return self.freshness in ("unanchored", "fresh", "drifted")
 
     @property
+    def is_unfinished_work(self) -> bool:
+        """Whether this is a handoff whose work is still open. No later change to its files hides it."""
+        return self.kind == "handoff" and "open" in self.details
+
+    @property
     def unreviewed(self) -> bool:
         return self.reviewed_at is None
 

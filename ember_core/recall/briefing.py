@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from ember_core import quickjson
+from ember_core.handoff.current import handoffs_here
 from ember_core.memory import queries
 from ember_core.memory.refresh import newly_quarantined
 from ember_core.memory.verdicts import judged
-from ember_core.recall.delivery import newest_handoff, serve
+from ember_core.recall.delivery import serve
 from ember_core.recall.loaded import Loaded
 from ember_core.recall.render import WITHHELD_BYTES, Block
 from ember_core.recall.rulebook import Rulebook
+from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.clean import counted, listed, one_line
 from ember_core.text.times import DAY, age, now
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 BRIEFING_BYTES = 9000
 CHECKPOINT_BYTES, HANDOFF_BYTES, FACTS_BYTES = 1300, 1800, 300
+MAX_HANDOFFS = 2
 QUARANTINE_CHECKS = 30
 LAST_SESSION_WITHIN = 30 * DAY
 
@@ -51,11 +54,14 @@ class Briefing:
         """This session's checkpoint after a compaction; else the handoff, and what the last session changed."""
         if session and source == "compact":
             self.block.add_text(_checkpoint(session), CHECKPOINT_BYTES)
-        newest = newest_handoff(project)
-        is_news = newest and newest.id not in held and not (session and newest.session == session.id)
-        found = judged(project, [newest] if newest and is_news else [])
+        own = session.id if session else ""
+        news = [each for each in handoffs_here(project) if each.id not in held and each.session != own]
+        found = judged(project, news[:MAX_HANDOFFS])
         self.withheld += [memory for memory in found if not memory.servable]
-        self.block.add(handoff := [memory for memory in found if memory.servable], HANDOFF_BYTES)
+        handoff = [memory for memory in found if memory.servable]
+        self.block.add(handoff, HANDOFF_BYTES, total=HANDOFF_BYTES * 3 // 2)
+        if source != "compact":
+            self.block.add_text(_waiting_draft(project, own), FACTS_BYTES)
         if source not in ("compact", "resume"):
             self.block.add_text(_last_session(project, session.id if session else "", handoff), FACTS_BYTES)
 
@@ -77,6 +83,17 @@ def _checkpoint(session: Session) -> str:
     return text and "This session, before it was compacted:\n  " + text.replace("\n", "\n  ")
 
 
+def _waiting_draft(project: Project, this: str) -> str:
+    """That there is one, and nothing of what it says."""
+    draft = next((each for each in handoffs_here(project, "pending") if each.session != this), None)
+    if not draft:
+        return ""
+    return (
+        f"A draft handoff of unfinished work ({draft.agent}, {age(draft.created_at)}) waits for the user's"
+        f" approval: `ember show {draft.short_id}`."
+    )
+
+
 def _last_session(project: Project, this: str, handoff: list[Memory]) -> str:
     """Git facts only: what a session said is not recalled until a person approves it."""
     rows = project.db.execute(
@@ -96,11 +113,23 @@ def _last_session(project: Project, this: str, handoff: list[Memory]) -> str:
 
 
 def for_the_user(project: Project) -> str:
-    """What waits for review and what went into quarantine, in one line; or nothing."""
-    waiting, stale = queries.count(project, "pending"), newly_quarantined(project, QUARANTINE_CHECKS)
+    """What waits for review and what went into quarantine, in one line; or nothing if none of it is new."""
+    waiting, stale = _newly_waiting(project), newly_quarantined(project, QUARANTINE_CHECKS)
     parts = [
         waiting and f"{counted(waiting, 'proposal waits', 'proposals wait')} for review",
         stale and f"{counted(stale, 'memory', 'memories')} went into quarantine because the code changed",
     ]
     told = ", and ".join(part for part in parts if part)
     return told and f"{told}. Run `ember review`."
+
+
+def _newly_waiting(project: Project) -> int:
+    """How many items wait, if one has arrived since the user was last told."""
+    db, name = project.db, f"told_waiting:{project.workspace.id}"
+    sql = "SELECT max(key) FROM memories WHERE status = 'pending' AND (workspace = ? OR scope = 'global')"
+    waiting = queries.count(project, "pending")
+    newest = waiting and db.execute(sql, (project.workspace.id,)).get
+    if not newest or newest <= (read_meta(db, name) or 0):
+        return 0
+    try_write(db, lambda: write_meta(db, name, newest))
+    return waiting

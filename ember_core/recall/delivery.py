@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ember_core.memory import queries
+from ember_core.handoff.current import handoffs_here
 from ember_core.memory.verdicts import judged
 from ember_core.recall.render import WITHHELD_BYTES, Block, withheld_lines
 from ember_core.text.clean import one_line, size
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from ember_core.memory.record import Memory
-    from ember_core.project.project import Project
     from ember_core.project.session import Session
     from ember_core.recall.gate import Miss
 
@@ -40,7 +39,7 @@ def for_prompt(session: Session, prompt: str) -> str:
     from ember_core.recall.gate import relevant
 
     project, held = session.project, session.in_context()
-    handoff = newest_handoff(project)
+    handoff = next(iter(handoffs_here(project)), None)
     is_news = handoff and handoff.session != session.id and (handoff.reviewed_at or 0) >= session.started_at
     late = judged(project, [handoff]) if handoff and is_news and handoff.id not in held else []
     late = [memory for memory in late if memory.servable]
@@ -52,18 +51,6 @@ def for_prompt(session: Session, prompt: str) -> str:
     block = Block(PROMPT_BYTES)
     block.share([*late, *gated.served])
     return serve(session, block, "prompt", prompt, gated.withheld, None if late else gated.miss)
-
-
-def newest_handoff(project: Project) -> Memory | None:
-    """The newest approved handoff for this branch, unjudged. If it is stale, older ones are older news still."""
-    current, bindings = queries.in_force(project)
-    clause = (
-        f"workspace = ? AND status = 'active' AND kind = 'handoff' AND branch IS ? AND {current}"
-        " ORDER BY created_at DESC LIMIT 1"
-    )
-    return next(
-        queries.select(project.db, clause, [project.workspace.id, project.checkout.branch, *bindings]), None
-    )
 
 
 def serve(

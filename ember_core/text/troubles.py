@@ -63,12 +63,19 @@ def cause_of(line: str) -> Cause:
     return next((cause for cause, cues in _CUES.items() if _has(lowered, cues)), "code")
 
 
-def trouble(command: str, output: str, *, failed: bool) -> str:
+def hides_status(command: str) -> bool:
+    """Whether a step of this line could fail while the line as a whole succeeds."""
+    return any(mark in command.strip() for mark in "|;\n")
+
+
+def trouble(command: str, output: str, *, failed: bool | None) -> str:
     """The line that identifies what went wrong; empty if nothing did.
 
     A command that was not reported as failed may still have: `pytest | tail` exits as `tail` does, and some
-    clients give no exit code. Then only a line that is worded as a tool's own complaint counts.
+    clients do not say (None). Then only a line that is worded as a tool's own complaint counts.
     """
+    if failed is False and not hides_status(command):
+        return ""
     ends = output if len(output) <= 2 * ENDS else f"{output[:ENDS]}\n{output[-ENDS:]}"
     if not failed and not any(_has(ends.lower(), cues) for cues in (*_CUES.values(), _RED)):
         return ""
@@ -88,9 +95,9 @@ def trouble(command: str, output: str, *, failed: bool) -> str:
     complaints = [
         line for line in lines if is_brief or line.startswith(speakers) or "error" in line.lower()[:60]
     ]
-    return _first_of_tooling(complaints) or next(
-        (each for each in lines if each.lower().startswith(_RED)), ""
-    )
+    is_green = " 0 fail" in ends or "\n0 fail" in ends  # tests log errors on purpose
+    red = (line for line in lines if line.lower().startswith(_RED) and not is_green)
+    return _first_of_tooling([] if is_green else complaints) or next(red, "")
 
 
 def _first_of_tooling(lines: list[str]) -> str:

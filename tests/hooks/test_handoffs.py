@@ -55,10 +55,12 @@ def test_a_handoff_is_for_its_branch(work, fire, ember, repo):
     assert "Wire up checkout" not in fire.start(session="two").context
 
 
-def test_a_handoff_drifts_until_all_of_its_files_have_changed(work, fire, ember, repo):
+def test_finished_work_drifts_until_all_of_its_files_have_changed(work, fire, ember, repo):
+    ember("config", "auto_approve_handoffs", "true")
     repo.write("prices.py", "VAT = 0.2\n")
-    work()
-    ember("approve", "--all")
+    repo.write("cart.py", "ITEMS = ()\n")
+    repo.commit()
+    work(reply="I added the cart page.", file=None)
     repo.write("prices.py", "VAT = 0.25\n")
     assert "code changed since: prices.py] Goal" in fire.start(session="two").context
     repo.write("cart.py", "ITEMS = []\n")
@@ -73,7 +75,7 @@ def test_files_that_were_dirty_before_are_not_its_work(fire, ember, repo):
     repo.write("both.py", "after!\n")
     repo.write("old.py", "before\n")
     repo.commit("Everything")
-    fire.stop("Finished.")
+    fire.stop("Finished. Next: add a test.")
     assert ember.json("proposals")[0]["files"] == ["both.py"]
 
 
@@ -231,7 +233,7 @@ def test_secrets_are_redacted_before_any_write(fire, ember, repo, home):
     )
     repo.write("deploy.py", "A = 1\n")
     repo.commit(f"Use {key}")
-    fire.stop(f"I used {key}.")
+    fire.stop(f"I used {key}. Next: rotate it.")
     fire("PreCompact", trigger="auto")
     ember("dream")
     assert ember.contents("proposals")[0].count("[redacted:") == 3

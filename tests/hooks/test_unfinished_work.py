@@ -1,0 +1,175 @@
+"""A handoff follows its work across sessions, and asks for a decision only while that is unfinished."""
+
+import os
+
+import pytest
+
+from ember_core.freshness.files import Files
+from ember_core.handoff.draft import draft
+from ember_core.handoff.prose import goal_of
+from ember_core.handoff.turns import note_prompt, note_reply
+from ember_core.project.session import Session
+from support.dreams import cycle
+
+CART = "I added the cart page.\n\nNext steps:\n- Wire up the checkout button\n- Translate the labels"
+
+
+@pytest.fixture
+def sit(fire, repo, keyword_only):
+    """One session. Each turn is a prompt, a reply, and perhaps a file to write."""
+
+    def session(name, *turns, commit=True):
+        fire.start(session=name)
+        for prompt, reply, *files in turns:
+            fire.prompt(prompt, session=name)
+            for file in files:
+                repo.write(file, f"NOTE = {prompt!r}\n")
+            if commit:
+                repo.commit()
+            fire.stop(reply, session=name)
+
+    return session
+
+
+def run(fire, command, error=None, session="one"):
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "session": session}
+    fire("PostToolUseFailure", error=f"Exit code 1\n{error}", **call) if error else fire(
+        "PostToolUse", **call
+    )
+
+
+def test_finished_work_needs_no_decision(sit, ember):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    assert len(ember.json("proposals")) == 1
+    sit("one", ("yes, go ahead", "Both are in place.", "cart.py"))
+    sit("two", ("Add a login page.", "Added login.", "login.py"))
+    assert ember.json("proposals") == []
+
+
+def test_uncommitted_work_is_open_until_it_is_committed(sit, ember, repo, project):
+    sit("one", ("Add a login page.", "Added login.", "login.py"), commit=False)
+    cycle(project, "handoffs")
+    assert len(ember.json("proposals")) == 1
+    repo.commit()
+    cycle(project, "handoffs")
+    assert ember.json("proposals") == []
+
+
+def test_a_draft_keeps_the_correction_and_drops_the_refused_step(sit, ember):
+    questions = [
+        (f"what does the {name} module do?", "It is not involved.")
+        for name in ("tax", "mail", "stock", "log")
+    ]
+    sit(
+        "one",
+        ("Add a cart page.", CART, "cart.py"),
+        ("No, never translate the labels.", "Understood."),
+        *questions,
+    )
+    [text] = ember.contents("proposals")
+    assert 'Corrections: "No, never translate the labels."' in text
+    assert "Next: Wire up the checkout button.\n" in text
+
+
+def test_a_failing_test_keeps_work_open_until_it_passes(fire, repo, ember, project):
+    fire.start()
+    fire.prompt("Add tax.")
+    repo.write("tax.py", "RATE = 2\n")
+    repo.commit()
+    run(fire, "pytest -q", "FAILED tests/test_tax.py::test_rate")
+    run(fire, "pytest tests/test_cart.py")
+    fire.stop("Tax is added.")
+    assert "Failing: `pytest -q` (FAILED tests/test_tax.py::test_rate)" in ember.contents("proposals")[0]
+    fire.prompt("Run the tests.", session="two")
+    run(fire, "uv run pytest", session="two")
+    fire.stop("They pass.", session="two")
+    cycle(project, "handoffs")
+    assert ember.json("proposals") == []
+
+
+@pytest.mark.parametrize("is_automatic", [False, True])
+def test_a_typo_fixed_later_hides_nothing(sit, fire, ember, project, is_automatic):
+    ember("config", "auto_approve_handoffs", is_automatic)
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    is_automatic or ember("approve", "--all")
+    sit("two", ("Fix the typo on the cart page.", "Fixed the typo.", "cart.py"))
+    cycle(project, "handoffs")
+    assert "Wire up the checkout button" in fire.start(session="three").context
+
+
+def test_a_later_session_finishes_the_steps_one_by_one(sit, ember, project):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    sit("two", ("Translate the labels.", "They are in French too.", "labels.py"))
+    cycle(project, "handoffs")
+    assert "Next: Wire up the checkout button.\n" in ember.contents("proposals")[0]
+    sit("three", ("Go on with the cart.", "The checkout button is wired up.", "cart.py"))
+    cycle(project, "handoffs")
+    assert ember.json("proposals") == []
+
+
+def test_one_draft_waits_for_each_piece_of_work(sit, ember, project):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    sit("two", ("Add a login page.", "Added login. Next: hash the passwords.", "login.py"))
+    sit("three", ("Show totals.", "Totals are shown. Next: round them.", "cart.py"))
+    cycle(project, "handoffs")
+    sit("three", ("Make them bold.", "They are bold.", "cart.py"))
+    login, cart = sorted(ember.contents("proposals"), reverse=True)
+    assert "hash the passwords" in login and cart.startswith(
+        "Goal: Add a cart page.\nAlso asked: Show totals"
+    )
+    assert "Next: round them. Wire up the checkout button. Translate the labels.\n" in cart
+
+
+def test_the_model_hears_that_a_draft_waits_and_the_user_is_told_once(sit, fire):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    first, second = fire.start(session="two"), fire.start(session="three")
+    assert "waits for review" in first.message and second.message == ""
+    assert "A draft handoff of unfinished work" in second.context and "checkout" not in second.context
+
+
+def test_it_follows_a_renamed_branch(sit, fire, ember, repo):
+    repo.git("switch", "-qc", "cart")
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    ember("approve", "--all")
+    repo.git("branch", "-m", "basket")
+    assert "Wire up" in fire.start(session="two").context
+
+
+def test_it_follows_a_removed_worktree(fire, ember, repo, tmp_path, keyword_only):
+    other = repo.worktree(tmp_path / "other", "cart")
+    fire.start(cwd=str(other.path))
+    fire.prompt("Add a cart page.", cwd=str(other.path))
+    other.write("cart.py", "ITEMS = []\n")
+    other.commit()
+    fire.stop(CART, cwd=str(other.path))
+    ember("approve", "--all")
+    assert "Wire up" not in fire.start(session="two").context
+    repo.git("worktree", "remove", other.path)
+    assert "Wire up" in fire.start(session="three").context
+
+
+def test_a_turn_that_changes_nothing_reads_no_file_again(project, repo, monkeypatch):
+    def turn(prompt):
+        session = Session(project, "one", "claude")
+        note_prompt(session, prompt)
+        note_reply(session, f"Answered: {prompt}")
+        assert session.save() and draft(session)
+
+    os.utime(repo.write("shard.bin", "data"), (2**32, 2**32))
+    turn("Make the shard.")
+    monkeypatch.setattr(Files, "hash", lambda *_: pytest.fail("A file was hashed."))
+    turn("Why is there one shard?")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "goal"),
+    [
+        ("/todos", ""),
+        ("/fix the cart", "/fix the cart"),
+        ("/etc/hosts is wrong", "/etc/hosts is wrong"),
+        ("## User Input\n\n```text\nBuild it.\n```\n\nYou MUST obey.\n\n## Outline\n1. Run", "Build it."),
+        ("Follow the plan:\n\n# Retry uploads\n\n## Context\nLong", "Follow the plan: Retry uploads"),
+    ],
+)  # fmt: skip
+def test_the_goal_is_what_was_asked_and_not_its_template(prompt, goal):
+    assert goal_of(prompt) == goal
