@@ -11,7 +11,7 @@ from ember_core.git.checkout import Checkout, find_checkout
 from ember_core.project.author import Author, agent_name
 from ember_core.project.parent import last_worked_in, project_at_work
 from ember_core.project.project import Project, open_project
-from ember_core.project.session import Session
+from ember_core.project.session import continued_as
 from ember_core.project.workspaces import Workspace, find_workspace, workspace_of
 from ember_core.reports.overview import list_workspaces
 from ember_core.settings.load import load_settings
@@ -47,10 +47,9 @@ class Caller:
         return project_at_work(started, last_worked_in(started, self.session, agent_name(self.client)))
 
     def author(self, project: Project) -> Author:
-        """A session that has ended is not named: after `/clear`, the server still holds the old id."""
+        """After `/clear`, the server still holds the id of the session that has ended."""
         agent = agent_name(self.client)
-        marks = Session(project, self.session, agent).events("start", "end") if self.session else []
-        return Author("agent", agent, None if marks and marks[-1].kind == "end" else self.session)
+        return Author("agent", agent, self.session and continued_as(project, self.session, agent))
 
     def _nowhere(self) -> Project:
         settings = load_settings(self.home)

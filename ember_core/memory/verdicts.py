@@ -44,7 +44,11 @@ class Checker:
         held = self.held(memory)
         judge = self.judge(memory if memory.anchors or held else None)
         memory.verdict = judge.verdict(
-            memory.anchors, held, text=memory.text, kind=memory.kind, pinned=memory.pinned
+            memory.anchors,
+            held,
+            text=memory.text,
+            kind=memory.kind,
+            pinned=memory.pinned or memory.is_unfinished_work,
         )
         if "note" in memory.details:
             self._check_note(memory)
@@ -239,6 +243,6 @@ def explain_changes(project: Project, memory: Memory) -> list[dict[str, Any]]:
         start=memory.commit_sha,
         text=memory.text,
         kind=memory.kind,
-        pinned=memory.pinned,
+        pinned=memory.pinned or memory.is_unfinished_work,
     )
     return [dict(row) for row in rows]

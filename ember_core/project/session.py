@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from ember_core.project.author import Author
     from ember_core.project.project import Project
 
+CLEARED_WITHIN = 30.0  # seconds between the two hooks of one `/clear`
 TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
 
 
@@ -169,6 +170,19 @@ def latest_session(project: Project, author: Author) -> Session | None:
         (project.workspace.id, author.session, author.agent, Session(project, "", "").root, now() - HOUR),
     ).fetchone()
     return Session(project, *row) if row else None
+
+
+def continued_as(project: Project, session_id: str, agent: str) -> str | None:
+    """The id under which a conversation goes on: its own, that of the session that `/clear` began, or none."""
+    marks = Session(project, session_id, agent).events("start", "end")
+    if not marks or marks[-1].kind != "end":
+        return session_id
+    following = project.db.execute(
+        "SELECT session FROM events WHERE workspace = ?1 AND kind = 'start' AND at BETWEEN ?2 AND ?2 + ?3"
+        " AND agent = ?4 AND data ->> 'source' = 'clear' ORDER BY at LIMIT 1",
+        (project.workspace.id, marks[-1].at, CLEARED_WITHIN, agent),
+    ).get
+    return continued_as(project, following, agent) if following else None
 
 
 def unsettled_sessions(

@@ -5,9 +5,10 @@ import os
 import pytest
 
 from ember_core.freshness.files import Files
-from ember_core.handoff.draft import draft
+from ember_core.handoff.draft import draft, save_handoff
 from ember_core.handoff.prose import goal_of
 from ember_core.handoff.turns import note_prompt, note_reply
+from ember_core.mcp.caller import Caller
 from ember_core.project.session import Session
 from support.dreams import cycle
 
@@ -173,3 +174,13 @@ def test_a_turn_that_changes_nothing_reads_no_file_again(project, repo, monkeypa
 )  # fmt: skip
 def test_the_goal_is_what_was_asked_and_not_its_template(prompt, goal):
     assert goal_of(prompt) == goal
+
+
+def test_after_a_clear_the_agents_handoff_is_its_own_sessions(sit, fire, ember, project):
+    fire.start(session="before")
+    fire("SessionEnd", session="before", reason="clear")
+    fire.start("clear", session="mine")
+    sit("other terminal", ("Add a cart page.", CART, "cart.py"))
+    author = Caller(project.home, "claude", project.checkout.root, None, "before").author(project)
+    assert save_handoff(project, author, "Next: pause between tries.").session == "mine"
+    assert len(ember.json("proposals")) == 2
