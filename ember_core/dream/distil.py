@@ -38,7 +38,7 @@ TURNS_READ = 2000
 MIN_CHARACTERS = 150  # less than this is not worth a call, unless the user has answered the agent
 MAX_NOTES, MAX_QUOTES = 6, 4
 # Bytes. What the user types and an agent's closing message go whole, as far as a call has room.
-MESSAGE_BYTES, ASIDE_BYTES, COMMAND_BYTES, ERROR_BYTES = 6000, 300, 250, 400
+MESSAGE_BYTES, ASIDE_BYTES, COMMAND_BYTES, ERROR_BYTES = 6000, 500, 250, 400
 COMMANDS_AFTER_ERROR = 3
 STORED_SHARE, STORED_BYTES = 0.2, 250  # of a call for the memories that exist, and of each
 TASK = (
@@ -47,6 +47,9 @@ TASK = (
     "come first, with their ids. Do not write one of them again; if the user had to say one again, list it "
     "under `repeated`."
 )
+_NARRATION = re.compile(
+    r"(?:\w+[.,!] )?(?:Now|Let me|Let's|I'll|Next)\b.{,140}"
+)  # "Now let me run the tests."
 _GAP = re.compile(r"\.\.\.|…")
 
 
@@ -133,7 +136,7 @@ def _passages(turns: Sequence[Turn], most: int) -> Iterator[Passage]:
             commands_left = COMMANDS_AFTER_ERROR + 1 if next_role == "error" else commands_left - 1
             limit = COMMAND_BYTES * (commands_left > 0)
         elif turn.role == "assistant":
-            limit = most if next_role == "user" else ASIDE_BYTES
+            limit = most if next_role == "user" else ASIDE_BYTES * (not _NARRATION.fullmatch(turn.text))
         else:
             limit = {"user": most, "error": ERROR_BYTES}.get(turn.role, 0)
         if limit and (text := without_blocks(turn.text).strip()):
