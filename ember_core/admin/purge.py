@@ -11,9 +11,9 @@ from ember_core.archive.purged import Wording, is_distinctive
 from ember_core.archive.store import Archive, open_archive
 from ember_core.memory import queries
 from ember_core.memory.lessons import lesson_of
+from ember_core.memory.publish import shared_path
 from ember_core.memory.purge import Cut, is_draft, purge, scrubbed, texts_of
 from ember_core.memory.record import Memory
-from ember_core.memory.shared_versions import shared_path
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
 from ember_core.settings.paths import read_text, write_text

@@ -53,6 +53,11 @@ def list_command(
 def show(project: Project, memory_id: str, as_json: bool) -> None:
     """Show a memory with its links, its history, and what changed under it."""
     memory = get_judged(project, memory_id)
+    if memory.shared and not memory.shared["commit"]:
+        from ember_core.exchange.credit import credit
+
+        credit(project)
+        memory = get_judged(project, memory.id)
     links, steps = links_of(project, memory), history(project, memory)
     note_shown(project, [memory])
     if as_json:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -15,7 +16,7 @@ from ember_core.cli.output import as_json_text, print_json, progress, say, warn
 from ember_core.errors import EmberError
 from ember_core.project.project import Project
 from ember_core.settings.paths import private_opener, remove
-from ember_core.text.clean import counted
+from ember_core.text.clean import clean, counted
 
 if TYPE_CHECKING:
     from ember_core.admin.transfer import Format
@@ -92,7 +93,7 @@ def export(project: Project, file: str, everywhere: bool, format: Format | None,
     """
     from ember_core.admin.transfer import MARKDOWN_SUFFIXES, export_all
     from ember_core.exchange.document import write_document
-    from ember_core.text.clean import clean
+    from ember_core.store.backup import note_export
 
     is_markdown = format == "markdown"
     rows = export_all(project, everywhere=everywhere, summaries=not is_markdown)
@@ -102,6 +103,7 @@ def export(project: Project, file: str, everywhere: bool, format: Format | None,
             click.echo(part)
         return
     written = _replace(file, parts) - is_markdown
+    note_export(project.home, Path(file))
     print_json({"path": file, "rows": written}) if as_json else say(
         f"Wrote {counted(written, 'row')} to {file}."
     )

@@ -9,7 +9,8 @@ from ember_core.cli.output import print_json, say, warn
 from ember_core.cli.present import card, memory_table
 from ember_core.cli.revise import edit_in_editor
 from ember_core.errors import EmberError
-from ember_core.memory import review, revise
+from ember_core.exchange.credit import credit
+from ember_core.memory import publish, review, revise
 from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import explain_changes, get_judged
@@ -17,7 +18,10 @@ from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted
 
-PROPOSAL_KEYS = "[a]pprove  [e]dit  [r]eject  [s]kip  [A]pprove all  [R]eject all  [u]ndo  [q]uit"
+PROPOSAL_KEYS = (
+    "[a]pprove  [t] approve and share with the team  [e]dit  [r]eject  [s]kip\n"
+    "[A]pprove all  [R]eject all  [u]ndo  [q]uit"
+)
 OVERRULED_KEYS = "An agent retired this.  [a] put it back  [r] let it go  [s]kip  [u]ndo  [q]uit"
 CHANGED_KEYS = "[c]onfirm  [e]dit  [f]orget  [s]kip  [u]ndo  [q]uit"
 
@@ -29,6 +33,7 @@ def review_command(project: Project, as_json: bool) -> None:
     It holds your memories that an agent retired, then proposals, then memories that are stale or have drifted,
     then what agents saved unreviewed.
     """
+    credit(project)
     queue = review.inbox(project)
     if as_json:
         review.note_shown(project, queue)
@@ -56,6 +61,7 @@ class Inbox:
         self.project, self.ids = project, ids
         self.skipped: set[str] = set()
         self.decided: list[list[str]] = []  # the ids of each decision, for undo
+        self.shared: set[str] = set()  # those whose file was written here
 
     def undecided(self) -> list[str]:
         """Not those that have been retired meanwhile, as by the approval of their successor."""
@@ -87,6 +93,9 @@ class Inbox:
             self.skipped.add(memory.id)
         elif key == "u" and self.decided:
             for memory_id in self.decided.pop():  # by id: an agent may have saved something since
+                if memory_id in self.shared:
+                    self.shared.remove(memory_id)
+                    publish.unshare(project, person(), memory_id)
                 undo(project, person(), memory_id)
             say("Undone.")
         elif key == "e":
@@ -97,6 +106,8 @@ class Inbox:
             self.done("Confirmed", [revise.confirm(project, person(), memory.id, revision=memory.revision)])
         elif changed and key == "f":
             self.done("Forgotten", revise.forget(project, person(), [memory.id]))
+        elif not changed and key == "t":
+            self.share(memory)
         elif not changed and key in ("a", "r", "A", "R"):
             chosen = {
                 each.id: each.revision for each in (self.all_proposals(key) if key.isupper() else [memory])
@@ -108,6 +119,18 @@ class Inbox:
                 self.done("Rejected", review.reject(project, person(), chosen))
         else:
             say("That key does nothing here.")
+
+    def share(self, memory: Memory) -> None:
+        project = self.project
+        is_new = not publish.shared_path(project, memory.id, memory.supersedes)
+
+        def approve_and_share() -> str:
+            review.approve(project, person(), {memory.id: memory.revision})
+            return publish.share(project, person(), memory.id)[1]
+
+        path = project.all_or_nothing(approve_and_share)
+        self.shared.update([memory.id] * is_new)
+        self.done(f"Approved, and written to {path} for you to commit", [memory])
 
     def all_proposals(self, key: str) -> list[Memory]:
         found = [get_judged(self.project, memory_id) for memory_id in self.left()]

@@ -4,10 +4,11 @@ import click
 
 from ember_core.cli.common import project_command
 from ember_core.cli.output import print_json, say
+from ember_core.cli.present import summary
 from ember_core.learning.learned import ORIGINS, Taught, list_learned
 from ember_core.learning.quotes import plain
 from ember_core.project.project import Project
-from ember_core.text.clean import counted, one_line
+from ember_core.text.clean import counted
 from ember_core.text.times import age
 
 
@@ -38,7 +39,7 @@ def learned(project: Project, limit: int, as_json: bool) -> None:
 
 def _show(lesson: Taught) -> None:
     memory = lesson.memory
-    say(f"{memory.short_id}  {one_line(memory.text, 600)}", bold=True)
+    say(f"{memory.short_id}  {summary(memory, 600)}", bold=True)
     has_own_words = lesson.quote and plain(lesson.quote) not in plain(memory.text)
     source = (
         f"From {ORIGINS[lesson.origin]}{', in answer to you' * lesson.answers_user}, {age(memory.created_at)}"

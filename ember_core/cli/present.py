@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ember_core.cli.output import fields, print_json, say, table, warn
+from ember_core.memory.notes import origin_of
 from ember_core.memory.verdicts import explain_changes, home_project
 from ember_core.text.clean import listed, one_line
 from ember_core.text.times import age, iso, now
@@ -46,7 +47,9 @@ def newest(found: list[Memory], limit: int) -> list[Memory]:
 
 
 def summary(memory: Memory, limit: int = 200) -> str:
-    return "(pinned) " * memory.pinned + one_line(memory.text, limit)
+    shared = memory.shared
+    marks = ["pinned" * memory.pinned, shared and "shared" + ", but its file differs" * shared["differs"]]
+    return "".join(f"({mark}) " for mark in marks if mark) + one_line(memory.text, limit)
 
 
 def report(memories: Sequence[Memory], as_json: bool, done: str) -> None:
@@ -99,6 +102,9 @@ def card(project: Project, memory: Memory) -> None:
                 "From",
                 ", ".join(filter(None, [*origin, *(mark for mark, applies in marks.items() if applies)])),
             ),
+            ("Shared", _shared(memory)),
+            ("Note", (note := origin_of(memory)) and f"{note['file']}:{note['line']}"),
+            ("Reach", note and ", ".join(note["reach"])),
             ("Scope", memory.scope if memory.scope != "workspace" else None),
             ("Tags", ", ".join(memory.tags)),
             ("Expires", memory.expires_at and iso(memory.expires_at)),
@@ -114,6 +120,16 @@ def card(project: Project, memory: Memory) -> None:
         return
     for change in explain_changes(project, memory)[:8]:
         _change(change)
+
+
+def _shared(memory: Memory) -> str | None:
+    if not (shared := memory.shared):
+        return None
+    commit = (
+        f"by {shared['author']} in {shared['commit'][:8]}" if shared["commit"] else "with no commit known"
+    )
+    differs = f"\nThe file has another text. `ember share {memory.short_id}` writes this one to it."
+    return f"{shared['path']}, {commit}" + differs * (shared["differs"] and memory.status == "active")
 
 
 def _replaced(project: Project, memory: Memory) -> str | None:

@@ -11,6 +11,7 @@ from ember_core.exchange.team import check_shared, sync_shared
 from ember_core.memory import review, revise
 from ember_core.memory.record import STATUSES, Memory
 from ember_core.memory.refresh import refresh
+from ember_core.memory.shared_folder import for_the_author
 from ember_core.memory.verdicts import list_memories
 from ember_core.project.project import Project
 from ember_core.recall.upkeep import calibrate
@@ -112,6 +113,7 @@ def refresh_command(project: Project, check: bool, as_json: bool) -> None:
         _check(project, as_json)
         return
     synced, notes, result = sync_shared(project), follow_notes(project), refresh(project)
+    project.remarks += for_the_author(project)
     if as_json:
         quarantined = [memory.report() for memory in result.stale]
         print_json(

@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from ember_core.archive import upkeep as archive_upkeep
 from ember_core.archive.remove import apply_retention
 from ember_core.errors import EmberError, StoreError
+from ember_core.exchange.credit import credit
 from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import sync_shared
+from ember_core.exchange.versions import has_uncounted_changes
 from ember_core.handoff.draft import draft_unsettled
 from ember_core.learning.run import Run
 from ember_core.memory.refresh import refresh
 from ember_core.memory.revise import expire
 from ember_core.memory.shared_folder import has_changed
 from ember_core.memory.vectors import embed_missing
+from ember_core.project.pause import paused_everywhere
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
 from ember_core.project.workspaces import roots_of
 from ember_core.recall.upkeep import calibrate, learn
+from ember_core.sync.run import sync
 
 MAX_CHECKOUTS = 8  # of one workspace, the last used; the others are judged when they recall
 
@@ -65,13 +69,33 @@ def refresh_verdicts(run: Run) -> None:
 
 def follow_team(run: Run) -> None:
     """Take in the memories that teammates have shared through each repository."""
-    for checkout in filter(has_changed, _checkouts(run)):
+    for checkout in _checkouts(run):
         try:
-            synced = sync_shared(checkout, embed=False)
+            if has_changed(checkout):
+                synced = sync_shared(checkout, embed=False)
+                run.counts.update(synced.counts, refused=len(synced.refused))
         except EmberError as error:  # one repository's folder must not hold up the others
             run.note = str(error)
-        else:
-            run.counts.update(synced.counts, refused=len(synced.refused))
+        credit(checkout)
+
+
+def sync_machines(run: Run) -> None:
+    """Exchange what is new with this person's other machines, if they have named a remote."""
+    if not (remote := run.store.settings.sync.remote) or paused_everywhere(run.store.home):
+        return
+    try:
+        synced = sync(run.store, remote, deadline=run.deadline)
+    except EmberError as error:  # being offline is no fault of the cycle's; the status and the doctor show it
+        run.note = str(error)
+    else:
+        run.counts.update(synced.counts)
+        run.unfinished = not synced.is_finished
+
+
+def send_news(run: Run) -> None:
+    """Sync again if this cycle has changed a memory."""
+    if run.store.settings.sync.remote and has_uncounted_changes(run.store.db):
+        sync_machines(run)
 
 
 def follow_files(run: Run) -> None:

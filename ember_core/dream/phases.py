@@ -30,6 +30,7 @@ def _retired(run: Run) -> None:
 PHASES = (
     Phase("handoffs", catch_up.handoffs, 30, previewed=False),
     Phase("archive", catch_up.archive, 60, previewed=False, has_backlog=True),
+    Phase("sync", catch_up.sync_machines, 60, previewed=False, has_backlog=True),
     Phase("team", catch_up.follow_team, 30, previewed=False),
     Phase("notes", catch_up.follow_files, 30, previewed=False),
     Phase("expire", catch_up.expire_due, 10),
@@ -46,6 +47,7 @@ PHASES = (
     Phase("topics", _retired, 1),
     Phase("bridge", reflect.bridge, 120, previewed=False, uses_model=True),
     Phase("questions", reflect.raise_questions, 120, previewed=False, uses_model=True),
+    Phase("send", catch_up.send_news, 60, previewed=False),
     Phase("backup", tidy.back_up_daily, 60, previewed=False),
     Phase("embed-archive", catch_up.embed_archive, 60, previewed=False, has_backlog=True),
     Phase("compact", tidy.compact, 30, previewed=False),

@@ -20,6 +20,7 @@ from ember_core.memory.rows import Row
 from ember_core.memory.save import anchors_for, find_repeat
 from ember_core.project.author import Author
 from ember_core.project.project import Project
+from ember_core.project.workspaces import portable_name
 from ember_core.text.secrets import refuse_secrets
 from ember_core.text.times import now
 
@@ -57,6 +58,11 @@ def memory_from(
 def version_id(name: str, memory: Memory) -> str:
     """The id for another text of a memory: the same each time, so that it is proposed only once."""
     return str(uuid5(NAMESPACE_URL, f"{name}:{memory.revision}"))
+
+
+def portable_key(project: Project) -> str:
+    """Names a project alike on each of a person's machines, so that the ids made from it meet when they sync."""
+    return portable_name(project.db, project.workspace)["remote"] or project.workspace.id
 
 
 def take_synced(change: Change, new: Memory, row: Row) -> Outcome:

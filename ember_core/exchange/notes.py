@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 from ember_core.errors import EmberError
 from ember_core.exchange.jsonl import Imported
 from ember_core.exchange.markdown import Note, read_markdown, split_notes
-from ember_core.exchange.merge import Outcome, was_taken_back
+from ember_core.exchange.merge import Outcome, portable_key, was_taken_back
 from ember_core.exchange.versions import BATCH
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.memory import lessons, notes, queries
@@ -24,7 +24,6 @@ from ember_core.memory.trust import starting_status
 from ember_core.memory.vectors import LIVE
 from ember_core.project.author import Author
 from ember_core.project.project import Project
-from ember_core.project.workspaces import portable_name
 from ember_core.settings.instruction_files import at_home, is_instruction_file
 from ember_core.text.clean import clean
 from ember_core.text.limits import MAX_NAME
@@ -165,8 +164,7 @@ def _memories(
 ) -> dict[str, tuple[int, Memory]]:
     """Each note's line and unsaved memory, by revision. The id is the same on each of a person's machines."""
     author, fresh = Author("import", file.agent), dict[str, tuple[int, Memory]]()
-    place = portable_name(project.db, project.workspace)
-    owner = "" if file.scope == "global" else place["remote"] or place["id"]
+    owner = "" if file.scope == "global" else portable_key(project)
     here: dict[str, Any] = {"branch": project.checkout.branch, "commit_sha": project.checkout.commit}
     for note in found:
         try:

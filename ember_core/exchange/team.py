@@ -4,22 +4,25 @@ import os
 import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from uuid import NAMESPACE_URL, uuid5
 
 import apsw
 
 from ember_core.errors import EmberError
-from ember_core.exchange.merge import memory_from, version_id
+from ember_core.exchange.credit import credit
+from ember_core.exchange.merge import memory_from, portable_key, version_id
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import spec_of
 from ember_core.git.run import run_git
-from ember_core.memory import queries, shared_file, shared_versions
+from ember_core.memory import publish, queries, shared_file
 from ember_core.memory.journal import Change
+from ember_core.memory.publish import Version, shared_path, stated_for, versions_of
 from ember_core.memory.purge import was_purged
 from ember_core.memory.record import Memory
 from ember_core.memory.review import retire_predecessor
 from ember_core.memory.save import add
-from ember_core.memory.shared_folder import FOLDER, MAX_FILES, last_read, listing, note_read
-from ember_core.memory.shared_versions import Version, shared_path, versions_of
+from ember_core.memory.shared_folder import FOLDER, MAX_FILES, last_read, listing, note_read, tell_later
+from ember_core.memory.trust import starting_status
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import judged
 from ember_core.project import workspaces
@@ -40,6 +43,7 @@ class Synced:
 
 
 class File(NamedTuple):
+    path: str
     memory: Memory  # unsaved
     stated: dict[str, str]
 
@@ -76,6 +80,7 @@ def sync_shared(project: Project, *, embed: bool = True) -> Synced:
         _follow_removals(project, before, files, result)
         note_read(project, project.checkout.branch, {path: known[path] for path in files if path in known})
     if embed:
+        credit(project)
         embed_memories(project, filter(None, taken))
     return result
 
@@ -108,12 +113,13 @@ def _read(project: Project, anchorer: Anchorer, paths: list[str], refused: dict[
 
 def _read_one(project: Project, anchorer: Anchorer, path: str) -> File:
     row = shared_file.read(project.checkout, path)
+    row.id = row.id or uuid5(NAMESPACE_URL, f"{portable_key(project)}:{path}")
     memory, stored = memory_from(project, anchorer, row, TEAM), row.anchors
     if stored and row.files:  # the list in the front matter may have been edited by hand
         added = [spec for spec in row.files if spec not in map(spec_of, memory.anchors)]
         memory.anchors = [anchor for anchor in memory.anchors if spec_of(anchor) in row.files]
         memory.anchors += anchorer.anchor(memory.text, added) if added else []
-    return File(memory, shared_file.statement(row))
+    return File(path, memory, shared_file.statement(row))
 
 
 def _take(change: Change, path: str, file: File, result: Synced) -> Memory | None:
@@ -121,27 +127,43 @@ def _take(change: Change, path: str, file: File, result: Synced) -> Memory | Non
     project, new = change.project, file.memory
     moved_from = shared_path(project, new.id, new.supersedes)
     if moved_from and not os.path.lexists(os.path.join(project.checkout.root, moved_from)):
-        shared_versions.note_moved(project, moved_from, path)
+        publish.note_moved(project, moved_from, path)
     versions, namesake = versions_of(project, path), queries.by_id(project.db, new.id)
-    ours = list(versions)
-    if namesake and namesake.workspace == project.workspace.id:  # it may have come by an import
-        ours.append(Version(namesake, "present", {}, mine=False))
-    for known in ours:
-        if known.memory.revision == new.revision or known.stated.get("text") == file.stated["text"]:
-            result.counts["changed"] += _update(change, known, file, versions)
-            shared_versions.note_present(project, known.memory, path, file.stated, mine=known.mine)
-            return known.memory
+    other_id = version_id(new.id + portable_key(project), new)
+    # An import or a sync may have brought the memory before its file.
+    arrived = [each for each in (namesake, queries.by_id(project.db, other_id)) if each]
+    ours = [*versions, *(Version(each, "present", {}, False) for each in arrived if _belongs(project, each))]
+    if known := next((each for each in ours if each.has_text_of(file.stated)), None):
+        result.counts["changed"] += _update(change, known, file, versions)
+        mine = known.mine or (known.state == "removed" and known.memory.source != "team")
+        publish.note_present(project, known.memory, path, stated_for(known.memory, file.stated), mine=mine)
+        return known.memory
     if was_purged(project, new) or any(new.revision in each.memory.lineage for each in ours):
+        publish.note_replaced(project, path)  # as by a revert of an edit
         return None
-    new.id = version_id(new.id + project.workspace.id, new) if namesake else new.id
+    new.id = other_id if namesake else new.id
     if queries.by_id(project.db, new.id):
         return None  # a copy of another file
-    new.status = "active" if is_trusted(project) else "pending"
+    new.status = starting_status(project, TEAM, new, vouched=is_trusted(project))
     new.details = {"why": f"{'Changed' if versions else 'Shared'} in {path}."}
     new.supersedes = _make_way(change, versions)
-    shared_versions.note_present(project, add(change, new), path, file.stated, mine=False)
+    publish.note_present(project, add(change, new), path, stated_for(new, file.stated), mine=False)
+    _tell_if_replaced(project, path, versions)
     result.counts["changed" if versions else "new"] += 1
     return new
+
+
+def _belongs(project: Project, memory: Memory) -> bool:
+    return memory.workspace == project.workspace.id
+
+
+def _tell_if_replaced(project: Project, path: str, versions: list[Version]) -> None:
+    """Tell the author if the file's text has just taken the place of theirs."""
+    for each in versions:
+        is_replaced = queries.get(project.db, each.memory.id).status == "superseded"
+        if each.mine and each.memory.status == "active" and is_replaced:
+            key = each.memory.short_id
+            tell_later(project, f"{path} has another text now, which replaces your memory {key}.")
 
 
 def _make_way(change: Change, others: list[Version]) -> str | None:
@@ -157,7 +179,8 @@ def _update(change: Change, known: Version, file: File, versions: list[Version])
     memory, before = known.memory, known.memory.portable()
     if known.state != "present":
         _bring_back(change, memory, [each for each in versions if each is not known])
-    names = {name for name, value in known.stated.items() if file.stated.get(name) != value} - {"text"}
+        _tell_if_replaced(change.project, file.path, versions)
+    names = known.changed_in(file.stated)
     if file.memory.pinned and memory.status == "active" and not is_trusted(change.project):
         names.discard("pinned")  # a pin reaches every session, so it needs review
     names |= {"commit_sha"} if "anchors" in names else set()
@@ -179,19 +202,27 @@ def _bring_back(change: Change, memory: Memory, others: list[Version]) -> None:
 
 def _follow_removals(project: Project, before: dict[str, Any], files: dict[str, str], result: Synced) -> None:
     """Archive teammates' memories whose file was deleted. One that this branch never had is only elsewhere."""
-    missing, checkout = shared_versions.present_paths(project).difference(files), project.checkout
+    missing, checkout = publish.present_paths(project).difference(files), project.checkout
+    theirs = publish.present_paths(project, of_teammates=True)
     is_same_branch = before["branch"] == checkout.branch and (checkout.branch or not checkout.is_git)
     deleted = missing.intersection(before["files"] if is_same_branch else ())
+    missing &= theirs  # a file that this person has shared again since is in no history yet
     if missing - deleted and checkout.is_git:
         ever = run_git(checkout.root, "log", "--format=", "--name-only", "-z", "--no-renames", "--", FOLDER)
         deleted |= missing.intersection((ever or "").replace("\n", "\0").split("\0"))
     with Change(project, TEAM, "sync") as change:
         for path in deleted:
-            for memory in (each.memory for each in versions_of(project, path)):
-                if memory.source == "team" and memory.status in LIVE:
-                    change.update(memory, status="archived")
+            for each in versions_of(project, path):
+                if each.memory.source == "team" and each.memory.status in LIVE:
+                    change.update(each.memory, status="archived")
                     result.counts["removed"] += 1
-            shared_versions.note_removed(project, path, by_me=False)
+                elif each.mine and each.memory.status == "active":
+                    key = each.memory.short_id
+                    tell_later(
+                        project,
+                        f"{path} was deleted, so only you have {key}. `ember share {key}` writes it again.",
+                    )
+            publish.note_removed(project, path, by_me=False)
 
 
 def check_shared(project: Project) -> list[dict[str, Any]]:

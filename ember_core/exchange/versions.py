@@ -29,6 +29,7 @@ SINGLES = (
 )  # fmt: skip
 # Of two statuses that were set at once, the later one here wins: a verdict over none, and a no over a yes.
 _PRECEDENCE = ("pending", "archived", "active", "superseded", "rejected", "forgotten")
+_UNCOUNTED = "SELECT key FROM memories LEFT JOIN versions ON memory = key WHERE changed IS NOT 0"
 
 Link = tuple[str, str]  # kind, target
 
@@ -183,10 +184,13 @@ def start_again(db: apsw.Connection, memory: Memory, copy: Copy) -> None:
         keep(db, memory, with_values(db, memory, copy))
 
 
+def has_uncounted_changes(db: apsw.Connection) -> bool:
+    return db.execute(f"{_UNCOUNTED} LIMIT 1").get is not None
+
+
 def count_changes(db: apsw.Connection) -> None:
     """Bring the counts of every memory up to date, unless the store cannot be written."""
-    rows = db.execute("SELECT key FROM memories LEFT JOIN versions ON memory = key WHERE changed IS NOT 0")
-    keys = [key for (key,) in rows]
+    keys = [key for (key,) in db.execute(_UNCOUNTED)]
 
     def write() -> None:
         for memory in queries.by_keys(db, keys[-BATCH:]).values():

@@ -17,6 +17,12 @@ _EXPECTED = 'Each line must be one JSON object with a "content".'
 _SPELLINGS = {"text": "content", "expires": "expires_at", "pin": "pinned", "tag": "tags", "file": "files"}
 
 
+def field_name(key: str) -> str:
+    """The field that a key stands for, however it is spelt."""
+    tidy = key.strip().lower().replace(" ", "_").replace("-", "_")
+    return _SPELLINGS.get(tidy, tidy)
+
+
 class LinkRow(BaseModel):
     kind: str
     target: UUID
@@ -76,12 +82,7 @@ class Row(BaseModel):
     def _tidy_keys(cls, value: object) -> object:
         if not isinstance(value, dict):
             return value
-        keys = {key: key.strip().lower().replace(" ", "_").replace("-", "_") for key in value}
-        return {
-            _SPELLINGS.get(keys[key], keys[key]): each
-            for key, each in value.items()
-            if each not in (None, "")
-        }
+        return {field_name(key): each for key, each in value.items() if each not in (None, "")}
 
     @field_validator("tags", "files", mode="before")
     @classmethod

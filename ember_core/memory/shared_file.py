@@ -2,23 +2,28 @@
 
 import json
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from uuid import NAMESPACE_URL, uuid5
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from ember_core.errors import EmberError
 from ember_core.freshness.anchors import spec_of
 from ember_core.git.checkout import Checkout
 from ember_core.memory.record import Memory
-from ember_core.memory.rows import Row, row_from
+from ember_core.memory.rows import Row, field_name, row_from
 from ember_core.memory.shared_folder import FOLDER
+from ember_core.text.clean import clean
 from ember_core.text.digest import digest
+from ember_core.text.front_matter import split_front_matter
 from ember_core.text.terms import words
 from ember_core.text.times import iso
 
 MAX_BYTES = 2**20
 _OPENING = "<!-- ember:anchors "
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+FIELDS = ("kind", "tags", "importance", "confidence", "pinned", "expires_at", "anchors", "commit_sha")
 # Status, scope and provenance are for the reader's store to decide, whatever a file says.
 _KEYS = (
     "id", "kind", "title", "tags", "files", "importance", "confidence", "pinned", "created_at", "expires_at",
@@ -38,7 +43,7 @@ def render(memory: Memory) -> str:
         "files": [spec_of(anchor) for anchor in memory.anchors], "importance": memory.importance,
         "confidence": memory.confidence if memory.confidence < 1 else None, "pinned": memory.pinned or None,
         "created_at": iso(memory.created_at), "expires_at": memory.expires_at and iso(memory.expires_at),
-        "commit": memory.commit_sha if memory.anchors else None, "supersedes": memory.supersedes,
+        "commit": memory.commit_sha, "supersedes": memory.supersedes,
     }  # fmt: skip
     lines = [
         f"{key}: {value if key in ('id', 'kind', 'supersedes') else json.dumps(value, ensure_ascii=False)}"
@@ -67,31 +72,69 @@ def read(checkout: Checkout, path: str) -> Row:
         raise EmberError("This is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
         raise EmberError("This is not UTF-8 text. Save the file as UTF-8.")
-    return parse(text, path)
+    return parse(text)
+
+
+def says(checkout: Checkout, path: str, row: Row) -> bool:
+    """Whether a file gives the same memory as a row."""
+    try:
+        found = read(checkout, path)
+    except (EmberError, OSError):
+        return False
+    return found.id == row.id and {**statement(found), "text": ""} == {**statement(row), "text": ""}
 
 
 def statement(row: Row) -> dict[str, str]:
     """A hash of what a file says for each of a memory's fields, by which to tell what a later reading changes."""
-    fields = {
-        name: getattr(row, name)
-        for name in ("kind", "tags", "importance", "confidence", "pinned", "expires_at")
+    fields = {name: getattr(row, name, None) for name in FIELDS}
+    fields |= {
+        "text": [row.title, row.content.strip()],
+        "anchors": [row.files, row.anchors],
+        "commit_sha": row.commit,
     }
-    fields |= {"text": [row.title, row.content.strip()], "anchors": [row.files, row.anchors]}
-    return {name: digest(json.dumps(value, sort_keys=True))[:12] for name, value in fields.items()}
+    hashes = {name: digest(json.dumps(value, sort_keys=True))[:12] for name, value in fields.items()}
+    return {**hashes, "form": form_of(row.title, row.content)}
 
 
-def parse(text: str, path: str) -> Row:
+@lru_cache(maxsize=64)
+def form_of(title: str | None, content: str) -> str:
+    """A hash of a text that is the same however a formatter wraps it, escapes it or marks its lists."""
+    parts: list[object] = [(title or "").split()]
+    for token in MarkdownIt("commonmark").enable("table").parse(clean(content).strip()):
+        if token.type == "inline":
+            parts.append("".join(map(_inline_form, token.children or ())).split())
+        elif token.type in ("fence", "code_block"):
+            parts.append([token.info.strip(), _code_form(token.info.strip(), token.content)])
+        else:
+            parts.append([token.tag, token.nesting, token.attrs.get("start"), token.content.split()])
+    return digest(json.dumps(parts))[:12]
+
+
+def _inline_form(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return " "
+    return token.content if token.type == "text" else f"\0{token.type}{token.attrs}{token.content}\0"
+
+
+def _code_form(language: str, code: str) -> object:
+    """Prettier also formats code in these languages, where layout and the kind of quotes mean nothing."""
+    if language.lower() in ("js", "jsx", "javascript", "ts", "tsx", "typescript", "json", "css"):
+        return re.sub(r"[\s;]|,(?=\s*[)\]}])", "", code.replace("'", '"'))
+    return [line.rstrip() for line in code.splitlines()]
+
+
+def parse(text: str) -> Row:
     if re.search(r"^<{7} ", text, re.M) and re.search(r"^>{7} ", text, re.M):
         raise EmberError("The text holds an unresolved merge conflict.")
-    front = _FRONT_MATTER.match(text)
-    if not front and text.lstrip().startswith("---"):
+    front, after_front = split_front_matter(text)
+    if after_front == text and text.lstrip().startswith("---"):
         raise EmberError("The front matter has no closing `---` line.")
-    body, found, rest = text[front.end() if front else 0 :].rpartition(_OPENING)
+    body, found, rest = after_front.rpartition(_OPENING)
     comment, _, after = rest.partition("-->")
-    row = row_from({**_front_matter(front[1] if front else ""), "content": body + after if found else rest})
-    kept = {key: getattr(row, key) for key in (*_KEYS, "content") if getattr(row, key) is not None}
-    stored = _anchors(comment) if found else None
-    return Row(**{"id": uuid5(NAMESPACE_URL, path), **kept}, anchors=stored)
+    given = {key: value for key, value in front.items() if field_name(key) in _KEYS}
+    row = row_from({**given, "content": body + after if found else rest})
+    row.anchors = _anchors(comment) if found else None
+    return row
 
 
 def _anchors(comment: str) -> list[Any]:
@@ -102,25 +145,3 @@ def _anchors(comment: str) -> list[Any]:
     if not isinstance(anchors, list) or not all(isinstance(anchor, dict) for anchor in anchors):
         raise EmberError("The `ember:anchors` comment is damaged. Delete it, or share the memory again.")
     return anchors
-
-
-def _front_matter(text: str) -> dict[str, Any]:
-    """The part of YAML that people use here: `key: value`, `[a, b]`, and lists of `- item` lines."""
-    fields: dict[str, Any] = {}
-    key = ""
-    for line in filter(None, map(str.strip, text.split("\n"))):
-        if line.startswith("- ") and isinstance(fields.get(key), list):
-            fields[key].append(_value(line[2:].strip()))
-        elif ":" in line and not line.startswith("#"):
-            key, _, value = map(str.strip, line.partition(":"))
-            fields[key] = _value(value) if value else []
-        elif not line.startswith("#"):
-            raise EmberError(f"The front matter's line {line[:40]!r} is not `key: value`.")
-    return {key: value for key, value in fields.items() if value not in ([], "null")}
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text) if text.startswith(('"', "[")) else text.strip("'")
-    except (ValueError, RecursionError):
-        return [item.strip().strip("'\"") for item in text.strip("[]").split(",")] if text[0] == "[" else text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ember_core import quickjson
-from ember_core.store.connection import read_meta, write_meta
+from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.digest import digest
 
 TYPE_CHECKING = False
@@ -21,23 +21,22 @@ MAX_FILES = 10_000
 
 def listing(checkout: Checkout) -> dict[str, str]:
     """Each shared file's path from the root, with a value that changes when the file does."""
-    try:
-        with os.scandir(os.path.join(checkout.root, FOLDER)) as entries:
-            found = {
-                entry.name: entry.stat(follow_symlinks=False) for entry in entries if _is_memory(entry.name)
-            }
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    return {
-        f"{FOLDER}/{name}": f"{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}"
-        for name, s in sorted(found.items())
-    }
-
-
-def _is_memory(name: str) -> bool:
-    return (
-        name.lower().endswith(".md") and name.lower() != "readme.md" and name[0] != "." and name.isprintable()
-    )
+    found: dict[str, str] = {}
+    folders = [FOLDER]
+    while folders and len(found) <= MAX_FILES:
+        folder = folders.pop()
+        try:
+            with os.scandir(os.path.join(checkout.root, folder)) as entries:
+                visible = [entry for entry in entries if entry.name[0] != "." and entry.name.isprintable()]
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        for entry in visible:
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}/{entry.name}")
+            elif entry.name.lower().endswith(".md") and entry.name.lower() != "readme.md":
+                s = entry.stat(follow_symlinks=False)
+                found[f"{folder}/{entry.name}"] = f"{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}"
+    return dict(sorted(found.items()))
 
 
 def _key(project: Project) -> str:
@@ -56,5 +55,37 @@ def note_read(project: Project, branch: str | None, files: dict[str, str]) -> No
     write_meta(project.db, _key(project), quickjson.dumps({"branch": branch, "files": files}))
 
 
+def note_written(project: Project, path: str) -> None:
+    """Count a file as there, so that the next reading notices if it has been deleted since."""
+    last = last_read(project)
+    note_read(
+        project, last["branch"] if last["files"] else project.checkout.branch, {**last["files"], path: ""}
+    )
+
+
 def has_changed(project: Project) -> bool:
     return bool(listing(project.checkout) != last_read(project)["files"])
+
+
+def tell_later(project: Project, line: str) -> None:
+    """Keep a line for the author of a shared memory, since the worker may be the one who reads its file."""
+    write_meta(project.db, f"shared:untold:{project.workspace.id}:{digest(line)}", line)
+
+
+def for_the_author(project: Project) -> list[str]:
+    """What happened to the files that this person shared, once; and which of them differ, for as long as they do."""
+    db, untold = project.db, "FROM meta WHERE name > ?1 AND name < ?1 || 'g'"
+    start = (f"shared:untold:{project.workspace.id}:",)
+    lines = [str(line) for (line,) in db.execute(f"SELECT value {untold} LIMIT 5", start)]
+    if lines:
+        try_write(db, lambda: db.execute(f"DELETE {untold}", start))
+    rows = db.execute(
+        "SELECT substr(id, 1, 8), path FROM shared CROSS JOIN memories ON id = memory"
+        " WHERE mine AND state != 'removed' AND workspace = ? AND status = 'active'"
+        " AND (state != 'present' OR stated ->> 'content' != content_hash) LIMIT 3",
+        (project.workspace.id,),
+    )
+    return lines + [
+        f"{path!s} has another text than your memory {key!s}. `ember share {key!s}` writes yours to it."
+        for key, path in rows
+    ]

@@ -29,6 +29,7 @@ def label(memory: Memory, conflict: str = "") -> str:
     notes = {
         "unreviewed": memory.unreviewed,
         "pinned": memory.pinned,
+        "shared": memory.shared,
         "all projects": memory.scope == "global",
     }
     marks += [note for note, applies in notes.items() if applies]

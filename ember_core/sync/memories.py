@@ -35,7 +35,8 @@ class Memories:
             with Change(self._project, IMPORT, "sync") as change:
                 for memory, row in batch:
                     if not self._is_destroyed(memory.id) and not self._repeats_a_purge(memory):
-                        self._result.counts[take_synced(change, memory, row)] += 1
+                        outcome = take_synced(change, memory, row)
+                        self._result.counts[outcome] += outcome != "skipped"
         return refused
 
     def _prepared(self, values: list[Row], refused: list[str]) -> Iterator[tuple[Memory, rows.Row]]:

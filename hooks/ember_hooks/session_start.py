@@ -35,13 +35,15 @@ def handle(call: Call, session: Session) -> None:
 
 
 def _take_in_shared(call: Call, session: Session) -> None:
-    from ember_core.memory.shared_folder import has_changed
+    from ember_core.memory.shared_folder import for_the_author, has_changed
 
     if has_changed(session.project):
         from ember_core.exchange.team import sync_in_hook
 
         call.problems += sync_in_hook(session.project)
         call.wants_worker = True  # to embed them
+    if call.by_person:
+        call.messages += for_the_author(session.project)
 
 
 def main() -> None:

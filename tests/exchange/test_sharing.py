@@ -271,3 +271,81 @@ def test_the_inbox_does_not_offer_what_an_approval_has_just_replaced(shared, emb
     push()
     assert "The inbox is clear" in mate("review", input="aa").stdout
     assert mate.contents("list") == [new]
+
+
+def test_yaml_as_formatters_and_people_write_it_is_read_in_subfolders_too(project, ember, repo):
+    repo.write("upload.py", CODE)
+    repo.write(".ember/memories/a.md", f'---\nfiles:\n  [\n    "upload.py::retry_upload",\n  ]\n---\n{FACT}')
+    repo.write(".ember/memories/api/b.md", "---\ntitle: Cents\nauthor:\n  title: Engineer\n---\nKeep cents.")
+    ember("refresh")
+    found = {each["content"]: (each["title"], each["files"]) for each in ember.json("proposals")}
+    assert found == {FACT: (None, ["upload.py"]), "Keep cents.": ("Cents", [])}
+
+
+WRITTEN = "Keep *all* of snake_case:\n* one\n* two\n\n```js\nf('a')\n```\n\n1. x\n1. y"
+FORMATTED = 'Keep _all_ of\nsnake\\_case:\n\n- one\n- two\n\n```js\nf("a");\n```\n\n1. x\n2. y'
+
+
+def test_a_formatters_rewrite_is_no_change_and_earns_no_credit(ember, repo, mate, push):
+    [memory] = ember.json("share", ember.json("remember", WRITTEN, "--tag", "a", "--title", "It's")["id"])
+    assert "with no commit known" in ember("show", memory["id"]).stdout
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Share", "--author", "Writer <writer@example.com>")
+    written, file = repo.git("rev-parse", "HEAD"), repo.path / memory["path"]
+    mate("share", "--trust")
+    before = push()
+    file.write_text(formatted := file.read_text().replace(WRITTEN, FORMATTED).replace('["a"]', "\n  - 'a'"))
+    assert (push(), ember("refresh").stderr, ember.json("proposals")) == (before, "", [])
+    ember("share", memory["id"])
+    assert file.read_text() == formatted
+    repo.git("mv", file, ".ember/memories/renamed.md")
+    repo.commit()
+    (late := Machine(mate.home.parent.with_name("late"), repo))("refresh")
+    for machine in (ember, mate, late):
+        assert f"by Writer in {written[:8]}" in machine("show", memory["id"]).stdout
+
+
+@pytest.mark.parametrize(
+    "other", [WRITTEN.replace("one", "1"), WRITTEN.replace("* two", "  * two"), "Keep `all`"]
+)
+def test_another_wording_or_nesting_is_a_change(other):
+    assert shared_file.form_of(None, other) != shared_file.form_of(None, WRITTEN)
+
+
+def test_shared_memories_are_marked_in_lists(shared, ember, mate):
+    ember("remember", "Private retry_upload thoughts.")
+    mate("refresh")
+    for listed in (ember("list"), mate("proposals"), ember("recall", "retry_upload")):
+        assert listed.stdout.count("shared") == 1
+
+
+@pytest.mark.parametrize("change", ["edit", "supersede"])
+def test_the_author_is_told_of_a_revert(shared, ember, repo, fire, change):
+    new = ember.json(change, shared["id"], "retry_upload is deprecated.")
+    repo.git("checkout", "-q", ".")
+    ember("dream")
+    message = fire.start().message
+    assert f"{shared['path']} has another text" in message and f"your memory {new['id'][:8]}" in message
+    if change == "edit":
+        assert "(shared, but its file differs)" in ember("list").stdout
+        ember("share", new["id"])
+    assert ember("refresh").stderr == ""
+
+
+def test_the_author_is_told_of_a_teammates_edit_and_of_a_deletion(shared, ember, repo):
+    file = repo.path / shared["path"]
+    file.write_text(file.read_text().replace("3 tries", "4 tries"))
+    assert "has another text than your memory" in ember("refresh").stderr
+    ember("share", shared["id"])
+    file.unlink()
+    assert ["was deleted" in ember("refresh").stderr for _ in range(2)] == [True, False]
+    assert ember.json("list")[0]["shared"] is None
+
+
+def test_one_key_in_review_approves_and_shares(project, ember, repo):
+    ember("import", "-", input='{"content": "Prices are kept in cents."}\n{"content": "Another."}')
+    ember("review", input="tuq")
+    assert (len(ember.json("proposals")), list(repo.path.glob(".ember/memories/*"))) == (2, [])
+    ember("review", input="tq")
+    [memory] = ember.json("list")
+    assert memory["content"] in (repo.path / memory["shared"]["path"]).read_text()
