@@ -17,6 +17,7 @@ AREAS = {
     "Set-up": {
         "install": "install-hooks install-mcp",
         "demo": "demo",
+        "check": "check",
         "doctor": "doctor",
         "status": "status detect config pause resume",
     },

@@ -13,21 +13,31 @@ from typing import NamedTuple, Protocol
 
 from ember_core.freshness.document import without_comments
 from ember_core.freshness.manifests import MANAGERS, defines, listed_in, task_in
-from ember_core.freshness.references import Reference
+from ember_core.freshness.references import SNIPPET, Reference
 from ember_core.settings.instruction_files import is_instruction_file
 from ember_core.syntax.roles import is_program, is_skipped, role_of
 
 MAX_HOLDERS = 8
 WELL, BARELY, NOWHERE = range(3)
 _MIGRATION = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic|changelogs?|\.changeset)/")
-_PAGE = re.compile(r"(?:^|/)(?:docs?|website|site)/|\.(?:svg|mdc)$")
+# Beside programs, these hold pages and the notes of tools, and not the project's settings.
+_NOT_SETTINGS = re.compile(
+    r"(?:^|/)(?:docs?|website|site|\.(?!github|gitlab|circleci|husky|config|cargo|devcontainer)[^/]+)/(?!mcp\.json)"
+)
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _NOT_IN_A_RUN = bytes(code if chr(code).isalnum() and code < 128 else 32 for code in range(256))
 _FEW_WORDS = 40  # up to here, looking for each in turn is quicker than cutting a file into words
 _MOST_ORDERED = 100
-_KEYWORDS = "def|class|func|function|fn|const|type"
-_DEFINES = rf"(?:\b(?:{_KEYWORDS}|let|var|interface|struct|enum|trait)|\))\s+{{0}}\b"
-_SETS = r"""^\s*(?:[\w<>\[\]]+\s+)*{0}\s*(?::?=|:|\(.*\{{)|["'$.{{]{0}["'}}]|env\.{0}\b"""
+_KEYWORDS = ("def", "class", "func", "function", "fn", "const", "type")
+# A function, a type or a top-level value; and a field, a method, a variable, a key or a setting.
+_DECLARES = (
+    r"\b(?:def|class|func|function|fn|type|interface|struct|enum|trait) (?:\([^)]*\) )?{0}\b"
+    r"|^(?:export |pub )?(?:const |let |var )?{0}\s*[:=]"
+)
+_SETS = r"""^\s*(?:[\w<>\[\]]+\s+)*{0}\s*(?::?=|:|\([^()]*\).*\{{$)|["'${{]{0}["'}}]|env\.{0}\b"""
+_JSON_SETTINGS = re.compile(
+    r"(?i)(?:package|composer|deno|config|settings|manifest|schema|plugin|mcp|rc)[^/]*$"
+)
 
 
 class Version(Protocol):
@@ -54,6 +64,7 @@ class Lookup:
         self._among = among
         self._having: dict[str, list[str]] = {}
         self._code: dict[str, str] = {}
+        self._tiers: dict[tuple[object, ...], int] = {}
         self._listed: dict[str, dict[str, list[str]]] = {}
 
     def prepare(self, references: Iterable[Reference]) -> None:
@@ -61,7 +72,15 @@ class Lookup:
         searched = (each.text for each in references if each.kind in ("name", "value", "flag"))
         self._index({run for text in searched for run in _RUN.findall(text)})
 
-    def find(self, reference: Reference, folder: str = "") -> Found:
+    def tier(self, reference: Reference, folder: str = "") -> int:
+        """How well it is held. This stops at the first file that shows it."""
+        key = (*reference[:3], folder)
+        if key not in self._tiers:
+            plain = reference._replace(context="") if reference.context == SNIPPET else reference
+            self._tiers[key] = self.find(plain, folder, most=1).tier
+        return self._tiers[key]
+
+    def find(self, reference: Reference, folder: str = "", most: int = MAX_HOLDERS + 1) -> Found:
         """The text's paths and commands start from the root, or from the `folder` that it is kept in."""
         kind, text = reference.kind, reference.text
         if kind == "path":
@@ -74,23 +93,29 @@ class Lookup:
         if kind in ("dependency", "server"):
             paths = self._listing(kind, text)
             return Found(WELL, paths[: MAX_HOLDERS + 1]) if paths else Found()
-        return self.in_code(text, pattern_of(reference))
+        found = self.in_code(text, pattern_of(reference), most)
+        return (
+            Found() if reference.context == SNIPPET and not self._has(_DECLARES, text, found.paths) else found
+        )
 
-    def in_code(self, text: str, pattern: re.Pattern[str]) -> Found:
+    def in_code(self, text: str, pattern: re.Pattern[str], most: int = 1) -> Found:
         """The files that have all the words of `text` and whose code matches, one that defines it first."""
         runs = _RUN.findall(text)
         self._index(set(runs))
         fewest, *others = sorted((self._having[run] for run in runs), key=len) or [[]]
         candidates = set(fewest).intersection(*others)
         ordered = [path for path in fewest if path in candidates]
-        if 1 < len(ordered) <= _MOST_ORDERED:
-            defining = [f"{keyword} {text}".encode() for keyword in _KEYWORDS.split("|")]
-            ordered.sort(key=lambda path: not any(map(self.version.content(path).__contains__, defining)))
+        if most > 1 and 1 < len(ordered) <= _MOST_ORDERED:
+            word = re.escape(text)
+            declared = re.compile(
+                f"{word}(?:{'|'.join(f'(?<={each} {word})' for each in _KEYWORDS)})".encode()
+            )
+            ordered.sort(key=lambda path: not declared.search(self.version.content(path)))
         for tier in (WELL, BARELY):
             paths: list[str] = []
             for path in (each for each in ordered if tier_of(each) == tier):
                 paths += [path] if self._matches(path, pattern) else []
-                if len(paths) > MAX_HOLDERS:
+                if len(paths) == most:
                     break
             if paths:
                 return Found(tier, paths)
@@ -98,7 +123,10 @@ class Lookup:
 
     def is_defined(self, name: str, paths: Iterable[str]) -> bool:
         """Whether a name is the repository's own, and not only one that it takes from a library."""
-        pattern = re.compile(f"{_DEFINES}|{_SETS}".format(re.escape(name)), re.MULTILINE)
+        return self._has(f"{_DECLARES}|{_SETS}", name, paths)
+
+    def _has(self, form: str, name: str, paths: Iterable[str]) -> bool:
+        pattern = re.compile(form.format(re.escape(name)))
         lines = (line for path in paths for line in self.code(path).split("\n") if name in line)
         return any(pattern.search(line[:500]) for line in lines)
 
@@ -156,12 +184,16 @@ class Lookup:
         return Found(BARELY if paths else NOWHERE, paths[: MAX_HOLDERS + 1], others[:MAX_HOLDERS])
 
     def _listing(self, what: str, name: str) -> list[str]:
+        return self.listed(what).get(name, [])
+
+    def listed(self, what: str) -> dict[str, list[str]]:
+        """The manifests that have each dependency, server or task."""
         if what not in self._listed:
             self._listed[what] = {}
             for path in self._manifests(what):
                 for each in listed_in(what, path.rpartition("/")[2], self.version.content(path)):
                     self._listed[what].setdefault(each, []).append(path)
-        return self._listed[what].get(name, [])
+        return self._listed[what]
 
     def _manifests(self, what: str) -> Iterator[str]:
         names = (name for name in self._by_name if defines(what, name))
@@ -169,25 +201,28 @@ class Lookup:
 
 
 def pattern_of(reference: Reference) -> re.Pattern[str]:
-    """How code spells a name, a value or a flag."""
-    text = re.escape(reference.text.rpartition(" ")[2] if reference.kind == "task" else reference.text)
-    if reference.kind == "flag":  # a parser may be given it without its dashes, or make it from a field
-        bare = reference.text[2:]
-        field = rf"|\b{bare.replace('-', '_')}\b" if "-" in bare else ""
-        return re.compile(rf"""{text}(?![\w-])|["']{bare}["']{field}""")
-    edge = r"\w" if reference.kind == "name" else r"[\w-]"
-    return re.compile(rf"{text}(?<!{edge}{text})(?!{edge})")  # a pattern that starts with a literal is quick
+    """How code spells a name, a value or a flag. Each pattern starts with a literal, which makes it quick."""
+    if reference.kind != "flag":
+        text, edge = re.escape(reference.text), r"\w" if reference.kind == "name" else r"[\w-]"
+        return re.compile(rf"{text}(?<!{edge}{text})(?!{edge})")
+    # A parser may be given a flag without its dashes, or make it from the name of a field.
+    first, dash, rest = reference.text[2:].partition("-")
+    spellings = [rf"(?<=--{first}){dash}{rest}(?![\w-])", rf"""(?<=["']{first}){dash}{rest}["']"""]
+    spellings += [rf"(?<!\w{first})_{rest.replace('-', '_')}\b"] if rest else []
+    return re.compile(f"{first}(?:{'|'.join(spellings)})")
 
 
 @lru_cache(maxsize=2**18)
 def tier_of(path: str) -> int:
     """How good a witness a file is."""
     role = role_of(path)
-    if role == "doc" or is_skipped(path) or is_instruction_file(path) or path.startswith(".ember/"):
+    if role == "doc" or is_skipped(path) or is_instruction_file(path):
         return NOWHERE
-    if not is_program(path) and _PAGE.search(path):
-        return NOWHERE
-    return BARELY if role in ("test", "example") or _MIGRATION.search(path) else WELL
+    is_beside_code = role in ("test", "example") or _MIGRATION.search(path)
+    if is_program(path):
+        return BARELY if is_beside_code else WELL
+    is_data = path.endswith(".json") and not _JSON_SETTINGS.search(path)
+    return NOWHERE if is_beside_code or is_data or _NOT_SETTINGS.search(path) else WELL
 
 
 def _nearest(paths: Sequence[str], folder: str) -> Found:

@@ -101,7 +101,8 @@ def listed_in(what: str, name: str, content: bytes) -> dict[str, str]:
         if match := key.fullmatch(named):
             body = " ".join(child.text for child in entry.children) or entry.value
             listed = entry.value.partition("@")[0] if what == "manager" else match[1] or match[2]
-            found.setdefault(listed.lower() if what == "server" else listed, body)
+            for each in re.findall(r"[a-z0-9]+", listed.lower()) if what == "server" else [listed]:
+                found.setdefault(each, body)
     return found
 
 

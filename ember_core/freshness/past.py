@@ -48,7 +48,7 @@ class Past:
 
     def changes(self, commit: str) -> list[Change]:
         if commit not in self._changes:
-            printed = self.git("diff-tree", "-rz", "-M", "-l2000", "--name-status", f"{commit}^", commit)
+            printed = self.git("diff-tree", "-r", "-z", "-M", "-l2000", "--name-status", f"{commit}^", commit)
             fields, self._changes[commit] = iter(printed.split("\0")[:-1]), []
             for status in fields:
                 old = next(fields)

@@ -59,20 +59,24 @@ class Prover:
     def held(self, references: Sequence[Reference], commit: str | None, folder: str = "") -> list[Held]:
         """Those that the repository holds, or held better in the `commit` where the text was written."""
         self.now.prepare(references)
-        found = {each: (self.now.find(each, folder), self.now) for each in references}
-        doubtful = [each for each in references if found[each][0].tier != WELL]
+        found = {each: self.now.find(each, folder) for each in references}
+        held = {
+            each: self._record(each, found[each], self.now, self._head) for each in found if found[each].paths
+        }
+        doubtful = [each for each in references if found[each].tier != WELL]
         if doubtful and commit and commit != self._head:
-            then = self._lookup_at(commit)
-            then.prepare(doubtful)
-            for each in doubtful:
-                earlier = then.find(each, folder)
-                found[each] = (earlier, then) if earlier.tier < found[each][0].tier else found[each]
-        paths = {each.text.rstrip("/") for each in found if each.kind == "path" and found[each][0].paths}
-        return [
-            self._record(each, where, lookup, self._head if lookup is self.now else commit)
-            for each, (where, lookup) in found.items()
-            if where.paths and not (each.kind == "value" and each.text in paths)
-        ]
+            self.at(commit).prepare(doubtful)
+            held |= {each: then for each in doubtful if (then := self.held_better(each, commit, folder))}
+        paths = {each.text.rstrip("/") for each in held if each.kind == "path"}
+        return [held[each] for each in held if not (each.kind == "value" and each.text in paths)]
+
+    def held_better(self, reference: Reference, commit: str, folder: str) -> Held | None:
+        """How a commit held it, if that is better than the working tree does."""
+        then = self.at(commit)
+        if then.tier(reference, folder) >= self.now.tier(reference, folder):
+            return None
+        found = then.find(reference, folder)
+        return self._record(reference, found, then, commit) if found.paths else None
 
     def _record(self, reference: Reference, found: Found, lookup: Lookup, commit: str | None) -> Held:
         is_foreign = reference.kind == "name" and not lookup.is_defined(reference.text, found.paths)
@@ -89,7 +93,7 @@ class Prover:
             "can_return": reference.stance == "keeps" or is_foreign,
         }
 
-    def _lookup_at(self, commit: str) -> Lookup:
+    def at(self, commit: str) -> Lookup:
         if self._then is None or self._then[0] != commit:
             self._then = commit, Lookup(self.past.at(commit))
         return self._then[1]
@@ -129,10 +133,15 @@ class Prover:
         """A tool may be run without being listed, and a task may have become a file or a program."""
         name = held["text"].rpartition(" ")[2]
         if held["kind"] == "dependency":
-            word = re.escape(name)
+            word, listed = re.escape(name), self.now.listed("dependency")
+            for other in filter(re.compile(rf"^@?{word}[/-]|/{word}$").search, listed):
+                return listed[other]  # it is now packaged under a longer name
             uses = re.compile(rf"""(?:import|from|require\(|run:|uvx|npx|id:) ?["']?{word}(?![\w-])""")
             mentioned = self.now.in_code(name, uses)
             return mentioned.paths if mentioned.tier == WELL else ()
+        if held["kind"] == "server":
+            listed = self.now.listed("server")
+            return next(iter(listed.values())) if name in "".join(listed) else ()
         if held["kind"] != "task":
             return ()
         if not any(map(self._tree.has, held["paths"])):
@@ -163,6 +172,10 @@ class Prover:
             return Outcome(HOLDS, moved[:1], f"`{written}` moved to `{moved[0]}`{_in(commit)}", commit)
         if self._is_made_at_run_time(held["paths"][0]):
             return Outcome(SAME)
+        stem = held["paths"][0].rpartition(".")[0]
+        added = (each.new for each in self.past.changes(commit) if each.status == "A") if commit else ()
+        if stem and (other := next((path for path in added if path.rpartition(".")[0] == stem), None)):
+            return Outcome(GONE, (), f"`{written}` became `{other}`{_in(commit)}", commit)
         reason = f"`{written}` was deleted{_in(commit)}" if commit else f"`{written}` is not in this checkout"
         return Outcome(GONE, (), reason, commit)
 
@@ -180,7 +193,12 @@ class Prover:
         """The commit in which it left, and where it last was. For a path that was renamed, where it is now."""
         commit, paths, last = held["commit"], list(held["paths"]), None
         is_file = is_a_file(held)
-        options = ["--diff-filter=D", "--no-renames"] if is_file else [f"-S{_needle(held)}"]
+        if is_file:
+            options = ["--diff-filter=D", "--no-renames"]
+        elif held["kind"] in ("name", "value", "flag"):
+            options = [f"-S{_needle(held)}"]
+        else:  # a manifest may keep the word, as part of another
+            options = ["-i", f"-G{_needle(held)}"]
         for _ in range(_MOST_MOVES):
             if not commit or not self._head or self.holders(held, paths, self.past.at(self._head)):
                 return last if is_file else None, paths
@@ -250,13 +268,14 @@ class _Edit:
         if held["kind"] not in ("name", "value", "flag"):
             return None
         old = _needle(held)
-        votes = [word for line in self._removed(old) for word in self._in_place_of(old, line)]
+        lines = self._removed(old)
+        votes = [word for line in lines for word in set(self._in_place_of(old, line))]
         best = max(votes, key=votes.count, default=None)
         if not best or not re.fullmatch(r"[A-Za-z_-][\w/-]{2,60}", best) or best in self._words_before:
             return None
-        is_like = SequenceMatcher(None, old.lower(), best.lower()).ratio() >= 0.5
+        is_like = SequenceMatcher(None, old.lower(), best.lower()).ratio() >= 0.7
         dashes = "--" if held["kind"] == "flag" else ""
-        return dashes + best.lstrip("-") if is_like or len(set(votes)) == 1 else None
+        return dashes + best.lstrip("-") if is_like or 2 * votes.count(best) > len(lines) else None
 
     @cached_property
     def _words_before(self) -> set[str]:

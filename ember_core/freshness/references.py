@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 
 MAX_LINE_LENGTH = 5000
 MAX_LENGTH = 200
+SNIPPET = "snippet"  # a name in a block of code may be just a variable of that block
 
 
 class Reference(NamedTuple):
     kind: Kind
     text: str
-    context: str = ""  # the folder that a path is listed under
+    context: str = ""  # the folder that a path is listed under, or SNIPPET
     stance: Stance = "uses"
     line: int = 1
 
@@ -79,7 +80,7 @@ _WORD = re.compile(r"(?<![\w./@-])@?[A-Za-z][\w/-]*\w(?![\w/-]|\.\w)", re.ASCII)
 _BEFORE_A_TOOL = re.compile(
     _any("use uses using with via by through and or on") + r" \**$|[+,(] ?$|\*\*$|^$|: $"
 )
-_SERVER = re.compile(r"([A-Za-z][\w-]+)\W{1,3}MCP\b")
+_SERVER = re.compile(r"([A-Za-z][A-Za-z0-9]+)\W{1,3}MCP\b")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)")
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "fish", "powershell", "text")
@@ -117,7 +118,7 @@ def references_in(text: str) -> Iterator[Reference]:
             label = line if not is_item and line.rstrip("* \r").endswith(":") else label
         for each in found:
             if len(each.text) <= MAX_LENGTH:
-                context = folder if each.kind == "path" else ""
+                context = folder if each.kind == "path" else each.context
                 yield Reference(each.kind, each.text, context, "aside" if is_aside else each.stance, number)
 
 
@@ -157,7 +158,8 @@ def _stance(before: str, after: str) -> Stance:
     clause = f"{lead}¤{tail}"
     if _PAST.search(f"{before}¤{after}") or _PAST_NEARBY.search(clause) or _IF_PRESENT.search(clause):
         return "aside"
-    if _EXAMPLE.search(re.sub(r"\([^()]*\)", "", before)) or _FORBIDS_AFTERWARDS.match(tail):
+    is_quoted = before.count('"') % 2 and " " in before.rpartition('"')[2]  # what someone might say or see
+    if is_quoted or _EXAMPLE.search(re.sub(r"\([^()]*\)", "", before)) or _FORBIDS_AFTERWARDS.match(tail):
         return "aside"
     if _KEEPS.search(clause):
         return "keeps"
@@ -174,7 +176,7 @@ def _introduces_asides(label: str) -> bool:
 
 def _unfinished(line: str) -> str:
     """The start of a sentence that goes on in the next line."""
-    return (sentences(f"{line} ¤") or [""])[-1].removesuffix("¤")
+    return (sentences(line.rstrip('")') + " ¤") or [""])[-1].removesuffix("¤")
 
 
 def _folder_in(label: str) -> str:
@@ -244,7 +246,7 @@ def _in_block(line: str, language: str) -> Iterator[Reference]:
     if language in _SHELLS:
         yield from _in_command(code.removeprefix("$ "))
     else:
-        yield from _names_in(_STRING.sub("", code))
+        yield from (each._replace(context=SNIPPET) for each in _names_in(_STRING.sub("", code)))
 
 
 def _in_command(line: str) -> Iterator[Reference]:
@@ -271,7 +273,7 @@ def _in_token(token: str, *, is_code: bool) -> Iterator[Reference]:
     elif "/" in token or _FILE.fullmatch(token):
         if path := _fixed_part(token):
             yield Reference("path", path)
-        if is_code and path == token and "/" in token.strip("/"):
+        if is_code and path == token and "/" in token.strip("/") and not _FILE.fullmatch(token):
             yield Reference("value", token.strip("/"))
         if "/" not in token and "-" not in token:
             yield from _names_in(token) if is_code or _CAMEL.search(token) else ()

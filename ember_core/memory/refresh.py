@@ -1,21 +1,19 @@
-"""Judging many memories at once: all of them, the newest, or those that an edit bears on."""
+"""Judging many memories at once: all of them or the newest, and remembering which went into quarantine."""
 
 from __future__ import annotations
 
 from ember_core import quickjson
 from ember_core.memory import queries
-from ember_core.memory.verdicts import Checker, in_order
+from ember_core.memory.verdicts import Checker
 from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.text.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
-
-MAX_CHECKED_AFTER_EDIT = 100
 
 
 class Refresh:
@@ -63,25 +61,20 @@ def newly_quarantined(project: Project, most: int) -> int:
     return len(stale - told)
 
 
-def broken_by_edit(project: Project, paths: Sequence[str]) -> list[Memory]:
-    """The memories that files which were just written contradict, in a way that no commit did before."""
-    current, bindings = queries.in_force(project)
-    wanted = "WHERE path IN (SELECT value FROM json_each(?))"
-    rows = project.db.execute(
-        f"SELECT key FROM (SELECT memory FROM memory_files {wanted} UNION SELECT memory FROM reference_files {wanted})"
-        " CROSS JOIN memories ON key = memory WHERE workspace = ? AND status = 'active' AND kind != 'handoff'"
-        f" AND {current} ORDER BY pinned DESC, importance DESC, created_at DESC LIMIT {MAX_CHECKED_AFTER_EDIT}",
-        (*[quickjson.dumps(list(paths))] * 2, project.workspace.id, *bindings),
-    )
-    with Checker(project, edited=paths) as checker:
-        checked = [checker.check(memory) for memory in in_order(project, [key for (key,) in rows])]
-    return [
-        memory
-        for memory in checked
-        if memory.verdict
-        and memory.verdict.weight in ("doubt", "breach", "proof")
-        and any(path in paths for path in memory.verdict.uncommitted)
-    ]
+def check_instruction_files(project: Project) -> int:
+    """Find the outdated lines of this checkout's instruction files, keep them for the briefing, and count them."""
+    from ember_core.freshness.files import OutOfTimeError
+    from ember_core.freshness.instructions import check_instructions
+    from ember_core.freshness.outdated import keep_lines
+
+    if not project.checkout.is_git or project.checkout.is_gone:
+        return 0
+    try:
+        lines = check_instructions(project.checkout, deadline=project.deadline).outdated
+    except OutOfTimeError:
+        lines = []  # kept all the same, or every session would call for another try
+    keep_lines(project.db, project.checkout, lines)
+    return len(lines)
 
 
 def _name(project: Project, what: str) -> str:

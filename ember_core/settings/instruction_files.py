@@ -56,10 +56,32 @@ def at_home(client: str | None = None) -> list[str]:
     """The user's own instruction files, which hold in every project: one client's, or those of all."""
     return [
         path
-        for name, (variable, folder, names) in _AT_HOME.items()
+        for name, (_, _, names) in _AT_HOME.items()
         if client in (None, name)
-        for path in _existing(os.path.expanduser(os.environ.get(variable) or folder), names.split())
+        for path in _existing(_home_of(name), names.split())
     ]
+
+
+def memory_files(root: str, client: str | None = None) -> list[str]:
+    """The files in which Claude Code and Gemini CLI keep their own notes on the project at `root`."""
+    claude = os.path.join(_home_of("claude"), "projects", claude_folder_name(root))
+    gemini = os.path.join(_home_of("gemini"), ".gemini", "tmp")
+    projects = [os.path.join(gemini, name) for name in os.listdir(gemini)] if os.path.isdir(gemini) else []
+    ours = [
+        each for each in projects if (read_text(os.path.join(each, ".project_root")) or "").strip() == root
+    ]
+    folders = [claude] * (client in (None, "claude")) + ours * (client in (None, "gemini"))
+    return [os.path.realpath(path) for folder in folders for path in _existing(folder, ["memory/"])]
+
+
+def claude_folder_name(folder: str) -> str:
+    """What Claude Code calls the folder in which it keeps a project's sessions and notes."""
+    return "".join(each if each.isascii() and each.isalnum() else "-" for each in folder)
+
+
+def _home_of(client: str) -> str:
+    variable, folder, _ = _AT_HOME[client]
+    return os.path.expanduser(os.environ.get(variable) or folder)
 
 
 def loaded_by(client: str, root: str, cwd: str | None = None) -> list[str]:

@@ -28,7 +28,13 @@ def handle(call: Call, session: Session) -> None:
         from ember_core.learning.commands import note_command
 
         note_command(session, use.command, use.output, use.exit_code)
+    warning = ""
+    if use.edited:
+        from ember_core.recall.contradictions import after_edit
+
+        warning = after_edit(session, use.edited)
     call.context = for_tool(session, [*use.edited, *use.read], use.errors, failed=use.failed)
+    call.context = "\n".join(filter(None, [warning, call.context]))
     if told := use.told:
         from ember_core.learning.listen import hear
 

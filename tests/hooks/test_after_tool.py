@@ -44,7 +44,7 @@ def test_other_files_print_nothing_and_a_stale_memory_is_named_once(fire, repo):
     assert fire.tool("Read", {"file_path": "README.md"}).stdout == ""
     assert fire.tool("Read", {"file_path": "../src/upload.py"}).stdout == ""
     repo.write("src/upload.py", "def retry_upload(tries=5):\n    return tries\n")
-    told = fire.tool("Edit", {"file_path": "src/upload.py"}).context
+    told = fire.tool("Read", {"file_path": "src/upload.py"}, call=1).context
     assert "Withheld as outdated: " in told and "\n- [" not in told
     assert fire.tool("Read", {"file_path": "src/upload.py"}).stdout == ""
 
