@@ -45,11 +45,26 @@ def check(home: str, root: Path, fired: Mapping[str, float]) -> Iterator[Finding
         yield Finding("Clients", "ok", f"Hooks last fired under the name {agent} {age(fired[agent])}.")
 
 
-def _client(user: Setup, root: Path, fired: Mapping[str, float], client: Client) -> list[Finding]:
+def connected(home: str, root: Path) -> dict[str, Finding | None]:
+    """The clients that have Ember's hooks, by name, each with its first fault. Quick, since nothing is run."""
+    found = {
+        name: _client(Setup(Path(home)), root, {}, client, probes=False)
+        for name, client in HOOK_CLIENTS.items()
+    }
+    return {
+        name: next((finding for finding in findings if finding.level == "fault"), None)
+        for name, findings in found.items()
+        if _last_fired(CLIENTS[name], None) in findings
+    }
+
+
+def _client(
+    user: Setup, root: Path, fired: Mapping[str, float], client: Client, *, probes: bool = True
+) -> list[Finding]:
     hooks: list[Finding] = []
     servers: list[Finding] = []
     for setup in (user, replace(user, project=root)) if root != user.machine.home.resolve() else (user,):
-        entries = _Entries(setup, client)
+        entries = _Entries(setup, client, probes)
         if client.hooks:
             hooks += entries.read(hooks_file(setup, client), entries.hooks)
         for path in mcp_files(setup, client):
@@ -76,8 +91,8 @@ def _last_fired(client: Client, moment: float | None) -> Finding:
 class _Entries:
     """Ember's entries in one client's settings, either the user's or a project's."""
 
-    def __init__(self, setup: Setup, client: Client) -> None:
-        self.setup, self.client = setup, client
+    def __init__(self, setup: Setup, client: Client, probes: bool) -> None:
+        self.setup, self.client, self.probes = setup, client, probes
         self.finding = partial(Finding, client.title)
 
     def read(self, path: Path, check: Callable[[Path], Iterable[Finding]]) -> list[Finding]:
@@ -124,7 +139,7 @@ class _Entries:
             if self.setup.project:  # anyone can put a command into a repository
                 return
         probe = probe_hook if part == "hooks" else probe_server
-        if problem := next(filter(None, map(probe, commands)), None):
+        if self.probes and (problem := next(filter(None, map(probe, commands)), None)):
             fix = f"If no fault above explains it, run {self._installer(part)}."
             yield self.finding("fault", f"{what} in {path} failed: {problem}.", fix)
         else:

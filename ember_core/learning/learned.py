@@ -37,13 +37,20 @@ class Taught:
         return {**self.memory.report(), **counts, "last_said": iso(self.last_said)}
 
 
-def list_learned(project: Project, limit: int = 50, offset: int = 0) -> list[Taught]:
-    """The lessons that are in use or wait for review, the newest first."""
+def list_learned(project: Project, limit: int = 50, offset: int = 0, *, broken: bool = False) -> list[Taught]:
+    """The lessons that are in use or wait for review, the newest first.
+
+    With `broken`, those that were broken anyway, the most often first. A rule that the user saved can be one.
+    """
     where, bindings = queries.belonging(project, None)
+    which, order = (
+        ("details ->> '$.lesson.needed' > 0", "details ->> '$.lesson.needed' DESC,")
+        if broken
+        else ("(source IN ('hook', 'dream', 'agent') OR details ->> '$.lesson.origin' = 'model')", "")
+    )
     clause = (
-        f"{where} AND status IN ('active', 'pending') AND details -> 'lesson' NOT NULL"
-        " AND (source IN ('hook', 'dream', 'agent') OR details ->> '$.lesson.origin' = 'model')"
-        " AND kind != 'question' ORDER BY created_at DESC, key DESC LIMIT ? OFFSET ?"
+        f"{where} AND status IN ('active', 'pending') AND details -> 'lesson' NOT NULL AND {which}"
+        f" AND kind != 'question' ORDER BY {order} created_at DESC, key DESC LIMIT ? OFFSET ?"
     )
     memories = judged(project, list(queries.select(project.db, clause, [*bindings, limit, offset])))
     given = _sessions_given(project) if memories else {}

@@ -51,9 +51,9 @@ class NotAsShownError(ConflictError):
 
 
 def state_of(project: Project, memory: Memory) -> str:
-    """Names all that a reviewer sees of a judged memory, and of the one that approving it would retire."""
-    old = queries.by_id(project.db, memory.supersedes) if memory.supersedes else None
-    shown = [[getattr(memory, name) for name in _SHOWN], old and [old.revision, old.status, old.pinned]]
+    """Names all that a reviewer sees of a judged memory, and of those that approving it would retire."""
+    others = [[each.id, each.revision, each.pinned] for each in review.displaced_by(project, memory)]
+    shown = [[getattr(memory, name) for name in _SHOWN], review.is_overruled(memory), others]
     return digest(json.dumps(shown, sort_keys=True))[:16]
 
 

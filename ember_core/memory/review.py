@@ -162,25 +162,27 @@ def _person(author: Author) -> Author:
 def activate(change: Change, memory: Memory) -> None:
     """Make a memory active and reviewed, in place of whichever version of it is active now."""
     expired = memory.expires_at is not None and memory.expires_at <= now()
-    rivals = _other_versions(change, memory) if memory.status != "active" else []
+    rivals = displaced_by(change.project, memory)
     expiry = None if expired else memory.expires_at
     change.update(memory, status="active", reviewed_at=now(), expires_at=expiry, details=_ruled_on(memory))
     for other in rivals:
-        if other.status == "active":
-            _give_way(change, other, memory)
-            if other.id != memory.supersedes:
-                change.project.remarks.append(
-                    f"{memory.short_id} replaces {other.short_id}, which is retired."
-                )
+        _give_way(change, other, memory)
+        if other.id != memory.supersedes:
+            change.project.remarks.append(f"{memory.short_id} replaces {other.short_id}, which is retired.")
     retire_predecessor(change, memory)
     if (old := queries.by_id(change.db, memory.supersedes or "")) and is_overruled(old):
         change.update(old, details=_ruled_on(old))  # approving the agent's version settles it
     _forget_shown(change, memory)
 
 
-def _other_versions(change: Change, memory: Memory) -> list[Memory]:
-    """All that it replaces, and all that has replaced it or the one before it, however many steps away."""
-    rows = change.db.execute(
+def displaced_by(project: Project, memory: Memory) -> list[Memory]:
+    """The active versions that approving a memory would retire.
+
+    Those are what it replaces, and what has replaced it or the one before it, however many steps away.
+    """
+    if memory.status == "active":
+        return []
+    rows = project.db.execute(
         "WITH RECURSIVE earlier(id) AS (SELECT ?2"
         "  UNION SELECT supersedes FROM memories JOIN earlier USING (id)),"
         " later(id) AS (SELECT ?1 UNION SELECT ?2"
@@ -189,8 +191,8 @@ def _other_versions(change: Change, memory: Memory) -> list[Memory]:
         " UNION SELECT target FROM links WHERE source = ?1 AND kind = 'supersedes'",
         (memory.id, memory.supersedes),
     )
-    found = (queries.by_id(change.db, str(key)) for (key,) in list(rows) if key and key != memory.id)
-    return list(filter(None, found))
+    found = (queries.by_id(project.db, str(key)) for (key,) in list(rows) if key and key != memory.id)
+    return [other for other in found if other and other.status == "active"]
 
 
 def retire_predecessor(change: Change, memory: Memory) -> None:

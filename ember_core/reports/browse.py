@@ -13,6 +13,7 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.record import COLUMNS, FRESHNESS, KINDS, MEMORIES, STATUSES, Memory
+from ember_core.memory.review import overruled
 from ember_core.memory.verdicts import CHECKABLE, Checker, in_order
 from ember_core.project.project import Project
 from ember_core.search.hybrid import KEYWORD_BUDGET, Search, bm25, fuse, keys_with, rarest_terms, rows_with
@@ -110,6 +111,7 @@ def waiting(project: Project) -> dict[str, int]:
     changed = page(project, Selection(freshness=("stale", "drifted"), handoffs=False), limit=MAX_COUNTED)
     in_both = sum(memory.unreviewed and memory.source == "agent" for memory in changed.memories)
     return {
+        "overruled": len(overruled(project)),
         "pending": queries.count(project, "pending"),
         "changed": len(changed.memories),
         "more": changed.next is not None,

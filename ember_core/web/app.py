@@ -10,7 +10,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ember_core.web import activity, archive, code, memories
+from ember_core.web import activity, archive, code, home, memories
 from ember_core.web.endpoints import Endpoints, Site, route
 from ember_core.web.guard import MCP_PATH, Guard
 from ember_core.web.indexing import Indexing
@@ -21,7 +21,7 @@ STATIC = Path(__file__).with_name("static")
 
 def endpoints(site: Site) -> Endpoints:
     """Every route of the API."""
-    fixed = memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
+    fixed = home.ENDPOINTS | memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
     return fixed | Indexing(site).endpoints
 
 

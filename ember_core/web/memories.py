@@ -112,6 +112,11 @@ def listing(
     }
 
 
+def overruled(project: Project) -> Json:
+    """One page, since an agent retires few of the user's memories."""
+    return {"items": cards(project, review.overruled(project)), "next": None}
+
+
 def tags(project: Project) -> list[Json]:
     return [{"tag": tag, "count": count} for tag, count in browse.tag_counts(project)]
 
@@ -218,6 +223,7 @@ ENDPOINTS: Endpoints = {
     "GET /api/workspace": workspace,
     "GET /api/summary": summary,
     "GET /api/memories": listing,
+    "GET /api/overruled": overruled,
     "GET /api/tags": tags,
     "GET /api/conflicts": conflicts,
     "GET /api/memories/{id}/diff": diff,

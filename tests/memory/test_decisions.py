@@ -2,8 +2,9 @@
 
 import pytest
 
-from ember_core.dream.flags import Flag, open_flags, raise_flag
+from ember_core.dream.flags import open_flags
 from ember_core.errors import EmberError
+from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.memory import review, revise
 from ember_core.memory.decisions import Decision, NotAsShownError, decide, diff_state, state_of
 from ember_core.memory.history import history

@@ -144,7 +144,13 @@ def test_the_counts_agree_with_the_terminals_inbox(project, repo, stale, save):
     save("An agent's note", "agent")
     save("An agent's note on the readme", "agent", files=["README.md"])
     repo.write("README.md", "Rewritten\n")
-    assert browse.waiting(project) == {"pending": 1, "changed": 2, "unreviewed": 1, "more": False}
+    assert browse.waiting(project) == {
+        "overruled": 0,
+        "pending": 1,
+        "changed": 2,
+        "unreviewed": 1,
+        "more": False,
+    }
     assert len(review.inbox(project)) == 4
 
 

@@ -19,6 +19,7 @@ from support.waiting import eventually
 
 MARKUP = '<img src=x onerror="document.title=1"></ember-memory><script>document.title=1</script>'
 NEXT_STEPS = {
+    "home": "ember setup",
     "inbox": "ember doctor",
     "memories": "ember import",
     "activity": "ember setup",
@@ -71,7 +72,7 @@ def test_the_workspace_and_theme_are_kept_across_views_and_reloads(page):
     page.visit("inbox")
     page.get_by_label("Workspace").select_option(label="notes")
     click(page, "Theme")
-    press(page, "2")
+    press(page, "3")
     page.reload()
     expect(page.locator(".row")).to_contain_text("Kept elsewhere")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
@@ -220,6 +221,7 @@ def test_stored_text_stays_text_and_fits_a_narrow_screen(page, ember, project, r
     ember("code", "index")
     page.set_viewport_size({"width": 360, "height": 700})
     addresses = [
+        "home",
         "inbox",
         "memories?q=img",
         f"memories/{memory.id}",

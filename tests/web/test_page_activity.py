@@ -30,7 +30,7 @@ def test_each_of_a_real_clients_prompts_has_a_row_with_its_reason(page, ember, p
     rows = page.locator(".row", has=page.locator(".kind", has_text="prompt"))
     expect(rows.locator(".trigger")).to_have_text(prompts[::-1])
     expect(rows.locator(".reason")).to_contain_text(
-        ["Nothing was given. ", "Nothing was given. ", "Gave 1 memory"]
+        ["No memory was given. ", "No memory was given. ", "Gave 1 memory"]
     )
     expect(rows.last.locator(".served")).to_have_text(FACT)
     expect(rows.last.locator("pre")).to_contain_text("</ember-memory>")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from ember_core.dream.flags import Flag, raise_flag
+from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.memory.revise import edit, forget, supersede
 from ember_core.project.author import Author
 from support.page import click, held, press, slow_down
@@ -177,6 +177,21 @@ def test_approving_does_not_revive_what_an_agent_has_superseded(page, web, proje
     press(page, ["Enter"])
     expect(current).to_contain_text("The limit is 60")
     assert web.contents() == ["The limit is 60"]
+
+
+def test_putting_back_what_an_agent_replaced_is_bound_to_the_version_that_it_retires(
+    page, web, project, save, current
+):
+    second = supersede(project, AGENT, save("The limit is 30").id, "The limit is 60").memory
+    page.visit("inbox/overruled")
+    expect(current.locator(".replaced")).to_have_text("The limit is 60")
+    supersede(project, AGENT, second.id, "The limit is 90")
+    press(page, "a")
+    was_refused(page)
+    expect(current.locator(".replaced")).to_have_text("The limit is 90")
+    press(page, ["Enter", "a"])
+    expect(page.locator(".all-clear")).to_be_visible()
+    assert web.contents() == ["The limit is 30"]
 
 
 def test_a_bulk_action_with_one_changed_card_does_nothing(page, web, project, propose, stale):

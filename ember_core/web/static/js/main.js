@@ -12,11 +12,12 @@ import { drawSidebar, showShortcuts } from "./sidebar.js";
 import { activity } from "./views/activity/index.js";
 import { archive } from "./views/archive.js";
 import { code } from "./views/code/index.js";
+import { home } from "./views/home/index.js";
 import { inbox } from "./views/inbox/index.js";
 import { memories } from "./views/memories.js";
 
 // A view takes the route, {path, params, detail, signal}, and returns its content. `signal` aborts on leaving.
-const VIEWS = { inbox, memories, activity, archive, code };
+const VIEWS = { home, inbox, memories, activity, archive, code };
 const NAMES = Object.keys(VIEWS);
 const SUMMARY_EVERY_MS = 15000;
 let leaving;

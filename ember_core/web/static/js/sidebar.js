@@ -8,8 +8,8 @@ import { badge, button, definitions, select } from "./lib/ui.js";
 
 const SHORTCUTS = [
   ["j k", "Next and previous card"],
-  ["a", "Approve, or confirm that it still holds"],
-  ["r", "Reject, or retire"],
+  ["a", "Approve, keep, or confirm that it still holds"],
+  ["r", "Reject, retire or drop"],
   ["e", "Edit"],
   ["p", "Pin or unpin"],
   ["s", "Share with your team"],
@@ -20,7 +20,7 @@ const SHORTCUTS = [
   ["u", "Undo"],
   ["n", "New memory"],
   ["/", "Search"],
-  ["1 2 3 4 5", "Inbox, Memories, Activity, Archive, Code"],
+  ["1 2 3 4 5 6", "Home, Inbox, Memories, Activity, Archive, Code"],
 ];
 
 const workspace = h(".workspace");
@@ -41,7 +41,7 @@ export function drawSidebar(names, active) {
     );
   fill(
     document.getElementById("sidebar"),
-    h("a.brand", { href: href("inbox") }, h("img", { src: "/icon.svg", alt: "" }), "Ember"),
+    h("a.brand", { href: href("home") }, h("img", { src: "/icon.svg", alt: "" }), "Ember"),
     workspace,
     h("nav", { "aria-label": "Views" }, names.map(entry)),
     h(
@@ -56,12 +56,12 @@ onSummary((summary) => {
   if (JSON.stringify(summary) === shown) return;
   shown = JSON.stringify(summary);
   if (!summary)
-    return fill(workspace, current().params.w && h("a.button", { href: "#/inbox" }, "Default workspace"));
-  const { pending, changed, unreviewed, conflicts, more } = summary.waiting;
-  const waiting = pending + changed + unreviewed + conflicts;
+    return fill(workspace, current().params.w && h("a.button", { href: "#/home" }, "Default workspace"));
+  const { more, ...queues } = summary.waiting;
+  const waiting = Object.values(queues).reduce((sum, count) => sum + count);
   fill(counts.inbox, waiting > 0 && number(waiting) + (more ? "+" : ""));
   fill(counts.memories, summary.active > 0 && number(summary.active));
-  const choose = (w) => go(current().path[0] ?? "inbox", { w });
+  const choose = (w) => go(current().path[0] ?? "home", { w });
   fill(
     workspace,
     select("Workspace", summary.workspaces.map(labelled), summary.workspace, choose),

@@ -106,8 +106,9 @@ export class Deck {
       if (cards.some((card) => card.unread))
         return this.#stop("This has changed. Read it, then press Enter.");
       const choices = cards.map((card) => card.choices.find((choice) => choice.key === key));
-      if (!choices.some(Boolean)) return cards.length > 0 && dropWaiting();
-      if (!choices.every(Boolean)) return this.#stop("That cannot be done to all that are selected.");
+      if (!cards.length) return;
+      if (!choices.every(Boolean))
+        return this.#stop(`The key ${key} does not apply to ${inBulk ? "all of these" : "this card"}.`);
       if (choices[0].edits) return this.#edit(cards[0]);
       await this.#decide(cards, choices);
     });
@@ -165,7 +166,7 @@ export class Deck {
 
   async #reload(piles) {
     await this.#refresh?.();
-    await Promise.all(piles.map((pile) => pile.reload()));
+    await Promise.all(piles.map((pile) => pile.reload(this.#refresh ? pile.cards.length : pile.length)));
   }
 
   #update(memories) {

@@ -49,7 +49,7 @@ export class Pile {
   }
 
   /** Read the section again from its top, as far as it was read before. */
-  reload(length = this.length) {
+  reload(length = 0) {
     return this.#load(async () => {
       const cards = await this.#read("", Math.max(length, 1));
       for (const card of this.cards) if (!cards.includes(card)) card.hide();

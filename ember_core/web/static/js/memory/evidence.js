@@ -22,7 +22,7 @@ export function evidence(memory) {
   const parts = [
     why && [h("h3", "Why"), h("p", prose(why))],
     listOf(quotes).map(quotation),
-    memory.replaces && replaced(memory),
+    replaced(memory),
     memory.kind === "handoff" && gitWork(memory),
     hasChanged(memory) && diff(memory),
   ];
@@ -45,9 +45,13 @@ function quotation({ quote, session, turn, memory }) {
   return h("blockquote", h("p", prose(quote ?? "")), facts(inArchive, memory && memoryLink(String(memory))));
 }
 
-function replaced({ replaces, status }) {
-  const title = status === "pending" ? "Approving retires" : "Replaces";
-  return [h("h3", title), h("p.replaced", memoryLink(replaces.id, prose(replaces.content)))];
+function replaced({ replaces, retires, status }) {
+  const others = retires.length ? retires : [replaces].filter(Boolean);
+  const title = !retires.length
+    ? "Replaces"
+    : `${status === "pending" ? "Approving" : "Putting it back"} retires`;
+  const line = ({ id, content }) => h("p.replaced", memoryLink(id, prose(content)));
+  return others.length > 0 && [h("h3", title), others.map(line)];
 }
 
 function gitWork({ details, branch }) {

@@ -12,7 +12,7 @@ const SETTINGS = {
   importance: "importance",
   expires_at: "expiry",
   pinned: "pin",
-  replaces: "predecessor",
+  retires: "other versions",
 };
 const LIST = new Intl.ListFormat("en");
 

@@ -44,18 +44,27 @@ export function badges(memory, usual = "active") {
   ];
 }
 
-/** Such as "Ada · 3f2a1bc", once the file is committed. */
-export function sharedBy({ author, commit }) {
-  return [author, commit ? commit.slice(0, 7) : "not committed yet"].filter(Boolean).join(" · ");
-}
+/** Its author and commit, as far as they are known. */
+export const sharedBy = ({ author, commit }) => [author, commit?.slice(0, 7)].filter(Boolean);
 
 function sharedBadge(shared) {
-  const text = shared.differs ? "shared, but the file differs" : `shared · ${sharedBy(shared)}`;
+  const text = ["shared", ...sharedBy(shared), shared.differs && "the file differs"]
+    .filter(Boolean)
+    .join(" · ");
   return h(`span.badge.${shared.differs ? "warn" : "shared"}`, { title: shared.path }, icon("team"), text);
 }
 
 export function provenance(memory) {
   return facts(origin(memory), ago(memory.created_at), memoryLink(memory.id));
+}
+
+/** A memory's own list item in a text that an agent was given, if it has one. */
+export function sentText(text, id) {
+  const lines = text.split("\n");
+  const at = lines.findIndex((line) => line.startsWith(`- [${short(id)}`));
+  const end = lines.findIndex((line, number) => number > at && !line.startsWith(" "));
+  const item = lines.slice(at, end < 0 ? undefined : end).join("\n");
+  return at < 0 ? null : item.replace(/^- \[[^\]]*\] */, "");
 }
 
 /** The whole text. A handoff's "Goal: …" lines are set as a list. */

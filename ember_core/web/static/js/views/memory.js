@@ -107,7 +107,7 @@ function record(memory) {
         memory.source !== "dream" &&
         h("a.mono", { href: href("archive", { session }) }, short(session)),
     ],
-    ["Shared", memory.shared && [sharedBy(memory.shared), h("p.mono", memory.shared.path)]],
+    ["Shared", memory.shared && [facts(sharedBy(memory.shared)), h("p.mono", memory.shared.path)]],
     ["Branch", memory.branch],
     ["Commit", commit && h("span.mono", commit.slice(0, 7))],
     ["Importance", share(memory.importance)],

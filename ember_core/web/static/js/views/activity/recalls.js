@@ -6,7 +6,7 @@ import { ago, counted, day, number, prose, short } from "../../lib/format.js";
 import { pager } from "../../lib/pager.js";
 import { href } from "../../lib/router.js";
 import { badge, empty, facts } from "../../lib/ui.js";
-import { memoryLink } from "../../memory/parts.js";
+import { memoryLink, sentText } from "../../memory/parts.js";
 
 const HOOKS = { start: "briefing", prompt: "prompt", tool: "tool", mcp: "asked" };
 const STARTS = {
@@ -71,6 +71,7 @@ function entry(served) {
   const held = ({ id, content }) =>
     h("li.withheld", badge("withheld", "stale"), memoryLink(id, prose(content)));
   const lines = [...memories.map((memory) => injected(memory, text)), ...withheld.map(held)];
+  const isNear = miss?.nearest && !withheld.some(({ id }) => id === miss.nearest.id);
   const hidden = lines.length - LINES_SHOWN;
   return h(
     ".row.memory",
@@ -78,8 +79,8 @@ function entry(served) {
     h(
       "",
       h("p.trigger", title),
-      h("p.reason", miss ? ["Nothing was given. ", prose(miss.reason)] : outcome(served)),
-      h("ul.served", lines.slice(0, LINES_SHOWN), miss?.nearest && nearest(miss)),
+      h("p.reason", miss ? ["No memory was given. ", prose(miss.reason)] : outcome(served)),
+      h("ul.served", lines.slice(0, LINES_SHOWN), isNear && nearest(miss)),
       hidden > 0 &&
         h("details", h("summary.tally", `${hidden} more`), h("ul.served", lines.slice(LINES_SHOWN))),
       text && h("details", h("summary.tally", "Exactly as it was injected"), h("pre.sent", text)),
@@ -96,12 +97,12 @@ function outcome({ hook, memories, withheld }) {
 
 /** The memory's own line of the injected text. Where that was not kept, its present text stands in, and says so. */
 function injected({ id, content }, text) {
-  const lines = text.split("\n");
-  const at = lines.findIndex((line) => line.startsWith(`- [${short(id)}`));
-  if (at < 0) return h("li.injected", memoryLink(id, prose(content)), h("span.place", "as it reads now"));
-  const end = lines.findIndex((line, number) => number > at && !line.startsWith(" "));
-  const said = lines.slice(at, end < 0 ? undefined : end).join(" ");
-  return h("li.injected", memoryLink(id, prose(said.replace(/^- \[[^\]]*\] */, ""))));
+  const sent = sentText(text, id);
+  return h(
+    "li.injected",
+    memoryLink(id, prose(sent ?? content)),
+    !sent && h("span.place", "as it reads now"),
+  );
 }
 
 function nearest({ nearest: { id, content }, match }) {

@@ -40,7 +40,7 @@ export function inbox(route) {
     arrived.hidden = Boolean(body.ariaBusy) || !deck.piles.some((pile) => lacksSome(pile, summary.waiting));
   }, route.signal);
   return [
-    header("Inbox", "What needs your decision. Nothing here is urgent.", arrived),
+    header("Inbox", "What waits for your decision.", arrived),
     warning,
     tabs([["all", href("inbox"), "All"], ...entries], only?.name ?? "all"),
     body,

@@ -13,6 +13,15 @@ const proposal = (memory) => [approve(), edit(), reject(), share(memory)];
 
 export const QUEUES = [
   {
+    name: "overruled",
+    title: "Retired by agents",
+    meaning: "You saved or approved these, and an agent took them out of use",
+    page: () => get("overruled"),
+    holds: ({ overruled }) => overruled,
+    choices: () => [approve("Put back", "Put back"), reject("Let it go", "Let go of")],
+    draw,
+  },
+  {
     name: "pending",
     title: "Proposals",
     meaning: "Waiting for your approval",
