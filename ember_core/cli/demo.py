@@ -24,6 +24,7 @@ UPLOAD = """def retry_upload(send, tries=3):
 BACKOFF = "def delay(attempt):\n    return 0.5 * 2**attempt\n"
 FACT = "retry_upload gives up after 3 tries, because the storage gateway bans clients that keep retrying."
 QUESTION = "Why do uploads give up instead of retrying for longer?"
+CORRECTION = "No, use httpx, not requests."
 REPLY = "I added `delay()` in backoff.py. It doubles the wait each time.\n\nNext: call it from retry_upload."
 
 
@@ -33,8 +34,9 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self.repo, self.home = folder / "shop", folder / "ember"
         self.repo.mkdir()
-        unset = (QUIET_VARIABLE, "EMBER_WORKSPACE", "EMBER_AGENT", "CLAUDE_PROJECT_DIR")
-        self.env = {name: value for name, value in git_environment().items() if name not in unset}
+        # If an agent runs the demo, its variables would tell the hooks that no person types the prompts.
+        unset = (QUIET_VARIABLE, "EMBER_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "OPENCODE", "CURSOR")
+        self.env = {name: value for name, value in git_environment().items() if not name.startswith(unset)}
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
     def run(self, *argv: str, stdin: str = "", quiet: bool = True) -> str:
@@ -60,7 +62,7 @@ class Stage:
             sys.executable, "-I", "-m", "ember_core", "--home", str(self.home), *arguments, quiet=quiet
         )
 
-    def hook(self, module: str, event: str, client: str, session: str, **fields: str) -> tuple[str, str]:
+    def hook(self, module: str, event: str, client: str, session: str, **fields: object) -> tuple[str, str]:
         """What the hook gives the model, and what it tells the user."""
         payload = json.dumps(
             {"session_id": session, "cwd": str(self.repo), "hook_event_name": event, **fields}
@@ -83,9 +85,20 @@ class Stage:
     def start(self, client: str, session: str) -> tuple[str, str]:
         return self.hook("session_start", "SessionStart", client, session, source="startup")
 
-    def prompt(self, client: str, session: str, text: str) -> str:
+    def prompt(self, client: str, session: str, text: str) -> tuple[str, str]:
         say(f"   > {text}")
-        return self.hook("prompt", "UserPromptSubmit", client, session, prompt=text)[0]
+        return self.hook("prompt", "UserPromptSubmit", client, session, prompt=text)
+
+    def shell(self, command: str, output: str, *, fails: bool = False) -> str:
+        """Report a command of Claude Code's, without running it. Returns what the user is told."""
+        say(f"   $ {command}\n     {output}")
+        event, result = (
+            ("PostToolUseFailure", {"error": f"Exit code 1\n{output}"})
+            if fails
+            else ("PostToolUse", {"tool_response": {"stdout": output}})
+        )
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return self.hook("tool", event, "claude", "first", **call, **result)[1]
 
 
 def _step(text: str) -> None:
@@ -96,34 +109,44 @@ def _show(text: str) -> None:
     say(indent(text.strip() or "(nothing is injected)", "   │ ", lambda line: True), fg="cyan")
 
 
-def _handoff(stage: Stage) -> None:
-    _step("1. You work in Claude Code. When it stops, Ember drafts a handoff.")
+def _lessons(stage: Stage) -> None:
+    _step("1. You work in Claude Code, and correct the agent. Ember keeps the rule, and tells you.")
     stage.start("claude", "first")
     stage.prompt("claude", "first", "Add exponential backoff for uploads.")
+    _show(stage.prompt("claude", "first", CORRECTION)[1])
+    _step("2. One of the agent's commands fails, and another works. Ember keeps that too.")
+    stage.shell("pytest", "ModuleNotFoundError: No module named 'httpx'", fails=True)
+    _show(stage.shell("uv run pytest", "4 passed"))
     (stage.repo / "backoff.py").write_text(BACKOFF)
     stage.hook("stop", "Stop", "claude", "first", last_assistant_message=REPLY)
+    _step("3. You open Codex. Its model is given both lessons before it acts, and you reviewed nothing.")
+    _show(stage.start("codex", "second")[0])
+    _step("4. You can always see what was learned, and take it back.")
+    say("   $ ember learned")
+    _show(stage.ember("learned"))
+
+
+def _handoff(stage: Stage) -> None:
+    _step(
+        "5. The work was not finished, so a handoff was drafted. The next session gets it once you approve."
+    )
     [draft] = json.loads(stage.ember("proposals", "--json"))
     _show(draft["content"])
-    _step("2. No agent sees a draft until you approve it.")
     say(f"   $ ember approve {draft['id'][:8]}")
     _show(stage.ember("approve", draft["id"], quiet=False))
-    _step("3. You open Codex, and it knows where you left off.")
-    _show(stage.start("codex", "second")[0])
 
 
 def _memory(stage: Stage) -> None:
-    _step("4. You save a fact about the code. It reaches the prompt that needs it, and no other.")
+    _step("6. You save a fact about the code. It reaches the prompt that needs it.")
+    stage.start("codex", "third")
     say(f'   $ ember remember "{FACT}" --file upload.py')
-    saved = json.loads(stage.ember("remember", FACT, "--file", "upload.py", "--json"))
-    _show(stage.prompt("codex", "second", "Rename the invoices table."))
-    _show(stage.prompt("codex", "second", QUESTION))
-    _step("5. Someone changes tries=3 to tries=5. The memory is now wrong, so it is quarantined.")
+    stage.ember("remember", FACT, "--file", "upload.py")
+    _show(stage.prompt("codex", "third", QUESTION)[0])
+    _step("7. Someone changes tries=3 to tries=5. The fact is now wrong, so it is withheld.")
     (stage.repo / "upload.py").write_text(UPLOAD.replace("tries=3", "tries=5"))
     stage.git("commit", "-qm", "Try uploads five times", "upload.py")
-    _show(stage.start("claude", "third")[1])
-    _show(stage.prompt("claude", "third", QUESTION))
-    say(f"   $ ember show {saved['id'][:8]}")
-    _show(stage.ember("show", saved["id"]).partition("\nId ")[0])
+    _show(stage.start("claude", "fourth")[1])
+    _show(stage.prompt("claude", "fourth", QUESTION)[0])
 
 
 @click.command("demo")
@@ -138,6 +161,7 @@ def demo() -> None:
         for command in (("init", "-q", "-b", "main"), ("add", "."), ("commit", "-qm", "Retry uploads")):
             stage.git(*command)
         stage.ember("recall", "anything", quiet=False)  # downloads the model, once
+        _lessons(stage)
         _handoff(stage)
         _memory(stage)
     say("\nTo switch this on for your own agents: ember install-hooks", bold=True)

@@ -76,12 +76,12 @@ def test_the_demo_shows_the_loop_and_touches_nothing(repo, home):
     output = subprocess.run(
         [sys.executable, "-m", "ember_core", "demo"], capture_output=True, text=True, check=True
     ).stdout
-    draft, approval, briefing, recall, quarantine = output.strip().split("\n\n")[:5]
-    assert "Goal: Add exponential backoff" in draft
-    assert "Approved" in approval
-    assert "· handoff ·" in briefing
-    assert "(nothing is injected)" in recall and "· fact ·" in recall
-    assert "went into quarantine" in quarantine and "<ember-memory>" not in quarantine
+    rule, trap, briefing, listed, handoff, recall, withheld = output.strip().split("\n\n")[:7]
+    assert "ember forget" in rule and "ember forget" in trap
+    assert all("Use httpx, not requests." in step and "uv run pytest" in step for step in (briefing, listed))
+    assert "Goal: Add exponential backoff" in handoff and "Approved" in handoff
+    assert recall.count("gives up after 3 tries") == 2
+    assert "ember review" in withheld and "bans clients" not in withheld
     assert not (home / "ember").exists()
     assert repo.git("status", "--porcelain") == ""
 
