@@ -8,6 +8,7 @@ from ember_core.embedding.embedder import Embedder
 from ember_core.embedding.models import EmbeddingError, ready_model
 from ember_core.embedding.prepare import prepare_model
 from ember_core.settings.load import load_settings
+from ember_core.settings.paths import find_home
 from ember_core.store.connection import open_store
 
 PACKAGES = ("ember_core", "ember_hooks")
@@ -30,3 +31,7 @@ def get_ready(home: str, tell: Callable[[str], None]) -> None:
             Embedder(home, model).embed_here(["ready"])  # proves it, and compiles the libraries behind it
     except EmbeddingError as error:
         tell(f"For now, recall is by keyword only. {error}")
+
+
+if __name__ == "__main__":  # the last step when a plugin installs itself
+    get_ready(find_home(None), print)

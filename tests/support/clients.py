@@ -16,6 +16,14 @@ RIG = Path(__file__).parents[1] / "rig"
 AGENTS = ("claude", "codex", "gemini")
 MORE_AGENTS = ("copilot", "opencode")
 NODE = shutil.which("node")  # looked up before the `home` fixture trims PATH
+# What each client's screen shows once it takes a prompt.
+READY = {
+    "claude": "❯",
+    "codex": "›",
+    "gemini": "Type your message",
+    "copilot": "? help",
+    "opencode": "Ask anything",
+}
 RESUME = {
     "claude": ["--continue"],
     "codex": ["resume", "--last", "-"],
@@ -80,10 +88,28 @@ def run_session(
         return _rig(client, cwd, options, [*bypass, *args, *(RESUME[client] if resume else [])])
 
 
-def run_command(line, cwd):
+def run_in_terminal(client, cwd, keys, steps=(), args=()):
+    """Run the client as a person does. `keys` are pairs: text to wait for on the screen, and what to type then."""
+    home, folder = Path.home(), str(cwd)
+    if client == "claude":  # its first-run screens
+        state = json.loads(path.read_text()) if (path := home / ".claude.json").exists() else {}
+        state |= {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy-key"]}}
+        path.write_text(json.dumps(state | {"projects": {folder: {"hasTrustDialogAccepted": True}}}))
+    if client == "codex":
+        with (home / ".codex" / "config.toml").open("a") as config:
+            config.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
+    trusting = {"codex": ["--dangerously-bypass-hook-trust"], "gemini": ["--skip-trust"]}.get(client, [])
+    with tempfile.TemporaryDirectory() as scratch:
+        script = Path(scratch, "steps.json")
+        script.write_text(json.dumps(list(steps)))
+        options = ["--keys", json.dumps(keys), "--script", script, "--timeout=120"]
+        return _rig(client, cwd, options, [*trusting, *args])
+
+
+def run_command(line, cwd, typed=""):
     """Run a client's own command, such as `claude mcp add …`, in the test's HOME."""
     client, *args = shlex.split(line)
-    return _rig(client, cwd, ["--raw", "--prompt="], args)
+    return _rig(client, cwd, ["--raw", f"--prompt={typed}"], args)
 
 
 def _rig(client, cwd, options, args):
