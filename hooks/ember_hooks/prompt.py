@@ -19,6 +19,12 @@ def handle(call: Call, session: Session) -> None:
 
     if not (text := call.prompt):
         return
+    if "ember" in text[:7].lower() and call.takes_context and not session.context:
+        from ember_hooks import commands
+
+        if command := commands.parse(text):
+            commands.obey(call, session.project, *command)
+            return
     missed = "" if call.starts_after_compaction else _missed_briefing(session)
     if not session.context:
         note_prompt(session, text)

@@ -10,7 +10,7 @@ import os
 from ember_core import quickjson
 from ember_core.errors import EmberError
 from ember_core.settings.paths import read_text
-from ember_core.text.clean import one_line
+from ember_core.text.clean import clean, clip, one_line
 from ember_core.text.digest import digest
 from ember_core.text.limits import MAX_HOOK_INPUT, MAX_NAME
 from ember_core.text.prompts import request_text, typed_text
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     ToolKind = Literal["read", "search", "edit", "patch", "shell", "question", "plan", "ember", "other"]
 
-MESSAGE_BYTES = 700
+MESSAGE_BYTES, LISTING_BYTES = 700, 9000
 # Each client sets one of these for the commands that its agent runs, and a client that it starts inherits it.
 AGENT_VARIABLES = (
     "CLAUDE_CODE_EXECPATH", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_AGENT_SESSION_ID", "OPENCODE",
@@ -101,6 +101,7 @@ class Call:
         self.context = ""  # for the model
         self.messages: list[str] = []  # for the user
         self.problems: list[str] = []  # for the user, once a session
+        self.is_listing = False  # whether the messages answer a command, and so each keep their lines
         self.was_handled = self.wants_worker = False
 
     def text(self, field: str) -> str:
@@ -239,6 +240,8 @@ class Call:
 
     @property
     def message(self) -> str:
+        if self.is_listing:
+            return clip(clean("Ember: " + "\n".join(self.messages)), LISTING_BYTES)
         return one_line("Ember: " + " ".join(self.messages), MESSAGE_BYTES)
 
     def reply(self) -> bytes:
