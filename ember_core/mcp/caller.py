@@ -22,7 +22,7 @@ from ember_core.text.limits import check_limit
 NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file lies inside it
 NO_WORKSPACE = Workspace("", "none")
 MAX_PATH = 4096
-TERMINAL_CLIENTS = ("claude", "codex", "gemini")
+TERMINAL_CLIENTS = ("claude", "codex", "gemini", "copilot", "opencode")
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Caller:
 def how_to_choose(project: Project) -> str:
     """What to do when a call has no workspace."""
     if names := [each["name"] for each in list_workspaces(project)]:
-        return f"Pass one of these as `workspace`, or choose it with memory_workspaces: {listed(names, 15)}."
+        return f"Pass one of these as `workspace` in each call; memory_workspaces says more: {listed(names, 15)}."
     return "Call memory_workspaces with a repository's absolute path as `workspace`, or a name and `create`."
 
 

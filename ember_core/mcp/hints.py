@@ -1,12 +1,15 @@
 """What each client tells, in its own way: its name, its session and its project's folders."""
 
 import os
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import quote, unquote
 
 from mcp import MCPError, types
-from mcp.server.context import ServerRequestContext
+from mcp.server import MCPMessage, OutgoingMiddleware, SendNext
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import BaseModel, Field, ValidationError
 
@@ -58,6 +61,12 @@ async def roots(context: Context, params: types.InputResponseRequestParams) -> l
     return None if params.input_responses is None else _folders(params.input_responses.get("roots"))
 
 
+def folders_in_environment(context: Context) -> list[str]:
+    """Cursor starts the server in the home folder, and names its open folders in this variable."""
+    named = "" if context.request else os.environ.get("WORKSPACE_FOLDER_PATHS", "")
+    return [folder for each in (named, *named.split(",")) if (folder := folder_of(each))]
+
+
 def ask_in_reply() -> types.InputRequiredResult:
     return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
 
@@ -75,14 +84,56 @@ async def _ask_now(context: Context) -> types.ListRootsResult | None:
 
 
 def _folders(answer: object) -> list[str]:
-    uris = (
-        [urlsplit(str(root.uri)) for root in answer.roots]
-        if isinstance(answer, types.ListRootsResult)
-        else []
+    """The folders in an answer that has passed `mend_roots`."""
+    found = answer.roots if isinstance(answer, types.ListRootsResult) else []
+    return [unquote(str(root.uri).removeprefix("file:///")) for root in found]
+
+
+async def mend_roots(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """Middleware. The SDK would refuse a whole answer for one root that is no `file:` address."""
+    params = ctx.params or {}
+    if isinstance(answers := params.get("inputResponses"), dict) and "roots" in answers:
+        mended = {**answers, "roots": _mended(answers["roots"])}
+        ctx = replace(ctx, params={**params, "inputResponses": mended})
+    return await OutgoingMiddleware(_mend_answer)(ctx, call_next)
+
+
+async def _mend_answer(message: MCPMessage[Context], send: SendNext) -> dict[str, Any]:
+    answer = await send(message)
+    return _mended(answer) if message.method == "roots/list" else answer
+
+
+def _mended(answer: object) -> dict[str, Any]:
+    """Each folder goes in as one escaped name, which no parser of addresses can alter."""
+    listed = answer.get("roots") if isinstance(answer, dict) else None
+    addresses = (
+        [root.get("uri") for root in listed if isinstance(root, dict)] if isinstance(listed, list) else []
     )
-    return [
-        url2pathname(uri.path) for uri in uris if uri.scheme == "file" and uri.netloc in ("", "localhost")
-    ]
+    folders = [folder_of(address) for address in addresses if isinstance(address, str)]
+    return {
+        "roots": [
+            {"uri": f"file:///{quote(folder, safe='', errors='replace')}"} for folder in folders if folder
+        ]
+    }
+
+
+def folder_of(address: str, *, windows: bool = os.name == "nt") -> str | None:
+    """The folder that a root names, if it can be on this machine.
+
+    Cursor sends a bare path. VS Code sends `file:///c%3A/shop`, `file://server/share`, and for a server that it
+    has started in WSL, a container or over SSH, `vscode-remote://HOST/path`.
+    """
+    path = address
+    if found := re.fullmatch(r"(file|vscode-remote):(?://([^/]*))?(.*)", address, re.I | re.S):
+        host, path = unquote(found[2] or ""), unquote(found[3])
+        if re.fullmatch(r"[a-z]:", host, re.I):
+            path = host + path
+        elif found[1].lower() == "file" and host.lower() not in ("", "localhost"):
+            if not windows:
+                return None
+            path = f"//{host}{path}"
+    folder = PureWindowsPath(re.sub(r"^/(?=[a-zA-Z]:)", "", path)) if windows else PurePosixPath(path)
+    return str(folder) if folder.is_absolute() and "\0" not in path else None
 
 
 def _codex_turn(context: Context) -> CodexTurn:

@@ -38,7 +38,7 @@ class Service:
         self._started_in = StartingFolder(self.folder)
 
     def server(self) -> Server[Any]:
-        return Server(
+        server = Server(
             "ember",
             title="Ember",
             version=__version__,
@@ -48,6 +48,8 @@ class Service:
             on_list_prompts=_list_prompts,
             on_get_prompt=self._get_prompt,
         )
+        server.middleware.append(hints.mend_roots)
+        return server
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -70,8 +72,9 @@ class Service:
 
     def _run(self, context: Context, roots: list[str], tool: Tool, given: Mapping[str, Any]) -> Reply:
         arguments, caller = tool.parse(given), self._caller(context, roots)
-        asked = arguments["workspace"] or self.chosen
-        can_choose = not context.request and not caller.folder
+        asked = arguments["workspace"] or self._chosen_by(caller)
+        # Claude Desktop runs one server for all its chats, and does not say which of them is calling.
+        can_choose = not context.request and not caller.folder and caller.client != "claude-desktop"
         with caller.open(asked, create=arguments.get("create", False)) as project:
             call = Call(project, caller.author(project), self._choose if can_choose else None)
             _require(call, tool)
@@ -80,6 +83,10 @@ class Service:
             if claim_work_without_hooks(project, call.author):
                 start_worker(self.home)
             return reply
+
+    def _chosen_by(self, caller: Caller) -> str:
+        """A choice stands in for a project only until the client has one."""
+        return "" if caller.folder else self.chosen
 
     def _choose(self, workspace: str) -> None:
         self.chosen = workspace
@@ -101,7 +108,7 @@ class Service:
 
     def _compose(self, write: Callable[[Project], str], caller: Caller, asked: str) -> str:
         try:
-            with caller.open(asked or self.chosen) as project:
+            with caller.open(asked or self._chosen_by(caller)) as project:
                 _require_workspace(project)
                 return write(project)
         except Exception as error:
@@ -111,7 +118,9 @@ class Service:
         url = context.request.query_params if context.request else {}
         client = hints.client_name(context, self.client or url.get("client"))
         workspace = url.get("workspace") or self.workspace or os.environ.get("EMBER_WORKSPACE", "").strip()
-        folder = project_folder(client, roots, self._started_in.now())
+        folder = project_folder(
+            client, roots or hints.folders_in_environment(context), self._started_in.now()
+        )
         return Caller(self.home, client, folder, workspace or None, hints.session_id(context, client))
 
 

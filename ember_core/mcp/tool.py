@@ -1,7 +1,6 @@
 """What a tool is: a function whose signature gives its schema, and the reply that it returns."""
 
 import inspect
-import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from ember_core.errors import EmberError
+from ember_core.mcp.arguments import as_meant
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.settings.validate import describe_invalid
@@ -92,8 +92,8 @@ class Tool:
         """Every argument's value, `workspace` included. An unknown one is refused, lest it be lost."""
         properties = self._schema["properties"]
         meant = {
-            name: _as_meant(value, properties.get(name, {}))
-            for name, value in given.items()
+            name: value
+            for name, value in as_meant(given, properties).items()
             if value not in (None, "") or name in self._schema.get("required", ())
         }
         try:
@@ -151,15 +151,3 @@ def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, A
             name: _compact(each, definitions) for name, each in schema["properties"].items()
         }
     return kept
-
-
-def _as_meant(value: object, schema: dict[str, Any]) -> object:
-    """Models and clients send a list as its JSON text or its only item, and a choice in any letter case."""
-    if isinstance(value, str) and "enum" in schema:
-        return value.strip().lower()
-    if isinstance(value, str) and schema.get("type") == "array":
-        try:
-            return parsed if isinstance(parsed := json.loads(value), list) else [value]
-        except (ValueError, RecursionError):
-            return [value]
-    return value

@@ -17,7 +17,7 @@ def memory_workspaces(
     create: Annotated[bool, about("Start one with this name, for work outside a repository")] = False,
 ) -> Reply:
     """List the projects that have memory. A client without a current project, such as Claude Desktop,
-    chooses one here first."""
+    picks one, and passes it as `workspace` in each call."""
     current = call.project.workspace
     if workspace and call.choose:
         call.choose(workspace)

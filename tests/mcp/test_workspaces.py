@@ -1,10 +1,15 @@
+import json
+from subprocess import PIPE, Popen
+from urllib.parse import quote
+
 import pytest
 
+from ember_core.mcp.hints import folder_of
 from ember_core.memory.save import remember
 from ember_core.memory.verdicts import list_memories
 from ember_core.project.author import Author
 from ember_core.project.project import open_project
-from support.mcp import PROTOCOLS, connected, in_process
+from support.mcp import PROTOCOLS, connected, in_process, stdio_command
 from support.repos import Repo
 
 USER = Author("user")
@@ -92,29 +97,102 @@ def test_looking_at_another_workspace_does_not_move_a_client_that_has_a_project(
     assert workspace_of(agent) == "shop"
 
 
-def test_claude_desktop_chooses_its_workspace(shop, blog):
+def test_an_editor_without_a_folder_chooses_its_workspace(shop, blog):
+    roots = []
+    with connected(in_process("vscode", "/"), roots=roots) as editor:
+        assert "is running. No workspace is chosen" in editor("memory_status")
+        assert "says more: my blög" in editor.refused("memory_remember", content="Posts are Markdown.")
+        assert f"1 memory · {blog.path}" in editor("memory_workspaces")
+
+        editor("memory_workspaces", workspace="my blög")
+
+        assert "for my blög" in editor("memory_remember", content="Posts are Markdown.")
+        assert "ATOM" in editor("memory_recall", query="feed")
+        assert "feed.py:1" in editor("code_search", query="feed")
+        roots.append(shop.path)
+        assert workspace_of(editor) == "shop"
+
+
+def test_a_workspace_chosen_in_one_chat_of_claude_desktop_changes_no_other(shop, blog):
     with connected(in_process("claude-desktop")) as desktop:
-        assert "is running. No workspace is chosen" in desktop("memory_status")
-        assert "memory_workspaces: my blög" in desktop.refused(
-            "memory_remember", content="Posts are Markdown."
-        )
-        assert f"1 memory · {blog.path}" in desktop("memory_workspaces")
+        assert "in each call" in desktop("memory_workspaces", workspace="my blög")
+        assert "no current project" in desktop.refused("memory_remember", content="Prices are in cents.")
+        assert "for my blög" in desktop("memory_remember", content="Posts are Markdown.", workspace="my blög")
 
-        desktop("memory_workspaces", workspace="my blög")
 
-        assert "for my blög" in desktop("memory_remember", content="Posts are Markdown.")
-        assert "ATOM" in desktop("memory_recall", query="feed")
-        assert "feed.py:1" in desktop("code_search", query="feed")
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize(
+    "form", ["{path}", "vscode-remote://wsl%2Bubuntu{quoted}", "file://localhost{quoted}/"]
+)
+def test_a_root_is_read_as_the_editors_write_it(blog, home, protocol, form):
+    root = form.format(path=blog.path, quoted=quote(str(blog.path)))
+    answer = {"roots": [{"uri": "untitled:1"}, {"uri": None}, {"uri": root}]}
+    assert "my blög" in status_with_roots(answer, PROTOCOLS[protocol], home)
+
+
+def status_with_roots(answer, protocol, folder):
+    """Speaks the protocol by hand, since the SDK's client would refuse to send such roots."""
+    who, can = {"name": "cursor-vscode", "version": "1"}, {"roots": {}}
+    call = {"id": 1, "method": "tools/call", "params": {"name": "memory_status"}}
+    if protocol == "legacy":
+        hello = {"protocolVersion": "2025-06-18", "capabilities": can, "clientInfo": who}
+        messages = [
+            {"id": 0, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            call,
+        ]
+    else:
+        told = {"protocolVersion": protocol, "clientInfo": who, "clientCapabilities": can}
+        meta = {f"io.modelcontextprotocol/{name}": value for name, value in told.items()}
+        call["params"] |= {"_meta": meta, "inputResponses": {"roots": answer}}
+        messages = [call]
+    with Popen(stdio_command(), stdin=PIPE, stdout=PIPE, cwd=folder, text=True) as server:
+        while True:
+            print(
+                *(json.dumps({"jsonrpc": "2.0", **each}) for each in messages),
+                sep="\n",
+                file=server.stdin,
+                flush=True,
+            )
+            while (got := json.loads(server.stdout.readline())).get("method") != "roots/list":
+                if got.get("id") == 1:
+                    return got["result"]["content"][0]["text"]
+            messages = [{"id": got["id"], "result": answer}]
+
+
+@pytest.mark.parametrize(
+    ("address", "on_windows", "elsewhere"),
+    [
+        ("file:///c%3A/my%20shop", r"c:\my shop", "/c:/my shop"),
+        ("file://C:/shop", r"C:\shop", None),
+        ("file://wsl.localhost/Ubuntu/home/shop", r"\\wsl.localhost\Ubuntu\home\shop", None),
+        ("file:////server/share/shop", r"\\server\share\shop", "//server/share/shop"),
+        (r"C:\100%25 shop", r"C:\100%25 shop", None),
+        ("/c:/shop", r"c:\shop", "/c:/shop"),
+        ("/srv/a%20#b", None, "/srv/a%20#b"),
+        ("https://example.com/shop", None, None),
+    ],
+)
+def test_each_form_of_a_root_gives_its_folder(address, on_windows, elsewhere):
+    assert [folder_of(address, windows=each) for each in (True, False)] == [on_windows, elsewhere]
+
+
+def test_cursor_without_roots_is_placed_by_its_variable(shop, blog, home, monkeypatch):
+    monkeypatch.setenv("WORKSPACE_FOLDER_PATHS", f"{blog.path},{shop.path}")
+    with connected(in_process("cursor", home)) as cursor:
+        assert workspace_of(cursor) == "my blög"
 
 
 def test_claude_desktop_can_start_a_workspace_that_has_no_folder(keyword_only):
     with connected(in_process("claude-desktop", "/")) as desktop:
         assert "`create`" in desktop.refused("memory_recall", query="garden")
         desktop("memory_workspaces", workspace="Garden", create=True)
-        saved = desktop.remember("Tomatoes go by the wall; see etc/hosts and config.toml.")
+        saved = desktop.remember(
+            "Tomatoes go by the wall; see etc/hosts and config.toml.", workspace="Garden"
+        )
 
-        assert "Files:" not in desktop("memory_read", id=saved)
-        assert "has no folder" in desktop.refused("code_map")
+        assert "Files:" not in desktop("memory_read", id=saved, workspace="Garden")
+        assert "has no folder" in desktop.refused("code_map", workspace="Garden")
     with connected(in_process("claude-desktop", "/")) as restarted:
         assert saved in restarted("memory_recall", query="tomatoes", workspace="garden")
 
