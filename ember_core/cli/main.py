@@ -34,6 +34,7 @@ AREAS = {
         "history": "import-history",
         "backup": "backup restore",
         "share": "share",
+        "sync": "sync",
         "workspaces": "workspaces",
     },
     "Archive, dream and code": {"archive": "archive", "dream": "dream usage", "code": "code"},
