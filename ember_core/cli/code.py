@@ -156,6 +156,23 @@ def status_(index: CodeIndex, path: str | None) -> object:
     return status(index, typed_path(index, path))
 
 
+def _site_written(report: dict[str, Any]) -> str:
+    return (
+        f"Wrote {counted(report['files'], 'file')} of commit {report['commit'][:8]} to {report['folder']}, "
+        f"{report['bytes'] / 1e6:,.1f} MB. Any static host can serve it; so can `python -m http.server` there."
+    )
+
+
+@index_command("site", _site_written, group=code)
+@click.argument("folder", type=click.Path(file_okay=False))
+def site_(index: CodeIndex, folder: str) -> object:
+    """Write a static, read-only page for the committed code."""
+    from ember_core.code.site import write_site
+
+    with progress("Reading files") as report:
+        return write_site(index, folder, report)
+
+
 @project_command("repos", group=code)
 @click.option("--remove", metavar="NAME", help="Delete this one's copy and its index.")
 def repos_(project: Project, remove: str | None, as_json: bool) -> None:

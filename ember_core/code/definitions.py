@@ -19,6 +19,16 @@ VALUE_KINDS = ("constant", "variable")
 _PREPROCESSED = ("c", "c_sharp")  # macros make errors of correct code, around which the parser recovers well
 _MOST_HEADER_LINES = 100  # of a class, which are parsed again with each of its members
 _OVERLOAD = re.compile(rb"(?:@.*\s+)*?@(?:\w+\.)?overload\b")
+_LONE_MACRO = re.compile(rb"^[A-Z][A-Z0-9]*_[A-Z0-9_]+$", re.MULTILINE)  # such as one that opens a namespace
+_NOT_NAMES = (
+    "namespace",
+    "struct",
+    "class",
+    "enum",
+    "union",
+    "template",
+    "if",
+)  # what a misread macro leaves
 _CLOSES = re.compile(r"\s*(?:[)\]}]|end\b)")
 
 
@@ -99,7 +109,8 @@ def _parse(source: Source, lines: Sequence[int]) -> tuple[list[Definition], bool
 
     is_whole = len(lines) == len(source.lines)
     data = source.data if is_whole else "".join(source.lines[n - 1] + "\n" for n in lines).encode()
-    parsed = parse(source.path, data)
+    is_c = family_of(source.path) == "c"
+    parsed = parse(source.path, _LONE_MACRO.sub(lambda macro: b" " * len(macro[0]), data) if is_c else data)
     if parsed is None:
         return [], False
     return _convert(parsed.definitions, data, lines, family_of(source.path)), parsed.has_errors
@@ -116,6 +127,9 @@ def _convert(
         is_stub = each.is_signature if family == "javascript" else _OVERLOAD.match(text)
         implemented_at = (below.implemented_at or below.start_line) if below and is_stub else None
         children = _convert(each.children, data, lines, family)
+        if family == "c" and each.name in _NOT_NAMES:
+            found += reversed(children)
+            continue
         named = each.name, each.qualified_name, each.kind
         found.append(Definition(*named, start, end, digest(text), len(text), children, implemented_at))
     return found[::-1]

@@ -11,7 +11,7 @@ from typing import Any
 
 from ember_core.code.source import read_file
 from ember_core.git.checkout import Checkout
-from ember_core.syntax.roles import role_of
+from ember_core.syntax.roles import is_product
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Manifest:
     name: str = ""
     description: str = ""
     starts: list[str] = field(default_factory=list)
+    is_library: bool = True
 
     @property
     def folder(self) -> str:
@@ -29,12 +30,12 @@ class Manifest:
 
 
 def read_manifests(checkout: Checkout, paths: Iterable[str]) -> list[Manifest]:
-    """The manifests among these files, outermost first, but for those of tests and examples and malformed ones."""
+    """The product's own manifests among these files, outermost first. A malformed one is passed over."""
     found = []
     for path in paths:
         name = path.rpartition("/")[2]
         reader = _gem if name.endswith(".gemspec") else _READERS.get(name)
-        if reader and role_of(f"{path}.py") == "source" and (source := read_file(checkout, path)):
+        if reader and is_product(f"{path}.py") and (source := read_file(checkout, path)):
             try:
                 found.append(reader(path, source.text))
             except (ValueError, AttributeError, TypeError, RecursionError):
@@ -61,7 +62,8 @@ def _npm(path: str, text: str) -> Manifest:
     package = json.loads(text)
     name, commands = _text(package, "name"), package.get("bin", {})
     starts = _commands({name: commands} if isinstance(commands, str) else commands)
-    return Manifest(path, name, _text(package, "description"), starts)
+    is_library = not package.keys().isdisjoint(["main", "module", "exports"])
+    return Manifest(path, name, _text(package, "description"), starts, is_library)
 
 
 def _cargo(path: str, text: str) -> Manifest:

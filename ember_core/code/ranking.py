@@ -1,6 +1,7 @@
 """Ranking chunks: keywords and vectors first, then what names, paths and the rest of the file add.
 
-site/search.js ranks in the same way without vectors. Change both, and tests/code/test_site.py compares them.
+site_files/search.js ranks in the same way without vectors.
+Change both; tests/web/test_static_site.py compares them.
 """
 
 from __future__ import annotations
@@ -42,6 +43,10 @@ _IDENTIFIER = re.compile(r"[\w$]+(?:(?:\.|::|#|->)[\w$]+)*")
 ROOT_LETTERS = 6  # so that `register` and `registration` agree
 GENERIC_STEMS = ("index", "__init__", "mod", "main", "lib", "base")
 MAX_DEFINITIONS = 200
+DEFINED_IN = (  # SQL for the chunk in which the node `n` begins
+    "(SELECT key FROM chunks c WHERE c.version = n.version AND c.start_line <= n.start_line"
+    " AND summarises IS NULL ORDER BY c.start_line DESC LIMIT 1)"
+)
 
 
 @dataclass
@@ -178,7 +183,7 @@ def _relevance(candidates: list[Candidate]) -> list[float]:
     for each in candidates:
         keyword = each.keyword / top
         vector = keyword if each.cosine is None else max(each.cosine - floor, 0) / (cosines[-1] - floor)
-        scores.append((1 - VECTOR_WEIGHT) * keyword + VECTOR_WEIGHT * vector)
+        scores.append(keyword + VECTOR_WEIGHT * (vector - keyword))
     return scores
 
 
@@ -220,8 +225,7 @@ def _definitions(index: CodeIndex, query: str) -> dict[int, tuple[float, int]]:
     for name in names:
         wanted = _dotted(name)
         for key, qualified, kind, line in index.db.execute(
-            "SELECT (SELECT key FROM chunks c WHERE c.version = n.version AND c.start_line <= n.start_line"
-            "  AND summarises IS NULL ORDER BY c.start_line DESC LIMIT 1), qualified, kind, start_line"
+            f"SELECT {DEFINED_IN}, qualified, kind, start_line"
             " FROM nodes n JOIN files f USING (version) WHERE checkout = ? AND name = ? AND number > 0"
             " ORDER BY qualified != ?, length(qualified), f.path, start_line LIMIT ?",
             (index.id, wanted.rpartition(".")[2], wanted, MAX_DEFINITIONS),

@@ -32,7 +32,7 @@ _RUST_PIECE = re.compile(r"\bas\s+\w+|[\w*]+|[{},]")
 _GO_LOCAL = re.compile(
     r"\b(\w+)(?=(?:, \w+){0,8} :=)|\bvar (\w+)|(?<=[(,\t ])([a-z]\w*+)(?=(?:, \w+){0,8} +(?:[\w*\[]|\.\.\.))"
 )
-_GO_MEMBER = re.compile(r"^func \([^)\n]*\) \w+|^\t+(?!case\b)\w+(?=:| +[\w*\[])", re.MULTILINE)
+_GO_MEMBER = re.compile(r"(?<=\) )\w+(?=\()|^\t+(?!case\b)\w+(?=:| +[\w*\[])", re.MULTILINE)
 _MOST_DEPTH = 12  # parts of an import
 
 Imports = Iterator[tuple[str, str]]  # each with the name by which the file then knows it, if that matters

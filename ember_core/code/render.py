@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from ember_core.text.clean import counted, listed
 
 Report = dict[str, Any]
+_SHORT_FOLDER = 16  # characters; a longer one that all key files share is said once
 _NAMED_PATHS = 3  # for each reason that files are left out
 
 
@@ -46,11 +48,17 @@ def code_map(report: Report) -> str:
             f"{place[-200:]}: {counted(report['files'], 'file')}, {counted(report['lines'], 'line')}", report
         )
     ]
-    shares = [f"{each['language']} {each['lines'] / report['lines']:.0%}" for each in report["languages"]]
+    lines += [report["about"]] if report["about"] and not report["summary"] else []
+    total = sum(each["lines"] for each in report["languages"])
+    shares = [f"{each['language']} {each['lines'] / total:.0%}" for each in report["languages"]]
     lines += [f"Languages: {', '.join(shares)}"] if shares else []
     lines += _section("Entry points", [f"{each['path']}: {each['why']}" for each in report["entry_points"]])
     lines += _section("Folders (files)", list(_folders(report["directories"])))
-    lines += _section("Key files (files that use them)", [_key_file(each) for each in report["key_files"]])
+    files = report["key_files"]
+    shared = posixpath.commonpath([posixpath.dirname(each["path"]) for each in files] or [""])
+    shared = f"{shared}/" if len(shared) > _SHORT_FOLDER else ""
+    title = f"Key files{shared and ' in '}{shared} (files that use them)"
+    lines += _section(title, [_key_file(each).removeprefix(shared) for each in files])
     return "\n".join(lines)
 
 
@@ -66,6 +74,7 @@ def _folders(folders: list[Report]) -> Iterator[str]:
 
 def _key_file(file: Report) -> str:
     names = ", ".join(symbol["name"] for symbol in file["symbols"])
+    names = "" if file["path"].rpartition("/")[2].startswith(f"{names}.") else names
     return with_summary(f"{file['path']} ({file['referenced_by']}){names and ': '}{names}", file)
 
 

@@ -9,7 +9,7 @@ from ember_core.code.index import CodeIndex
 from ember_core.code.source import read_file
 from ember_core.code.tree import Node, Tree
 from ember_core.code.usage import usage
-from ember_core.syntax.roles import ROLES, role_of
+from ember_core.syntax.roles import ROLES, is_product, role_of
 from ember_core.text.clean import clip
 
 MAP_FILES = 24  # about as many as a map of the usual size shows
@@ -29,12 +29,14 @@ def plan(index: CodeIndex, tree: Tree, top: Node) -> tuple[list[Node], list[Node
     if top.kind not in ("directory", "file"):
         return [top], list(_definitions(tree, top))
     used = {path: each.referenced_by for path, each in usage(index).items()}
-    files = sorted(
-        top.files, key=lambda f: (ROLES.index(role_of(f.path)), -used.get(f.path, 0), -f.size, f.path)
-    )
-    sources = [file for file in files if role_of(file.path) == "source"]
+
+    def urgency(file: Node) -> tuple[bool, int, int, int]:
+        return not is_product(file.path), ROLES.index(role_of(file.path)), -used.get(file.path, 0), -file.size
+
+    files = sorted(top.files, key=urgency)
+    sources = [file for file in files if is_product(file.path)]
     folders = sorted(_folders(top), key=lambda folder: -len(folder.files))
-    with_source = [folder for folder in folders if any(file.path in used for file in folder.files)]
+    with_source = [folder for folder in folders if any(is_product(file.path) for file in folder.files)]
     for_map = sources[:MAP_FILES] + with_source[:MAP_FOLDERS][::-1]  # a folder follows those inside it
     rest = sources[MAP_FILES:] + with_source[MAP_FOLDERS:][::-1]
     rest += [node for file in sources for node in _definitions(tree, file)]

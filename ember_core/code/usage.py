@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ember_core.code.definitions import VALUE_KINDS
 from ember_core.code.index import CodeIndex
@@ -17,6 +17,8 @@ FOLDER_MODULES = ("__init__", "index", "mod", "lib")  # files that are imported 
 _CALLED_BY_THE_LANGUAGE = ("init", "initialize", "prototype", "toString", "main")
 _PACKAGE_IS_FOLDER = ("go", "java")  # where a neighbour is used without an import
 _GLOBAL_NAMES = ("c_sharp", "ruby", "c", "")  # where any file is
+_C_UNITS = (".c", ".cc", ".cpp", ".cxx")  # whose functions are reached without an include
+_MOST_VALUES = 2  # before the rest of a file's symbols, or a list of constants would hide its functions
 _MOST_HOPS = 4  # from a name to the file that defines it, through files that pass it on
 
 Use = tuple[str, str]  # a file, and the name of it that is used, if that is known
@@ -43,9 +45,9 @@ class _File(NamedTuple):
 
 def usage(index: CodeIndex) -> dict[str, Usage]:
     """For each source file. Tests and examples neither count nor are counted."""
-    held = index.db.execute("SELECT path FROM files WHERE checkout = ? AND version IS NOT NULL", (index.id,))
+    paths = [path for (path,) in index.db.execute("SELECT path FROM files WHERE checkout = ?", (index.id,))]
     files = _source_files(index)
-    modules = _Modules(files, read_manifests(index.checkout, [path for (path,) in held]))
+    modules = _Modules(files, paths, read_manifests(index.checkout, paths))
     users: Counter[str] = Counter()
     uses: Counter[Use] = Counter()
     sql = "SELECT path, names FROM files JOIN mentions USING (version) WHERE checkout = ?"
@@ -54,29 +56,43 @@ def usage(index: CodeIndex) -> dict[str, Usage]:
         uses.update(found)
         users.update({path for path, _ in found})
 
-    def key_symbols(path: str) -> list[Symbol]:
-        """A value, or a name that is marked as private, counts only if another file uses it."""
-        ranked = sorted(files[path].symbols.values(), key=lambda symbol: -uses[path, symbol.name])
-        return [s for s in ranked if uses[path, s.name] or not (s.kind in VALUE_KINDS or s.name[0] == "_")]
+    return {path: Usage(users[path], _key_symbols(path, files[path], uses)) for path in files}
 
-    return {path: Usage(users[path], key_symbols(path)) for path in files}
+
+def _key_symbols(path: str, file: _File, uses: Counter[Use]) -> list[Symbol]:
+    """Public before private, and then by use. A value or a private name counts only if another file uses it."""
+
+    def is_private(symbol: Symbol) -> bool:
+        own = symbol.name.rpartition(".")[2]
+        return own.startswith(("_", "test_")) or (file.family == "go" and own[0].islower())
+
+    kept = [
+        s for s in file.symbols.values() if uses[path, s.name] or not (s.kind in VALUE_KINDS or is_private(s))
+    ]
+    ranked = sorted(kept, key=lambda symbol: (is_private(symbol), -uses[path, symbol.name]))
+    more_values = [s for s in ranked if s.kind in VALUE_KINDS or (file.family == "c" and s.name.isupper())][
+        _MOST_VALUES:
+    ]
+    return sorted(ranked, key=set(more_values).__contains__)
 
 
 def _source_files(index: CodeIndex) -> dict[str, _File]:
     sql = "SELECT path, imports FROM files JOIN mentions USING (version) WHERE checkout = ? ORDER BY path"
     files = {path: _File(family(path), each.split(), {}) for path, each in index.db.execute(sql, (index.id,))}
-    for path, name, kind, line in index.db.execute(
-        "SELECT f.path, n.name, n.kind, n.start_line FROM files f JOIN mentions USING (version)"
-        " JOIN nodes n USING (version)"
+    rows: list[Any] = index.db.execute(
+        "SELECT f.path, iif(n.kind = 'method', n.qualified, n.name), n.kind, n.start_line, owner.kind"
+        " FROM files f JOIN mentions USING (version) JOIN nodes n USING (version)"
         " JOIN nodes owner ON (owner.version, owner.number) = (n.version, n.parent)"
-        " WHERE checkout = ? AND owner.kind IN ('file', 'module') AND owner.name != 'tests'"
-        " AND n.kind NOT IN ('method', 'impl') AND length(n.name) > 1"
-        " AND (n.kind != 'module' OR NOT EXISTS (SELECT 1 FROM nodes inner_ WHERE inner_.version = n.version"
-        "  AND inner_.parent = n.number AND inner_.kind IN ('module', 'class')) AND n.name != 'tests')"
-        " ORDER BY n.start_line - n.end_line, n.start_line",
+        " WHERE checkout = ? AND owner.kind IN ('file', 'module') AND n.kind != 'impl' AND length(n.name) > 1"
+        " AND 'tests' NOT IN (owner.name, n.name) ORDER BY n.start_line - n.end_line, n.start_line",
         (index.id,),
-    ):
-        if name not in _CALLED_BY_THE_LANGUAGE and not name.startswith("__"):
+    ).fetchall()
+    # A module that several files open is a namespace, and belongs to none of them.
+    opened = Counter(name for _, name in {(path, name) for path, name, kind, *_ in rows if kind == "module"})
+    for path, name, kind, line, owner_kind in rows:
+        is_mixed_in = files[path].family == "ruby" and (kind, owner_kind) == ("function", "module")
+        is_namespace = kind == "module" and opened[name] > 1
+        if not (is_mixed_in or is_namespace or name in _CALLED_BY_THE_LANGUAGE or name.startswith("__")):
             files[path].symbols.setdefault(name, Symbol(name, kind, line))
     return files
 
@@ -90,12 +106,15 @@ def _split(path: str) -> tuple[str, str]:
 class _Modules:
     """Finds the file behind an import or a name."""
 
-    def __init__(self, files: dict[str, _File], manifests: list[Manifest]) -> None:
+    def __init__(self, files: dict[str, _File], paths: list[str], manifests: list[Manifest]) -> None:
+        """`paths` has all files, since an empty `__init__.py` is not indexed and still makes a package."""
         self._files = files
+        self._python_packages = {folder for folder, stem in map(_split, paths) if stem == "__init__"} - {""}
         self._packages = {each.name: each.folder for each in reversed(manifests) if each.name}
         self._at: dict[tuple[str, str], str] = {}  # by family, and the path that imports it
         self._named: dict[tuple[str, str], list[str]] = defaultdict(list)  # files and folders, by last part
         self._definers: dict[tuple[str, str, str], list[str]] = defaultdict(list)  # by family, scope and name
+        self._includes: dict[str, set[str]] = {}
         self._passed_on: dict[tuple[str, str, int], list[Use]] = {}
         for path, file in files.items():
             folder, stem = _split(path)
@@ -113,21 +132,44 @@ class _Modules:
         """What a file with these unqualified names uses."""
         language, imports, own = self._files[user]
         names = names - own.keys()
+        if language == "c":  # where `out` or `size` is more likely a variable
+            names = {name for name in names if len(parts(name)) > 1 or name[0].isupper()}
         for target in imports:
             yield from self._imported(user, target, names)
         if language in _PACKAGE_IS_FOLDER:
             yield from self._in_folder(language, _split(user)[0], names)
         elif language in _GLOBAL_NAMES:
-            for name in names:
-                definers = self._definers.get((language, "", name), ())
-                if len(definers) == 1 and self._is_global(definers[0], name):
-                    yield definers[0], name
+            yield from self._global(user, names)
 
-    def _is_global(self, path: str, name: str) -> bool:
-        """Whether a name that one file alone defines surely means that definition."""
-        if self._files[path].family == "c":  # a header is used only by those that include it
-            return path.endswith((".c", ".cc", ".cpp", ".cxx")) and len(parts(name)) > 1
-        return name[0].isupper()
+    def _global(self, user: str, names: set[str]) -> Iterator[Use]:
+        """The names that one file alone defines, or one alone in the user's folder, and that are no mere word."""
+        language, folder = self._files[user].family, _split(user)[0]
+        included = self._included(user) if language == "c" else set()
+        for name in names:
+            definers = self._definers.get((language, "", name), [])
+            if language == "c":
+                is_linked = not name.isupper()  # a macro is not
+                definers = [
+                    path for path in definers if path in included or (is_linked and path.endswith(_C_UNITS))
+                ]
+            if len(definers) > 1:
+                definers = [path for path in definers if _split(path)[0] == folder]
+            if len(definers) == 1 and (language == "c" or name[0].isupper()):
+                yield definers[0], name
+
+    def _included(self, user: str) -> set[str]:
+        """The headers that a C file includes, itself or through others."""
+        found, waiting = set[str](), [user]
+        while waiting:
+            path = waiting.pop()
+            if path not in self._includes:
+                uses = (
+                    use for each in self._files[path].imports for use in self._imported(path, each, set())
+                )
+                self._includes[path] = {header for header, _ in uses}
+            waiting += self._includes[path] - found
+            found |= self._includes[path]
+        return found
 
     def _in_folder(self, language: str, folder: str, names: set[str]) -> Iterator[Use]:
         return ((path, name) for name in names for path in self._definers.get((language, folder, name), ()))
@@ -145,7 +187,7 @@ class _Modules:
             for cut in range(len(rest), -1, -1):
                 if path := self._at.get((language, _joined(start, rest[:cut]))):
                     name = rest[cut] if cut < len(rest) else ""
-                    if name == "*" or (not name and language == "java"):
+                    if name == "*" or (not name and language in ("java", "javascript")):
                         return [(path, each) for each in ["", *(names & self._files[path].symbols.keys())]]
                     return [(path, name), *self._origin(path, name, hops)]
         return []
@@ -203,7 +245,7 @@ class _Modules:
         """Whether an import can begin here. `import types` does not mean the types.py inside a package."""
         folder = place.rpartition("/")[0]
         if language == "python":
-            return not any((language, _joined(up, ["__init__"])) in self._at for up in _upwards(folder))
+            return self._python_packages.isdisjoint(_upwards(folder))
         return language != "ruby" or folder.rpartition("/")[2] == "lib"
 
 

@@ -43,10 +43,16 @@ class History:
         self._checkout = checkout
         self._git = git.Git(checkout.root)
 
-    def log(self, paths: Sequence[str] = (), *, limit: int = 50, after: str | None = None) -> list[Commit]:
-        """Commits that touch `paths` and came `after` a commit, newest first and without merges."""
+    def log(
+        self, paths: Sequence[str] = (), *, limit: int = 50, after: str | None = None, saying: str = ""
+    ) -> list[Commit]:
+        """Commits that touch `paths` and came `after` a commit, newest first and without merges.
+
+        `saying` is an extended regular expression that their messages must match, in any case.
+        """
         span = f"{after}..HEAD" if after else "HEAD"
-        options = (f"--max-count={limit}", "--name-only", _FORMAT)
+        grep = ("-E", "-i", f"--grep={saying}") if saying else ()
+        options = (f"--max-count={limit}", "--name-only", _FORMAT, *grep)
         printed = self._text(*_LOG, *options, "--end-of-options", span, "--", *paths)
         return [_commit(record.strip("\0")) for record in printed.split("\0\0") if record.strip("\0")]
 

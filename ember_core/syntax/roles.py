@@ -52,11 +52,16 @@ _SKIPPED_NAME = re.compile(
 SKIPPED_FOLDERS = frozenset({"node_modules", "bower_components", "site-packages", "__pycache__", ".git"})
 
 _TEST = re.compile(
-    r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|\w+[._-]tests?)/"
+    r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|\w+[._-]tests?|tests?-[\w-]+(?=/src/))/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests\.\w+)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
 _EXAMPLE = re.compile(
     r"(?:^|/)(?i:_?examples?|samples?|demos?|bench(?:es|marks?)?|docs?(?:_src)?|vendor|dist|third[_-]?party)/"
+    r"|[a-z](?:Benchmark|Example)\.(?:java|kt|cs)$"
+)
+_TOOLING = re.compile(
+    r"(?:^|/)\.|^(?:scripts?|support|ci|website|fuzz|hack)/"
+    r"|(?:^|/)(?:[\w.-]+\.config\.\w+|setup\.py|noxfile\.py|build\.rs|[Gg]emfile|[Rr]akefile|[\w-]+\.gemspec)$"
 )
 _JVM_PACKAGE = re.compile(r"(?<=src/main/).*/")  # com/example/demo is a package, not an example
 
@@ -107,3 +112,8 @@ def role_of(path: str) -> str:
     name, suffix = _name_and_suffix(path)
     is_doc = suffix in _DOCS and not name.startswith(("requirements", "cmakelists"))
     return "doc" if is_doc or name in ("readme", "license", "changelog", "authors") else "config"
+
+
+def is_product(path: str) -> bool:
+    """Whether a file is source that the project ships, not a script that builds, checks or presents it."""
+    return role_of(path) == "source" and not _TOOLING.search(path)

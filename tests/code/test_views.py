@@ -1,6 +1,6 @@
 import pytest
 
-from ember_core.code import render
+from ember_core.code import history, render
 from ember_core.code.browse import cat, read_source, tree
 from ember_core.code.history import changes, decisions
 from ember_core.code.overview import code_map
@@ -35,7 +35,7 @@ def test_the_map_leaves_out_values_that_no_other_file_needs(index, shop):
 
 def test_the_map_shows_inner_folders_under_their_own(index, shop):
     shop.write("shop/api/orders.py", "def orders():\n    pass\n")
-    assert "\n  shop/ (5)\n    shop/api/ (1)\n  docs/ (1)\n" in render.code_map(code_map(index))
+    assert "\n  shop/ (5)\n    shop/api/ (1)\n  web/ (1)\n" in render.code_map(code_map(index))
 
 
 @pytest.mark.parametrize("budget", [400, 900, 4000])
@@ -62,6 +62,42 @@ def test_decisions_are_records_and_commits_that_give_a_reason(index, shop):
     ]
     assert [each["source"] for each in decisions(index, "why rounding")] == ["commit"]
     assert decisions(index, "kubernetes") == []
+
+
+def test_a_topic_finds_commits_that_only_state_their_choice_however_they_spell_it(index, shop):
+    for subject in ("Treat an empty auto_envvar as None", "Ignore empty env vars", "Vary the envelope"):
+        shop.write("shop/tax.py", f"# {subject}\n")
+        shop.commit(subject)
+    shop.commit("Upper-case environment variables\n\nBecause Windows does.")
+    shop.write("docs/options.md", "Words.\n")
+    shop.commit("Document envvars")
+    assert [each["title"].split()[0] for each in decisions(index, "envvar")] == [
+        "Upper-case",
+        "Ignore",
+        "Treat",
+        "Document",
+    ]
+
+
+def test_a_topic_is_looked_for_beyond_the_latest_commits(index, shop, monkeypatch):
+    monkeypatch.setattr(history, "SEARCHED_COMMITS", 2)
+    for subject in ("Round tax half up", "Tidy up", "Tidy again"):
+        shop.commit(subject)
+    assert [each["title"] for each in decisions(index, "rounding taxes")] == ["Round tax half up"]
+
+
+def test_a_word_that_only_looks_like_a_reason_makes_no_decision(index, shop):
+    for message in ("Update why-redux.md", "Reformat all since 8.3", "Use extend instead of a loop"):
+        shop.commit(message)
+    assert decisions(index) == []
+
+
+def test_the_map_says_what_the_project_is_and_leaves_its_tooling_out(index, shop):
+    shop.write("README.md", "# Shop\n\n[![CI](a)](b)\n\nShop sells [tea](c) and cups by post. It is small.\n")
+    shop.write("vite.config.ts", "export function plugin() {}\n")
+    text = render.code_map(code_map(index))
+    assert text.splitlines()[1] == "Shop sells tea and cups by post."
+    assert "vite" not in text
 
 
 def test_changes_lists_uncommitted_files_and_commits_without_their_secrets(index, shop):
