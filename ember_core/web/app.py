@@ -14,6 +14,7 @@ from ember_core.web import activity, archive, code, home, memories
 from ember_core.web.endpoints import Endpoints, Site, route
 from ember_core.web.guard import MCP_PATH, Guard
 from ember_core.web.indexing import Indexing
+from ember_core.web.instructions import Instructions
 from ember_core.web.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
@@ -22,7 +23,7 @@ STATIC = Path(__file__).with_name("static")
 def endpoints(site: Site) -> Endpoints:
     """Every route of the API."""
     fixed = home.ENDPOINTS | memories.ENDPOINTS | activity.ENDPOINTS | archive.ENDPOINTS | code.ENDPOINTS
-    return fixed | Indexing(site).endpoints
+    return fixed | Indexing(site).endpoints | Instructions().endpoints
 
 
 def create_app(

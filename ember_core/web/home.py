@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ember_core.doctor.clients import connected
+from ember_core.freshness.outdated import is_current
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.project.pause import paused_everywhere
@@ -10,6 +11,7 @@ from ember_core.project.project import Project
 from ember_core.reports import home
 from ember_core.sync.state import sync_state
 from ember_core.web.endpoints import Endpoints, Json
+from ember_core.web.instructions import lines
 from ember_installers.clients import HOOK_CLIENTS
 
 
@@ -26,7 +28,7 @@ def overview(project: Project, client: str = "") -> Json:
         "broken": home.lessons(project, broken=True),
         "rulebook": {**home.rulebook(project, client), "client": client, "clients": titles},
         "work": home.open_work(project),
-        "outdated": [],
+        "outdated": {"lines": lines(project), "is_current": is_current(project.db, project.checkout)},
         "hooks": [
             {"title": titles[name], "fired": fired.get(name), "problem": fault and fault.message}
             for name, fault in hooks.items()

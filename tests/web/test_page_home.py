@@ -25,9 +25,9 @@ def lesson(fire, ember):
 
 def test_a_lesson_shows_whose_words_it_is_and_is_kept_pinned_reworded_and_dropped(page, web, lesson):
     page.visit("")
-    card, rule = page.locator(".learned .card"), page.locator(".rulebook .card")
+    card, rule = page.locator("section.broken .card"), page.locator(".rulebook .card")
     expect(card).to_contain_text("From your words")
-    expect(page.locator("section.broken .card")).to_contain_text("broken 1 time")
+    expect(card).to_contain_text("broken once")
     press(page, "p")
     expect(rule).to_contain_text("pinned")
     press(page, "e")
@@ -40,7 +40,16 @@ def test_a_lesson_shows_whose_words_it_is_and_is_kept_pinned_reworded_and_droppe
     expect(page.locator(".card:visible")).to_have_count(0)
     assert web.contents() == []
     press(page, "u")
-    expect(page.locator(".card:visible:not(.unread)")).to_have_count(3)
+    expect(page.locator(".card:visible:not(.unread)")).to_have_count(2)
+
+
+def test_a_trap_is_listed_as_learned_from_its_command(page, fire):
+    fire.start()
+    error = "Exit code 127\nbash: pytest: command not found"
+    fire("PostToolUseFailure", tool_name="Bash", tool_input={"command": "pytest"}, error=error)
+    fire.tool("Bash", {"command": "uv run pytest"}, tool_response={"stdout": "9 passed"})
+    page.visit("home")
+    expect(page.locator(".learned .card")).to_contain_text("From a command that failed")
 
 
 def test_a_card_that_an_agent_changed_is_flagged_when_the_lists_are_read_again(page, project, save):
@@ -64,6 +73,24 @@ def test_the_rulebook_is_what_the_next_session_gets_and_a_pin_moves_a_rule_into_
     click(left_out, "Pin")
     expect(page.locator(".rulebook .card").first).to_contain_text(table)
     assert page.locator("pre.sent").text_content() == fire.start().context
+
+
+def test_an_outdated_instruction_is_found_reworded_and_put_back(page, repo):
+    repo.write("scripts/seed.sh", "psql\n")
+    repo.write("CLAUDE.md", written := "# Shop\n\n- Seed with `scripts/seed.sh`.\n")
+    repo.commit()
+    (repo.path / "scripts/seed.sh").unlink()
+    repo.commit()
+    page.visit("home")
+    expect(page.locator(".outdated")).to_contain_text("CLAUDE.md:3")
+    click(page.locator(".outdated"), "Reword")
+    page.get_by_label("Text", exact=True).fill("- The tests seed themselves.")
+    click(page, "Save")
+    expect(page.get_by_role("status")).to_contain_text("Reworded line 3 of CLAUDE.md")
+    assert (repo.path / "CLAUDE.md").read_text() == "# Shop\n\n- The tests seed themselves.\n"
+    click(page, "Undo")
+    expect(page.locator(".outdated")).to_be_visible()
+    assert (repo.path / "CLAUDE.md").read_text() == written
 
 
 def test_unfinished_work_and_the_state_of_hooks_and_sync_are_shown(

@@ -18,14 +18,11 @@ const done = [];
 export async function decide(message, decisions, { undone, workspace = current().params.w } = {}) {
   const answer = await post("decide", { choices: await Promise.all(decisions.map(choice)) }, workspace);
   const shared = decisions.filter(({ action, memory }) => action === "share" && !memory.shared);
-  return announce(message, answer, { undone, workspace, shared: shared.map(({ memory }) => memory.id) });
+  return changed(message, answer, { undone, workspace, shared: shared.map(({ memory }) => memory.id) });
 }
 
 export async function add(fields) {
-  return announce("Saved.", await post("memories", { fields }), {
-    workspace: current().params.w,
-    shared: [],
-  });
+  return changed("Saved.", await post("memories", { fields }), { workspace: current().params.w, shared: [] });
 }
 
 async function choice({ action, memory, fields = {} }) {
@@ -34,28 +31,35 @@ async function choice({ action, memory, fields = {} }) {
   return { action, id: memory.id, state: memory.state, diff, fields };
 }
 
-function announce(message, { memories, changes, remarks }, action) {
-  const canUndo = changes.length + action.shared.length > 0;
-  if (canUndo) done.push({ ...action, changes, message });
-  toast([message, ...remarks].join(" "), { action: canUndo && button("Undo", undoLast, { key: "u" }) });
-  refreshSummary();
+function changed(message, { memories, changes, remarks }, { undone, workspace, shared }) {
+  const undo = async () => {
+    const back = await post("undo", { changes, shared }, workspace);
+    const restored = back.memories.map((memory) => memory.id);
+    return { isShown: await undone?.(back.memories), restored, remarks: back.remarks };
+  };
+  announce(message, changes.length + shared.length > 0 && undo, remarks);
   return memories;
+}
+
+/** Say what was done. `undo` takes it back, and resolves to whether the view shows that already (`isShown`). */
+export function announce(message, undo, remarks = []) {
+  if (undo) done.push({ message, undo });
+  toast([message, ...remarks].join(" "), { action: undo && button("Undo", undoLast, { key: "u" }) });
+  refreshSummary();
 }
 
 export function undoLast() {
   return inTurn(async () => {
     const action = done.pop();
     if (!action) return toast("Nothing to undo on this page. `ember undo` reaches further back.");
-    const { changes, shared, workspace, message, undone } = action;
-    const { memories, remarks } = await post("undo", { changes, shared }, workspace).catch((error) => {
+    const outcome = await action.undo().catch((error) => {
       if (error.status === 0 || error.status >= 500) done.push(action);
       dropWaiting();
       throw error;
     });
-    toast([`Undone: ${message}`, ...remarks].join(" "));
-    refreshSummary();
-    if (await undone?.(memories)) return;
+    announce(`Undone: ${action.message}`, null, outcome.remarks);
+    if (outcome.isShown) return;
     dropWaiting();
-    redraw({ restored: memories.map((memory) => memory.id) });
+    redraw({ restored: outcome.restored });
   });
 }

@@ -5,8 +5,9 @@ import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { current, redraw, remember } from "../../lib/router.js";
 import { header, slot } from "../../lib/ui.js";
+import { outdated } from "./outdated.js";
 import { briefingFacts, homeSections } from "./sections.js";
-import { firstSteps, health, outdated } from "./state.js";
+import { firstSteps, health } from "./state.js";
 
 export function home(route) {
   const head = header("Home", "What Ember has learned, and what your agents will be told.");
@@ -25,7 +26,8 @@ async function overview(route) {
     fill(briefing, briefingFacts(data.rulebook, chooseClient, briefing.querySelector("details")?.open));
   };
   await refresh();
-  if (data.is_empty) return h(".stack", firstSteps(data), outdated(data.outdated), health(data));
+  const instructions = outdated(data.outdated, route.params.w, refresh);
+  if (data.is_empty) return [health(data), instructions, firstSteps(data)];
   const deck = new Deck(
     homeSections(() => data, briefing),
     route,
@@ -35,7 +37,7 @@ async function overview(route) {
   const [learned, broken, work, rulebook, leftOut] = deck.piles.map((pile) => pile.element);
   return [
     health(data),
-    h(".home", h("", learned, broken, outdated(data.outdated), work), h("", rulebook, leftOut)),
+    h(".home", h("", learned, broken, work), h("", instructions, rulebook, leftOut)),
     deck.bulk,
   ];
 }

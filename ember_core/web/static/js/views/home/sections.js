@@ -30,7 +30,14 @@ export function homeSections(data, briefing) {
   });
   const rule = (card) => ruleCard(card, data().rulebook.text);
   return [
-    section("learned", "Learned lately", "", (all) => all.learned, lessonCard, { step: 5 }),
+    section(
+      "learned",
+      "Learned lately",
+      "",
+      (all) => all.learned.filter(({ lesson }) => !lesson.needed),
+      lessonCard,
+      { step: 5 },
+    ),
     section(
       "broken",
       "Broken anyway",
@@ -53,6 +60,12 @@ export function homeSections(data, briefing) {
   ];
 }
 
+const times = (count) => ["once", "twice"][count - 1] ?? `${number(count)} times`;
+
+/** Here a fresh memory is the usual case, and needs no badge. */
+const marks = (memory) =>
+  badges({ ...memory, freshness: memory.freshness === "fresh" ? "" : memory.freshness });
+
 function slice(items, start, step) {
   return { items: items.slice(start, start + step), next: start + step < items.length ? start + step : null };
 }
@@ -74,7 +87,7 @@ export function briefingFacts({ client, clients, text, bytes, limit, left_out_co
     ? `${number(bytes)} of ${counted(limit, "byte")}${left ? `; ${counted(left, "rule does", "rules do")} not fit` : ""}`
     : "Nothing yet";
   return [
-    h(".spread", h("label.muted", "For the next session of ", select("Agent", options, client, choose))),
+    h("label.muted", "For the next session of ", select("Agent", options, client, choose)),
     text
       ? h("details", { open }, h("summary.tally", `The exact text: ${told}`), h("pre.sent", text))
       : h("p.tally", "The briefing is empty so far."),
@@ -95,11 +108,11 @@ function lessonCard({ memories: [memory], item, buttons }) {
       facts(
         source,
         ago(at),
-        said > 1 && `came up ${said} times`,
-        item.given > 0 && `given ${counted(item.given, "time")}`,
-        needed > 0 && h("strong.broken", `broken ${counted(needed, "time")}`),
+        said > needed + 1 && `came up ${times(said)}`,
+        item.given > 0 && `given ${times(item.given)}`,
+        needed > 0 && h("strong.broken", `broken ${times(needed)}`),
       ),
-      badges({ ...memory, freshness: memory.freshness === "fresh" ? "" : memory.freshness }),
+      marks(memory),
     ),
     h(".actions.choices", buttons),
   ];
@@ -107,11 +120,13 @@ function lessonCard({ memories: [memory], item, buttons }) {
 
 function workCard({ memories: [memory], buttons }) {
   const about = facts(memory.agent, memory.branch, ago(memory.updated_at), memoryLink(memory.id));
-  return [memoryText(memory), h(".about", about, badges(memory)), h(".actions.choices", buttons)];
+  return [memoryText(memory), h(".about", about, marks(memory)), h(".actions.choices", buttons)];
 }
 
 function ruleCard({ memories: [memory], buttons }, briefing) {
   const text = sentText(briefing, memory.id) ?? memory.content;
-  const marks = badges({ ...memory, freshness: memory.freshness === "fresh" ? "" : memory.freshness });
-  return [h("p.text", memoryLink(memory.id, prose(text)), " ", marks), h(".actions.choices", buttons)];
+  return [
+    h("p.text", memoryLink(memory.id, prose(text)), " ", marks(memory)),
+    h(".actions.choices", buttons),
+  ];
 }

@@ -1,7 +1,7 @@
-// Whether hooks and sync work, what is outdated in the instruction files, and what a new user does next.
+// Whether hooks and sync work, and what a new user does next.
 
 import { h } from "../../lib/dom.js";
-import { ago, counted, prose } from "../../lib/format.js";
+import { ago, prose } from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import { href } from "../../lib/router.js";
 import { button, empty } from "../../lib/ui.js";
@@ -50,15 +50,4 @@ export function firstSteps({ hooks }) {
     steps,
     write,
   );
-}
-
-export function outdated(lines) {
-  const row = ({ path, line, text, reason }) =>
-    h(".row", h("", h("p", prose(text)), h("p.broken", prose(reason)), h("p.mono.muted", `${path}:${line}`)));
-  const title = h(
-    "h2",
-    "Outdated instructions",
-    h("small", `${counted(lines.length, "line")} that the code disproves`),
-  );
-  return lines.length > 0 && h("section.queue.outdated", title, h(".rows", lines.map(row)));
 }
