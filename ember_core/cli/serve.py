@@ -31,7 +31,7 @@ def serve(
 ) -> None:
     """Open the web page, and serve MCP over HTTP, until Ctrl-C.
 
-    The page has the review inbox, your memories, what was injected, the archive and the code index.
+    The page shows what was learned and what agents were told, with the inbox, the archive and the code.
     Only this machine can connect. The page's link is new at every start; the agents' token is kept, and
     opens nothing but /mcp.
     """
