@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from math import log, sqrt
 
+from ember_core.text.rules import FIRM, rule_strength
 from ember_core.text.terms import query_terms, words
 
 TYPE_CHECKING = False
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 READ_CHARACTERS = 700
+OUTRIGHT_CHARACTERS = 200  # a "don't" in a longer prompt is mostly about its task
 COMPARED_TERMS = 16
 CUES = {
     "ought": "should|must|need to|needs to|have to|has to|supposed to|make sure|ensure|always",
@@ -40,11 +42,12 @@ CUES = {
     "fault": "error|errors|bug|fails|failing|failed|fix|issue|still|broken",
     "verdict": "fine|ok to|acceptable|on purpose|correct|wrong",
 }
+_OBJECTIONS = (" . no ", " . nope ")
 # These are too rare to be weighed, and too plain to be passed over.
 _OUTRIGHT = (
     "from now on|in future|going forward|next time|for future|remember that|remember to|keep in mind|told you"
     "|how many times|you keep|thats wrong|thats not how|not how we|our convention|in this repo we"
-    "|in this project we|off limits"
+    "|in this project we|off limits|you forgot|. fyi|. note|heads up|should always|should never|i dont want|i hate"
 )
 
 
@@ -70,7 +73,7 @@ def features(
         "lines": log(1 + min(prompt.count("\n"), 20)) / 2,
         "statements": sqrt(min(sum(len(each) > 30 and not each.endswith("?") for each in own), 3)),
         "question": joined.endswith("?"),
-        "objection": text.startswith((" . no ", " . nope ")),
+        "objection": text.startswith(_OBJECTIONS),
         "link": "http" in joined,
         "first": is_first,
         "has_rule": has_rule,
@@ -89,18 +92,25 @@ def _likeness(text: str, earlier: Iterable[str]) -> float:
 
 
 def is_outright(own: Sequence[str]) -> bool:
-    return count_cues(_OUTRIGHT, spaced(own)) > 0
+    """Whether a prompt is worded so that it needs no weighing: as a correction, or an order meant to last."""
+    text = spaced(own)
+    if len(text) > OUTRIGHT_CHARACTERS:
+        return count_cues(_OUTRIGHT, text) > 0
+    is_correction = text.startswith(_OBJECTIONS) and len(query_terms(text)) > 3 and "?" not in own[-1]
+    return (
+        is_correction or count_cues(_OUTRIGHT, text) > 0 or any(rule_strength(each) >= FIRM for each in own)
+    )
 
 
 def score(found: dict[str, float]) -> float:
     return sum(weight * found[name] for name, weight in WEIGHTS.items())
 
 
-THRESHOLD = 1.78
+THRESHOLD = 1.8
 WEIGHTS = {
-    "ought": 0.46, "ought_not": 0.23, "contrast": 0.25, "denial": 0.16, "we": 0.32, "practice": 0.15,
-    "opinion": 0.22, "limit": 0.25, "challenge": 0.28, "proposal": 0.32, "musing": -0.35, "tests": 0.48,
-    "docs": 0.15, "undoing": 0.69, "means": 0.13, "inquiry": -0.52, "fault": -0.17, "verdict": 0.34,
-    "length": 0.64, "lines": -0.52, "statements": 0.29, "question": -0.19, "objection": 0.25,
+    "ought": 0.45, "ought_not": 0.23, "contrast": 0.25, "denial": 0.16, "we": 0.32, "practice": 0.15,
+    "opinion": 0.22, "limit": 0.25, "challenge": 0.29, "proposal": 0.32, "musing": -0.35, "tests": 0.5,
+    "docs": 0.15, "undoing": 0.69, "means": 0.13, "inquiry": -0.52, "fault": -0.18, "verdict": 0.34,
+    "length": 0.65, "lines": -0.5, "statements": 0.29, "question": -0.19, "objection": 0.25,
     "link": -0.42, "first": -0.23, "has_rule": 0.59, "said_before": 0.87,
 }  # fmt: skip

@@ -95,7 +95,7 @@ STANDING = _patterns(
     rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to) (?!pass).+)",
     rf"((?!the |a |my )(?:\w+ )?{_WORK}e?s (?:must|should always|should never) (?!pass).+)",
     # In this repo we use pnpm. We use pnpm, not npm. Our convention is snake_case.
-    rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))|use |prefer |only |{_NOT} ).+)",
+    rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))|use |prefer |only |{_NOT} |(?:\w+ )?{_WORK}e?s (?!are (?:fail|brok))).+)",
     rf"((?:we (?:{_NOT} |only )?{_VERB}|use(?! the )|avoid|{_NOT} use) .*\b{_HERE}\b.*)",
     rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
     r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
@@ -105,18 +105,27 @@ STANDING = _patterns(
     rf"(I(?:['’]d| would) (?:rather|prefer(?: that| if)?) you .*{_OCCASION}.+)",
     rf"(I (?:never want|always want) (?!the |to ).+|(?:(?:I )?{_NOT}|we) .+, (?:ever|always)\W*$)",
     r"(use .+, never .+)",
-    rf"((?:stop|quit) {_HABIT} (?!the ).+)",
+    rf"({_VERB} .+, always)\W*$",
+    # Don't commit unless I ask. Avoid adding dependencies. No emojis in commits. Lint before every commit.
+    rf"((?:{_NOT} {_VERB}|avoid \w+ing)\b.* (?:unless (?:I|you are|asked|told)|without (?:asking|my|being)).*)",
+    rf"((?:{_NOT} (?:add|put|use|write|include|mention)|no) [^,]{{3,50}} (?:in|to) (?:\w+ )?{_WORK}e?s(?<!tests)\b.*)",
+    rf"({_OUGHT}?{_VERB} (?:.+ )?(?:before|after|with|in|on) (?:every|each|any|all) {_WORK}e?s?\b.*)",
+    rf"((?:only use|I {_NOT} (?:ever )?want {_WORK}e?s) .+)",
+    r"((?:all (?!users)(?:\w+ )?\w+s must|(?!users)[a-z]+(?<!thi)(?<!s)s (?:should|must) (?:always|never)) (?!pass).+)",
+    rf"((?:stop|quit) {_HABIT} (?!the )(?!.* and \w+ the ).+)",
 )
 _CODE = r"`[^`]+`"
-_NAME = r"(?!(?:a|an|the|it|that|this|\d+) )[^\s,]+(?: [^\s,]+)?"  # of a tool or a style
+_NAME = rf"(?:{_CODE}|(?!(?:a|an|the|it|that|this|\d+) )[^\s,]+(?: [^\s,]+)?)"  # of a tool or a style
 _CLAUSE = r"(?:.{3,120}[,:] (?:and |but |so )?|.{3,120} that |(?:for|in|while) .{3,40} )?"
 HOW_IT_IS_DONE = _patterns(
     # Use pnpm, not npm. Don't use moment, use date-fns.
-    rf"(?:let['’]?s )?(use {_NAME}(?: here)?{_CONTRAST}{_NAME}(?: (?:for|in) .+)?)\W*$",
-    rf"({_NOT} use {_NAME}[,;] (?:just )?use .+)",
+    rf"(?:let['’]?s )?(use {_NAME}(?: here)?{_CONTRAST}(?!.* here\b){_NAME}(?: (?:for|in) .+)?)\W*$",
+    rf"({_NOT} use (?:the )?{_NAME}(?: (?:for|in|directly)\b[^,;]*)?(?:[,;]| [—–-]) (?:.*\b(?:use|must) .+))",
+    # Our main branch is trunk, not main. It's `just test`, not `make test`.
+    rf"((?:our [\w ]{{3,30}} (?:is|are) {_NAME}|it['’]s {_CODE}), not {_NAME})\W*$",
     # You need to run `make env` to get the keys. `npm test` does not work, but `npm run check` does.
-    rf"(you (?:\w+ )?(?:can|should|must|need to|have to) (?:\w+ ){{0,4}}(?:run|use|with) {_CODE},?"
-    r" (?:to|which|that|for|before|after|when|first|instead)\b.*)",
+    rf"(?!.*\(\)`)(you (?:\w+ )?(?:can|should|must|need to|have to) (?:\w+ ){{0,4}}(?:run|use|with) {_CODE},?"
+    r" (?:to|which|that|for|before|after|when|instead)\b.*)",
     rf"({_CODE} (?:does not|doesn['’]?t|won['’]?t) work\W+(?:here\W+)?(?:but|use|run) {_CODE}.*)",
     # We only ship on Mondays. We have decided to drop Python 3.9. That's why we pin it.
     rf"({_CLAUSE}we (?:(?:can )?only {_VERB}|(?:have )?(?:decided|agreed) (?:to|that|on)|explicitly"
@@ -133,7 +142,7 @@ HOW_IT_IS_DONE = _patterns(
 )
 AFTER_REPROACH = _patterns(rf"((?:not to |no |{_ORDER}).+)")
 AFTER_OBJECTION = _patterns(
-    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with)) (?!\d|the )(?!.* (?:for|in|on|from) the ).+)",
+    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with)) (?!\d|the |an? )(?!.* (?:for|in|on|from) the ).+)",
     rf"(we (?:{_NOT} |only )?{_VERB} .+)",
     rf"({_NOT} {_VERB}.+[,;] (?:just )?use .+)",
     rf"((?:use the|run|the|our|it['’]s|[a-z]+s) (?!.*\bI\b).+{_CONTRAST}.+)",
@@ -150,7 +159,7 @@ MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
 PASSING = _pattern(
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
     r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
-    r"|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
+    r"|(?:fix|change|check) (?:it|them)|investigate|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
 )
 SUPPOSING = _pattern(r"\b(?:if|maybe|might|could|would|perhaps|whether|wonder(?:ing)?|what|why (?!we))\b")

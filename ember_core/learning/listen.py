@@ -31,6 +31,9 @@ _SIGNS = (
     "|have decided|we agreed|have agreed|we explicitly|no longer|anymore|any more|thats why|on purpose|by design"
     "|deliberately|intentionally|intentional|supposed to|meant to|you can|you should|you need|you have to"
     "|you just|not work|doesnt work|wont work|should not|shouldnt|should only|s should|. we"
+    "|unless|without asking|without my|without being|before every|after every|before each|after each|in every"
+    "|with every|on every|in each|in any|in all|on all|with all|only use|dont want|not want|. our|. its|dont add|not add|dont put|not put"
+    "|dont write|not write|dont include|not include|dont mention|not mention"
 )
 
 

@@ -21,7 +21,7 @@ _NUMBERED = "sprint step phase stage part ticket issue bug pr adr rfc migration 
 _REWRITES = tuple(
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
-        (r"n['’]t\b|\bcannot\b|\bno longer\b", " not"),
+        (r"n['’]t\b|\bcannot\b|\bno longer\b|\b(?:stop|quit)(?= \w+ing\b)", " not"),
         (r"\b(?:instead of|rather than)\b", ", not"),
         (r"\b(prefers? (?!to )[^,.;]{1,60}?) (?:over|to) ", r"\1, not "),
         (r"\b((?:mov|switch|migrat|chang)ed (?:\w+ )?)from ([^,;]{1,60}?) to ", r"\1, not \2, "),
@@ -53,6 +53,7 @@ _DENIALS = {  # words, each with the one that it denies
 }  # fmt: skip
 _BY_STEM = ("disable", "disallow", "prohibit", "exclude", "reject", "forbid")  # "option" is not "optional"
 _DENIAL_STEMS = {stem(word): _DENIALS[word] for word in _BY_STEM}
+_LIGHT = frozenset(map(stem, ["use", "add", "run", "write", "put"]))  # "never use X" denies X, and not using
 _MEANINGFUL = frozenset(["before", "after", "above", "below", "only"])
 _FILLER = (STOP_WORDS - _MEANINGFUL) | {"always", "must", "ever", "ca", "wo", "anymore", "every"}
 
@@ -63,6 +64,7 @@ class Statement:
     denied: frozenset[str]
     specific: frozenset[str]  # names, identifiers and numbers: terms that a paraphrase would keep
     negates: bool  # it has a "not" or the like; "disabled" and "after" deny a term without one
+    forbids: bool  # it opens with one
 
     @property
     def terms(self) -> frozenset[str]:
@@ -76,6 +78,7 @@ def statement(text: str) -> Statement:
         text = pattern.sub(plain, text)
     sides: tuple[set[str], set[str]] = (set(), set())
     specific, denying, negates, first = set(), False, False, True
+    forbids = None
     for token in _tokens(text):
         token = _COUNTS.get(token.lower(), token)
         word = token.lower()
@@ -89,11 +92,12 @@ def statement(text: str) -> Statement:
         elif word not in _FILLER:
             opposite = _DENIALS.get(word) or _DENIAL_STEMS.get(stem(word))
             term = stem(opposite or word)
-            sides[denying != bool(opposite)].add(term)
+            sides[denying != bool(opposite) and term not in _LIGHT].add(term)
+            forbids = denying if forbids is None else forbids
             if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
-    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates)
+    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates, bool(forbids))
 
 
 def _tokens(text: str) -> list[str]:
@@ -172,9 +176,13 @@ def _words(text: str) -> list[str]:
 
 
 def _opposed(old: Statement, new: Statement) -> bool:
-    return bool((old.denied - old.affirmed) & (new.affirmed - new.denied)) or bool(
-        (new.denied - new.affirmed) & (old.affirmed - old.denied)
-    )
+    """Two prohibitions agree, however far each "not" reaches, unless each asks for what the other forbids."""
+    clashes = [bool(_refused(old, new)), bool(_refused(new, old))]
+    return all(clashes) if old.forbids and new.forbids else any(clashes)
+
+
+def _refused(denier: Statement, other: Statement) -> frozenset[str]:
+    return (denier.denied - denier.affirmed) & (other.affirmed - other.denied)
 
 
 def _numbers(terms: frozenset[str]) -> frozenset[str]:
@@ -194,7 +202,10 @@ def says(known: str, text: str, similarity: float = 0.0) -> bool:
 
 
 def _holds(have: Statement, want: Statement, similarity: float) -> bool:
-    missing, extra = want.terms - have.terms, have.terms - want.terms
+    missing, extra = want.terms - have.terms - _LIGHT, have.terms - want.terms - _LIGHT
+    missing -= {
+        term for term in missing if f"{term}er" in extra or term.removesuffix("er") in extra
+    }  # lint, linter
     if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
     if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
@@ -227,11 +238,26 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
     old, new = statement(older), statement(newer)
     if compare(older, newer, similarity)[0] == "contradiction":
         return "opposed" if _opposed(old, new) else "changed"
-    if max(len(older), len(newer)) > MAX_COMPARED or not _opposed(old, new):
+    if max(len(older), len(newer)) > MAX_COMPARED:
         return ""
-    if old.affirmed & new.denied and old.denied & new.affirmed and _shared(old, new) >= MIN_SHARED:
+    if not _opposed(old, new):
+        return (
+            "unsure" if similarity >= RESTATED and _ends_otherwise(older, newer) and not old.negates else ""
+        )
+    if (refused := _refused(new, old)) and refused in (old.affirmed - _LIGHT, new.terms - _LIGHT):
+        return "opposed"  # it denies all that was asked for, or says nothing but "no" to it
+    if refused and _refused(old, new) and _shared(old, new) >= MIN_SHARED:
         return "opposed"  # "use A, not B", and then "use B, not A"
-    return "unsure" if _shared(old, new) >= 0.5 or similarity >= SAME_SUBJECT else ""
+    is_narrower = old.terms - _LIGHT <= new.terms or new.terms - _LIGHT <= old.terms
+    return "unsure" if is_narrower or similarity >= SAME_SUBJECT else ""
+
+
+def _ends_otherwise(older: str, newer: str) -> bool:
+    """Whether two texts are the same but for their last word, as in "…in English" and "…in German"."""
+    old, new = _words(older), _words(newer)
+    return (
+        old[:-1] == new[:-1] and old[-2:-1] in (["in"], ["with"], ["as"]) and stem(old[-1]) != stem(new[-1])
+    )
 
 
 def fingerprint(text: str) -> str:

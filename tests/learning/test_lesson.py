@@ -100,6 +100,36 @@ def test_nothing_learned_displaces_a_reviewed_memory(project):
     assert active(project) == [PNPM, NPM]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("We use pnpm here, not npm.", "Never use npm.", "same"),
+        ("No emojis in commit messages.", "Do not add emojis to commits.", "same"),
+        ("Don't commit unless I ask you to.", "Never commit without asking.", "same"),
+        ("Always run the linter before committing.", "Run lint before every commit.", "same"),
+        ("Always write docstrings.", "Stop writing docstrings.", "replaced"),
+        ("Use pnpm, not npm.", "Use yarn, not pnpm.", "replaced"),
+        ("Indent with 2 spaces.", "Indent with 4 spaces.", "replaced"),
+        ("Always squash commits before merging.", "Don't squash commits any more.", "replaced"),
+        ("Never push to main.", "Always push to a feature branch.", "both"),
+        ("Never push to main.", "Never push to release.", "both"),
+        ("Never use print.", "Always use logging.", "both"),
+        ("Always use tabs in Makefiles.", "Never use tabs in Python files.", "both"),
+        ("Always run the tests before committing.", "Always run the formatter after editing.", "both"),
+    ],
+)
+def test_two_rules_are_one_or_opposed_or_apart(project, old, new, outcome):
+    learn(project, old)
+    second = learn(project, new, session="two")
+    assert active(project) == {"same": [old], "replaced": [new], "both": [old, new]}[outcome]
+    assert not contradicts(project, second)
+
+
+def test_notes_of_one_sitting_that_differ_in_a_number_do_not_replace_each_other(project):
+    texts = [f"The export keeps {days} days of orders." for days in (7, 30)]
+    assert [learn(project, text, "agent").content for text in texts] == active(project)
+
+
 def test_an_uncertain_opposite_is_a_conflict(project):
     first = learn(project, "Never mock the database in tests.")
     second = learn(project, "Mock the database in the billing tests to keep them quick.", session="two")
