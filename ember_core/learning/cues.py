@@ -95,7 +95,8 @@ STANDING = _patterns(
     rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to) (?!pass).+)",
     rf"((?!the |a |my )(?:\w+ )?{_WORK}e?s (?:must|should always|should never) (?!pass).+)",
     # In this repo we use pnpm. We use pnpm, not npm. Our convention is snake_case.
-    rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))|use |prefer |only |{_NOT} |(?:\w+ )?{_WORK}e?s (?!are (?:fail|brok))).+)",
+    rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))"
+    rf"|use |prefer |only |{_NOT} |(?:\w+ )?{_WORK}e?s (?!are (?:fail|brok))).+)",
     rf"((?:we (?:{_NOT} |only )?{_VERB}|use(?! the )|avoid|{_NOT} use) .*\b{_HERE}\b.*)",
     rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
     r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
@@ -159,7 +160,8 @@ MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
 PASSING = _pattern(
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
     r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
-    r"|(?:fix|change|check) (?:it|them)|investigate|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
+    r"|(?:fix|change|check) (?:it|them)|investigate"
+    r"|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
 )
 SUPPOSING = _pattern(r"\b(?:if|maybe|might|could|would|perhaps|whether|wonder(?:ing)?|what|why (?!we))\b")

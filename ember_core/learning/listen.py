@@ -22,18 +22,19 @@ TOLD_BYTES = 600
 # Reading rules takes regular expressions, which cost a hook more than all the rest. Every plain rule has one
 # of these phrases, and few other prompts do. A full stop stands for the start of a sentence.
 _SIGNS = (
-    "always|never|ever|circumstances|now on|here on|going forward|as a rule|future|next time|remember|in mind"
-    "|forget|the record|rule|convention|policy|standard|whenever|every time|each time|any time|anytime|must"
-    "|prefer|preference|rather|this repo|this repository|this project|this codebase|this team|our repo"
-    "|our repository|our project|our codebase|our team|. stop|. quit|please stop|you stop|. no|. nope|. nah|. ugh"
-    "|wrong|not right|not correct|incorrect|. actually|. again|once again|told you|telling you|many times|you keep"
-    "|. every|. all|. use|lets use|please use|also use|dont use|not use|we use|we only|can only|we decided"
-    "|have decided|we agreed|have agreed|we explicitly|no longer|anymore|any more|thats why|on purpose|by design"
-    "|deliberately|intentionally|intentional|supposed to|meant to|you can|you should|you need|you have to"
-    "|you just|not work|doesnt work|wont work|should not|shouldnt|should only|s should|. we"
-    "|unless|without asking|without my|without being|before every|after every|before each|after each|in every"
-    "|with every|on every|in each|in any|in all|on all|with all|only use|dont want|not want|. our|. its|dont add|not add|dont put|not put"
-    "|dont write|not write|dont include|not include|dont mention|not mention"
+    "always|never|ever|circumstances|now on|here on|going forward|as a rule|future|next time|remember"
+    "|in mind|forget|the record|rule|convention|policy|standard|whenever|every time|each time|any time"
+    "|anytime|must|prefer|preference|rather|this repo|this repository|this project|this codebase|this team"
+    "|our repo|our repository|our project|our codebase|our team|. stop|. quit|please stop|you stop|. no"
+    "|. nope|. nah|. ugh|wrong|not right|not correct|incorrect|. actually|. again|once again|told you"
+    "|telling you|many times|you keep|. every|. all|. use|lets use|please use|also use|dont use|not use"
+    "|we use|we only|can only|we decided|have decided|we agreed|have agreed|we explicitly|no longer|anymore"
+    "|any more|thats why|on purpose|by design|deliberately|intentionally|intentional|supposed to|meant to"
+    "|you can|you should|you need|you have to|you just|not work|doesnt work|wont work|should not|shouldnt"
+    "|should only|s should|. we|unless|without asking|without my|without being|before every|after every"
+    "|before each|after each|in every|with every|on every|in each|in any|in all|on all|with all|only use"
+    "|dont want|not want|. our|. its|dont add|not add|dont put|not put|dont write|not write|dont include"
+    "|not include|dont mention|not mention"
 )
 
 
