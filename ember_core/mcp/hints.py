@@ -56,7 +56,7 @@ async def roots(context: Context, params: types.InputResponseRequestParams) -> l
     capabilities = context.session.client_capabilities
     if not capabilities or capabilities.roots is None:
         return list(_codex_turn(context).workspaces)
-    if context.protocol_version < FIRST_WITHOUT_HANDSHAKE:
+    if not asks_in_reply(context):
         return _folders(await _ask_now(context))
     return None if params.input_responses is None else _folders(params.input_responses.get("roots"))
 
@@ -69,6 +69,44 @@ def folders_in_environment(context: Context) -> list[str]:
 
 def ask_in_reply() -> types.InputRequiredResult:
     return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+
+
+def asks_in_reply(context: Context) -> bool:
+    """Whether the protocol has a server put its questions in a result, after which the client calls again."""
+    return context.protocol_version >= FIRST_WITHOUT_HANDSHAKE
+
+
+def shows_forms(context: Context) -> bool:
+    capabilities = context.session.client_capabilities
+    asking = capabilities.elicitation if capabilities else None
+    return asking is not None and (asking.form is not None or asking.url is None)
+
+
+def ask_with_form(context: Context, form: types.ElicitRequest) -> types.InputRequiredResult:
+    """The next call brings only the answers to this result, so the roots are asked for again."""
+    capabilities = context.session.client_capabilities
+    again = ask_in_reply().input_requests if capabilities and capabilities.roots is not None else None
+    return types.InputRequiredResult(input_requests={**(again or {}), "form": form})
+
+
+def answers_in(params: types.InputResponseRequestParams) -> dict[str, Any] | None:
+    """What the user filled in, if this call follows a form."""
+    responses = params.input_responses or {}
+    return _filled_in(responses["form"]) if "form" in responses else None
+
+
+async def ask_form(context: Context, form: types.ElicitRequest) -> dict[str, Any]:
+    metadata = ServerMessageMetadata(related_request_id=context.request_id)
+    try:
+        return _filled_in(await context.session.send_request(form, types.ElicitResult, metadata=metadata))
+    except (MCPError, ValidationError):
+        return {}
+
+
+def _filled_in(answer: object) -> dict[str, Any]:
+    return (
+        (answer.content or {}) if isinstance(answer, types.ElicitResult) and answer.action == "accept" else {}
+    )
 
 
 async def _ask_now(context: Context) -> types.ListRootsResult | None:

@@ -23,6 +23,8 @@ from ember_core.project.overdue import claim_work_without_hooks
 from ember_core.project.project import Project
 from ember_core.store.log import describe_failure
 
+Values = Mapping[str, Any]
+
 
 @dataclass
 class Service:
@@ -59,24 +61,34 @@ class Service:
         roots = await hints.roots(context, params)
         if roots is None:
             return hints.ask_in_reply()
-        work = partial(self._run, context, roots, TOOLS[params.name], params.arguments or {})
-        return await anyio.to_thread.run_sync(self._result, work, abandon_on_cancel=True)
-
-    def _result(self, work: Callable[[], Reply]) -> types.CallToolResult:
-        """Text only: Claude Code would show its model just the structured copy, and Gemini just the text."""
-        try:
-            reply, failed = work(), False
-        except Exception as error:
-            reply, failed = Reply(describe_failure(self.home, "mcp", error)), True
+        run = partial(self._reply, context, roots, TOOLS[params.name], params.arguments or {})
+        reply, failed = await anyio.to_thread.run_sync(run, hints.answers_in(params), abandon_on_cancel=True)
+        if reply.form and hints.shows_forms(context):
+            if hints.asks_in_reply(context):
+                return hints.ask_with_form(context, reply.form)
+            answers = await hints.ask_form(context, reply.form)
+            reply, failed = await anyio.to_thread.run_sync(run, answers, abandon_on_cancel=True)
+        # Text only: Claude Code would show its model just the structured copy, and Gemini just the text.
         return types.CallToolResult(content=[types.TextContent(text=reply.text())], is_error=failed)
 
-    def _run(self, context: Context, roots: list[str], tool: Tool, given: Mapping[str, Any]) -> Reply:
+    def _reply(
+        self, context: Context, roots: list[str], tool: Tool, given: Values, answers: Values | None
+    ) -> tuple[Reply, bool]:
+        """The tool's reply, and whether it tells of a failure."""
+        try:
+            return self._run(context, roots, tool, given, answers), False
+        except Exception as error:
+            return Reply(describe_failure(self.home, "mcp", error)), True
+
+    def _run(
+        self, context: Context, roots: list[str], tool: Tool, given: Values, answers: Values | None
+    ) -> Reply:
         arguments, caller = tool.parse(given), self._caller(context, roots)
         asked = arguments["workspace"] or self._chosen_by(caller)
         # Claude Desktop runs one server for all its chats, and does not say which of them is calling.
         can_choose = not context.request and not caller.folder and caller.client != "claude-desktop"
         with caller.open(asked, create=arguments.get("create", False)) as project:
-            call = Call(project, caller.author(project), self._choose if can_choose else None)
+            call = Call(project, caller.author(project), self._choose if can_choose else None, answers)
             _require(call, tool)
             project.prepare_embedder(download=False)
             reply = tool.run(call, arguments)

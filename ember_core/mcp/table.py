@@ -1,6 +1,6 @@
-"""Every tool. Approving, pinning and purging are a person's, so no tool does them."""
+"""Every tool. Approving, pinning and purging are a person's, so no tool does them on an agent's word."""
 
-from ember_core.mcp import archive_tools, code_tools, reading, workspace_tools, writing
+from ember_core.mcp import archive_tools, code_tools, forms, reading, workspace_tools, writing
 from ember_core.mcp.tool import Tool
 
 TOOLS = {
@@ -11,6 +11,7 @@ TOOLS = {
         Tool(writing.memory_remember, "adds", always_loaded=True),
         Tool(writing.memory_supersede, "retires"),
         Tool(writing.memory_forget, "retires"),
+        Tool(forms.memory_ask_user, "retires"),
         Tool(writing.memory_handoff, "adds"),
         Tool(workspace_tools.memory_workspaces, "reads", needs="nothing"),
         Tool(workspace_tools.memory_status, "reads", needs="nothing"),

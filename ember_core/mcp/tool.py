@@ -41,6 +41,7 @@ class Call:
     project: Project
     author: Author
     choose: Callable[[str], None] | None = None  # sets the workspace of later calls, where that is possible
+    answers: Mapping[str, object] | None = None  # the user's, to the form that the tool asked for
 
     @property
     def has_checkout(self) -> bool:
@@ -54,6 +55,7 @@ class Reply:
     note: str
     quoted: str = ""
     notice: str = NOTICE
+    form: types.ElicitRequest | None = None  # if the client can show it, the tool runs again with the answers
 
     def text(self) -> str:
         quoted = escape(self.quoted)

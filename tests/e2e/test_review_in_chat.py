@@ -5,7 +5,7 @@ import pytest
 from ember_core.memory import queries
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
-from support.clients import READY, run_in_terminal, run_session, say
+from support.clients import ALLOW_EMBER, READY, call_ember, run_in_terminal, run_session, say, shell
 
 TEXT = "Always deploy from the release branch."
 
@@ -28,3 +28,38 @@ def test_a_command_approves_only_when_typed_at_the_terminal(ember, project, repo
     )
     assert queries.get(project.db, waiting.id).status == "active"
     assert "Approved:" in typed.stdout
+
+
+@pytest.mark.parametrize(
+    ("client", "args"), [("claude", []), ("codex", []), ("codex", ["-c", 'approval_policy="never"'])]
+)
+def test_a_form_that_nobody_sees_approves_nothing(ember, project, repo, waiting, client, args):
+    ember("install-mcp", client)
+    steps = [{**shell(client, "true"), "delay_s": 5}, call_ember(client, "memory_ask_user", {}), say("Done.")]
+
+    session = run_session(client, repo.path, "Review my memories.", steps, args=[*ALLOW_EMBER[client], *args])
+
+    assert "nothing was changed" in session.turns[-1]
+    assert queries.get(project.db, waiting.id).status == "pending"
+
+
+def test_a_choice_in_claude_codes_form_approves(ember, project, repo, waiting):
+    ember("install-mcp", "claude")
+    steps = [
+        {**shell("claude", "true"), "delay_s": 5},
+        call_ember("claude", "memory_ask_user", {}),
+        say("Marigold."),
+    ]
+    keys = [
+        [READY["claude"], "Review.\r"],
+        ["Decline", "\x1b[C"],
+        ["approve", "\x1b[B\r\r"],
+        ["Marigold", ""],
+    ]
+
+    session = run_in_terminal(
+        "claude", repo.path, keys, steps, ["--permission-mode=default", "--allowedTools=Bash,mcp__ember"]
+    )
+
+    assert TEXT not in session.sent
+    assert queries.get(project.db, waiting.id).status == "active"

@@ -21,10 +21,10 @@ def tools(agent):
     return [tool.model_dump(by_alias=True, exclude_none=True) for tool in agent.ask("list_tools").tools]
 
 
-def test_the_fifteen_definitions_are_small_and_plain(tools):
+def test_the_definitions_are_small_and_plain(tools):
     sent = json.dumps(tools)
 
-    assert len(tools) == 15 and len(sent) < 12_000
+    assert len(tools) == 16 and len(sent) < 12_000
     assert not re.search(r'"(\$ref|\$defs|anyOf|outputSchema)"', sent)
     assert all(re.fullmatch("[a-z_]+", tool["name"]) and tool["description"] for tool in tools)
     assert all("type" in each for tool in tools for each in tool["inputSchema"]["properties"].values())
@@ -60,7 +60,7 @@ def test_the_manual_lists_each_prompt(agent):
 def test_guidance_names_only_tools_that_exist(tools):
     texts = [INSTRUCTIONS, START, END, MANUAL, (ROOT / "CLAUDE.md.example").read_text(), json.dumps(tools)]
 
-    assert set(re.findall(r"\b(?:memory|archive|code)_[a-z]+", " ".join(texts))) == {t["name"] for t in tools}
+    assert set(re.findall(r"\b(?:memory|archive|code)_[a-z_]+", " ".join(texts))) == {t["name"] for t in tools}
     assert len(INSTRUCTIONS) < 2048
 
 

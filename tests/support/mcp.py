@@ -57,7 +57,7 @@ def in_process(client=None, folder=None, workspace=None):
 
 
 @contextmanager
-def connected(target, protocol="old", roots=None, name="test"):
+def connected(target, protocol="old", roots=None, name="test", person=None):
     """An `Agent`. `target` is a URL, `over_stdio()` or `in_process()`; `roots` are folders or addresses."""
 
     async def list_roots(context):
@@ -68,6 +68,7 @@ def connected(target, protocol="old", roots=None, name="test"):
         target,
         mode=PROTOCOLS[protocol],
         list_roots_callback=None if roots is None else list_roots,
+        elicitation_callback=person,
         client_info=types.Implementation(name=name, version="1"),
         read_timeout_seconds=120,
     )
