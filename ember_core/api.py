@@ -18,7 +18,6 @@ from ember_core.memory.verdicts import get_judged, judged, list_memories
 from ember_core.project.author import Author, agent_name
 from ember_core.project.project import open_project
 from ember_core.recall import rank
-from ember_core.recall.upkeep import calibrate
 from ember_core.store.connection import store_error
 
 P = ParamSpec("P")
@@ -122,7 +121,6 @@ class Ember:
             importance=importance, confidence=confidence, pinned=pinned, scope=scope,
             expires_at=expires_at.timestamp() if isinstance(expires_at, datetime) else expires_at,
         )  # fmt: skip
-        calibrate(self._project)
         return _public(saved.memory)
 
     @_worded
@@ -161,7 +159,6 @@ class Ember:
         """Make a proposal active. Given a `Memory` whose text has changed since, raises `ConflictError`."""
         revision = None if isinstance(memory, str) else memory.revision
         [approved] = review.approve(self._project, self._author, {_id(memory): revision})
-        calibrate(self._project)
         return _public(approved)
 
     @_worded

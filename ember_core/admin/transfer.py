@@ -18,7 +18,6 @@ from ember_core.memory.verdicts import Checker
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.project.workspaces import all_workspaces, portable_name
-from ember_core.recall.upkeep import calibrate
 from ember_core.settings.instruction_files import in_project, is_instruction_file
 
 Format = Literal["jsonl", "markdown"]
@@ -85,7 +84,10 @@ def finish_import(project: Project, progress: Callable[[int, int], None] | None 
     with Checker(project) as checker:
         checker.record(list(queries.select(project.db, f"{where} AND status IN (?, ?)", [*bindings, *LIVE])))
     embed_missing(project, progress=progress)
-    calibrate(project)
+    if project.embedder:
+        from ember_core.recall.calibration import calibrate  # numpy
+
+        calibrate(project)
 
 
 def _summary(project: Project, row: dict[str, Any], result: Imported) -> bool:

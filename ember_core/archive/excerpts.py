@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ember_core.text.clean import ELLIPSIS
+from ember_core.text.stems import stem
 
 WIDTH = 400
 LEAD = 80  # characters shown before the match
@@ -24,12 +25,14 @@ def excerpt_at(text: str, position: int) -> str:
     return ELLIPSIS * (start > 0) + " ".join(text[start:end].split()) + ELLIPSIS * (end < len(text))
 
 
-def excerpt_for(text: str, terms: Sequence[str]) -> str:
-    """The excerpt that holds the most different terms."""
+def excerpt_for(text: str, terms: Sequence[str], phrase: str = "") -> str:
+    """The excerpt that holds the phrase, or else the most different terms."""
     if len(text) <= WIDTH or not terms:
         return excerpt_at(text, 0)
-    stems = "|".join(re.escape(term[: max(len(term) - 2, 4)]) for term in terms)
-    matches = list(islice(re.finditer(stems, text, re.IGNORECASE), _MOST_MATCHES))
+    if " " in phrase and (exact := re.search(re.escape(phrase.strip("\"'")), text, re.IGNORECASE)):
+        return excerpt_at(text, exact.start())
+    roots = "|".join(re.escape(stem(term).removesuffix("i") or term) for term in terms)
+    matches = list(islice(re.finditer(roots, text, re.IGNORECASE), _MOST_MATCHES))
     starts, found = [match.start() for match in matches], [match[0].lower() for match in matches]
 
     def variety(at: int) -> int:

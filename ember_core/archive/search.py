@@ -8,10 +8,10 @@ from ember_core.archive.record import Found
 from ember_core.archive.store import Archive
 from ember_core.embedding.models import EmbeddingError
 from ember_core.errors import EmberError
-from ember_core.search.hybrid import Hit, Search, bm25, fuse
+from ember_core.search.hybrid import KEYWORD_BUDGET, Hit, Search, bm25, fuse
 from ember_core.text.clean import clean
 from ember_core.text.limits import searchable
-from ember_core.text.terms import MAX_QUERY_TERMS, query_terms, words
+from ember_core.text.terms import MAX_QUERY_TERMS, index_text, query_terms, words
 
 DEPTH = 200  # candidates from each of the two searches
 KEYWORD_WEIGHT = 0.55
@@ -19,7 +19,10 @@ BORROWERS_SHARE = 0.8
 
 
 def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int = 10) -> list[Found]:
-    """The turns that best match a query. One that has no vector yet is found by keyword."""
+    """The turns that best match a query, first those that say it word for word.
+
+    One that has no vector yet is found by keyword.
+    """
     query, depth = clean(searchable(query)).strip(), max(checked_count(limit), DEPTH)
     if not query:
         raise EmberError("The query is empty. Say what to look for.")
@@ -32,11 +35,33 @@ def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int 
     except EmbeddingError as error:
         archive.project.embedding_failed(error)
         vectors = []
-    hits = candidates.hits(embedder.tag if embedder else "", vectors, depth)
+    exact = _with_phrase(archive, query)
+    hits = candidates.hits(
+        embedder.tag if embedder else "", vectors, depth, candidates.eligible(exact, depth)
+    )
     _hold_back_borrowers(archive, terms, hits)
-    hits = fuse(hits, KEYWORD_WEIGHT)[:limit]
+    hits = _exact_first(fuse(hits, KEYWORD_WEIGHT), set(exact))[:limit]
     turns = turns_by_key(archive, (hit.key for hit in hits))
-    return [Found(t, excerpt_for(t.text, terms), hit.score) for hit in hits if (t := turns.get(hit.key))]
+    return [
+        Found(t, excerpt_for(t.text, terms, query), hit.score) for hit in hits if (t := turns.get(hit.key))
+    ]
+
+
+def _with_phrase(archive: Archive, query: str) -> list[int]:
+    """The keys of the turns whose own text has all of the query's words in a row, newest first."""
+    phrase = index_text(query)
+    if not 1 < len(phrase.split()) <= MAX_QUERY_TERMS:
+        return []
+    sql = "SELECT rowid FROM turns_fts WHERE turns_fts MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return [key for (key,) in archive.db.execute(sql, (f'text: "{phrase}"', KEYWORD_BUDGET))]
+
+
+def _exact_first(hits: list[Hit], exact: set[int]) -> list[Hit]:
+    """The scores are lifted too, so that they still fall from first to last."""
+    spread = hits[0].score - hits[-1].score + 1 if hits else 0
+    for hit in hits:
+        hit.score += spread * (hit.key in exact)
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
 def _hold_back_borrowers(archive: Archive, terms: list[str], hits: list[Hit]) -> None:

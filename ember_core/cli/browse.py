@@ -1,14 +1,16 @@
 """`ember list` and `ember show`."""
 
+import os
+
 import click
 
-from ember_core.cli.common import project_command, text_argument
+from ember_core.cli.common import from_here, project_command, text_argument
 from ember_core.cli.options import choice, kind_filter, limit_option, tag_filter
 from ember_core.cli.output import fields, print_json, say
 from ember_core.cli.present import card, memory_table, newest
 from ember_core.memory.history import history
 from ember_core.memory.links import links_of
-from ember_core.memory.record import FRESHNESS, STATUSES
+from ember_core.memory.record import FRESHNESS, SOURCES, STATUSES
 from ember_core.memory.review import note_shown
 from ember_core.memory.verdicts import explain_changes, get_judged, list_memories
 from ember_core.project.project import Project
@@ -22,6 +24,10 @@ from ember_core.text.clean import one_line
 @click.option("--freshness", multiple=True, type=choice(FRESHNESS), help="Only with this verdict.")
 @kind_filter
 @tag_filter
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH", help="Only about, or from, this file or folder."
+)
+@click.option("--source", "sources", multiple=True, type=choice(SOURCES), help="Only from this source.")
 @limit_option(50)
 def list_command(
     project: Project,
@@ -29,23 +35,38 @@ def list_command(
     freshness: tuple[str, ...],
     kinds: tuple[str, ...],
     tags: tuple[str, ...],
+    files: tuple[str, ...],
+    sources: tuple[str, ...],
     limit: int,
     as_json: bool,
 ) -> None:
     """List memories, newest first, quarantined ones included."""
     wanted = None if status == "all" else status
+    paths = [_from_root(project, name) for name in from_here(project, files)]
     found = list_memories(
-        project, status=wanted, freshness=freshness, kinds=kinds, tags=tags, limit=limit + 1
+        project,
+        status=wanted,
+        freshness=freshness,
+        kinds=kinds,
+        tags=tags,
+        sources=sources,
+        files=paths,
+        limit=limit + 1,
     )
     note_shown(project, found := newest(found, limit))
     if as_json:
         print_json([memory.report() for memory in found])
     elif found:
         memory_table(found, with_status=status == "all")
-    elif status != "active" or freshness or kinds or tags:
+    elif status != "active" or freshness or kinds or tags or files or sources:
         say("No memory fits that.")
     else:
         say('No memories here yet. Save one with `ember remember "..."`.')
+
+
+def _from_root(project: Project, name: str) -> str:
+    path = project.checkout.relative(os.path.join(project.checkout.root, name))
+    return name if path is None else path
 
 
 @project_command("show")

@@ -15,7 +15,6 @@ from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import explain_changes, get_judged
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted
 
 PROPOSAL_KEYS = (
@@ -40,7 +39,6 @@ def review_command(project: Project, as_json: bool) -> None:
         print_json([{**memory.report(), "changes": explain_changes(project, memory)} for memory in queue])
     elif queue:
         Inbox(project, [memory.id for memory in queue]).run()
-        calibrate(project)
     else:
         say("Nothing waits for review.")
 

@@ -7,7 +7,7 @@ from ember_core.cli.options import kind_filter, limit_option, tag_filter
 from ember_core.cli.output import print_json, say
 from ember_core.project.project import Project
 from ember_core.recall import rank
-from ember_core.recall.render import label
+from ember_core.recall.render import excerpt, label
 from ember_core.text.clean import clip
 
 SHOWN_BYTES = 1200
@@ -34,7 +34,7 @@ def recall(
 ) -> None:
     """Search memories, best first.
 
-    Stale memories are withheld. Unlike a hook, this lists the best matches even when none is close.
+    Each shows how well it matches, from 0 to 1; a hook gives those from 0.5. Stale memories are withheld.
     """
     results, turns = rank.recall(project, query, limit=limit, kinds=kinds, tags=tags, depth=depth), []
     if deep:
@@ -48,6 +48,8 @@ def recall(
         archived = [{**turn.report(), "source": "archive"} for turn in turns]
         print_json([*(result.report(explain) for result in results), *archived])
         return
+    if results and not any(result.is_close for result in results):
+        say("No memory matches well. These are the nearest:", fg="yellow")
     for result in results:
         _show(result, explain)
     if not results:
@@ -61,8 +63,8 @@ def recall(
 
 def _show(result: rank.Recalled, explain: bool) -> None:
     via = f" {result.via['kind']} link from {str(result.via['id'])[:8]}" if result.via else ""
-    say(label(result.memory) + via, dim=True)
-    say("  " + clip(result.memory.text, SHOWN_BYTES).replace("\n", "\n  "))
+    say(label(result.memory) + (via or f" match {result.match:.2f}"), dim=True)
+    say("  " + clip(excerpt(result.memory, result.part), SHOWN_BYTES).replace("\n", "\n  "))
     if explain:
         factors = " x ".join(f"{name} {value:.2f}" for name, value in result.factors.items())
         say(f"  score {result.score:.3f} = {factors}", fg="cyan")

@@ -7,7 +7,6 @@ from ember_core.cli.options import field_options, given_fields
 from ember_core.cli.present import report_saved
 from ember_core.memory import save
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import calibrate
 
 
 @project_command("remember", embeds=True)
@@ -20,4 +19,3 @@ def remember(project: Project, content: str, as_json: bool, **options: Any) -> N
     bears it out. With - as TEXT it is read from stdin.
     """
     report_saved(save.remember(project, person(), content, **given_fields(project, options)), as_json)
-    calibrate(project)

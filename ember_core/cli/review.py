@@ -14,7 +14,6 @@ from ember_core.memory.refresh import refresh
 from ember_core.memory.shared_folder import for_the_author
 from ember_core.memory.verdicts import list_memories
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import calibrate
 from ember_core.reports.overview import served_log
 from ember_core.text.clean import counted
 
@@ -90,7 +89,6 @@ def approve(
     """
     chosen = dict.fromkeys(_chosen(project, ids, everything, unreviewed), revision)
     _report(project, review.approve(project, person(), chosen), not ids, as_json, "Approved")
-    calibrate(project)
 
 
 @project_command("reject")

@@ -25,7 +25,6 @@ from ember_core.memory.record import Memory
 from ember_core.memory.undo import undo
 from ember_core.memory.verdicts import home_project, judged
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import counted, one_line
 from ember_core.text.times import age
 
@@ -118,7 +117,6 @@ def supersede(project: Project, memory_id: str, content: str, as_json: bool, **o
     report_saved(
         revise.supersede(project, person(), memory_id, content, **given_fields(project, options)), as_json
     )
-    calibrate(project)
 
 
 @project_command("forget")

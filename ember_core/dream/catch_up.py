@@ -19,7 +19,7 @@ from ember_core.project.pause import paused_everywhere
 from ember_core.project.project import Project
 from ember_core.project.session import drain_spool
 from ember_core.project.workspaces import roots_of
-from ember_core.recall.upkeep import calibrate, learn
+from ember_core.recall.upkeep import learn
 from ember_core.sync.run import sync
 
 MAX_CHECKOUTS = 8  # of one workspace, the last used; the others are judged when they recall
@@ -115,7 +115,6 @@ def _checkouts(run: Run) -> Iterator[Project]:
 
 
 def learn_ranking(run: Run) -> None:
-    """Fit the gate, and update utility, topic regions, vitality and shadows."""
+    """Fit the gate, and update utility, topic regions and vitality."""
     for project in run.projects():
-        calibrate(project)
         run.counts.update(learn(project, run.deadline))

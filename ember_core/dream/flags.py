@@ -31,6 +31,13 @@ def unjudged_flags(project: Project, limit: int) -> list[Flag]:
     return _flags(project, f"state = 'open' AND f.kind != 'duplicate' ORDER BY {order}", limit)
 
 
+def unused_duplicates(project: Project, since: float) -> list[Flag]:
+    """The duplicates whose older memory is this workspace's, unpinned, and neither saved nor used since a time."""
+    used = f"SELECT memory FROM memory_use WHERE max(coalesce(used_at, 0), coalesce(served_at, 0)) >= {since}"
+    unused = f"o.workspace = ?1 AND NOT o.pinned AND o.created_at < {since} AND older NOT IN ({used})"
+    return _flags(project, f"f.kind = 'duplicate' AND {unused} ORDER BY older, newer", -1)
+
+
 def count_flags(project: Project) -> dict[str, int]:
     sql = f"SELECT f.kind, count(*) {_LIVE} AND {_SHOWN} GROUP BY f.kind"
     return dict(project.db.execute(sql, (project.workspace.id,)))

@@ -1,5 +1,6 @@
 """The phases that compare memories with each other. None of them changes a memory's text."""
 
+from ember_core.dream.flags import unused_duplicates
 from ember_core.dream.nearest import ISOLATED, uncompared
 from ember_core.learning.conflicts import Flag, raise_flag
 from ember_core.learning.run import Run
@@ -7,12 +8,16 @@ from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import CONFLICTING, RELATED, add_link
 from ember_core.memory.record import Memory
+from ember_core.memory.verdicts import judged
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import shadowed
+from ember_core.recall.hestia import coverage
 from ember_core.text.statements import compare, statement
+from ember_core.text.times import DAY, now
 
 LINKS_EACH = 2
 COMPARED = 0.6  # the least similarity: one swapped word moves a short text a long way
+ALMOST_WHOLLY = 0.85
+UNUSED_FOR = 30 * DAY
 
 
 def link_isolated(run: Run) -> None:
@@ -78,11 +83,32 @@ def archive_shadowed(run: Run) -> None:
                     run.counts["archived"] += 1
 
 
+def shadowed(project: Project) -> list[tuple[Memory, Memory]]:
+    """Unpinned memories long unused, each with a newer one that is flagged as its duplicate and can stand in."""
+    pairs = {
+        flag.older.key: (flag.older, flag.newer)
+        for flag in (unused_duplicates(project, now() - UNUSED_FOR) if project.embedder else ())
+        if coverage(project.settings.ranking, flag.similarity) >= ALMOST_WHOLLY
+        and _can_stand_in(project, flag.newer, flag.older)
+    }
+    return list(pairs.values())
+
+
+def _can_stand_in(project: Project, newer: Memory, older: Memory) -> bool:
+    """Whether the newer memory is recalled wherever the older is, and for as long."""
+    same_branch = older.scope == "branch" and older.branch == newer.branch
+    as_wide = newer.scope == "global" or (
+        older.scope != "global" and (newer.scope != "branch" or same_branch)
+    )
+    as_lasting = not newer.expires_at or bool(older.expires_at and older.expires_at <= newer.expires_at)
+    return as_wide and as_lasting and judged(project, [newer])[0].servable
+
+
 def _loses_nothing(project: Project, old: Memory, new: Memory) -> bool:
     """Whether `new` says what `old` does and is as trusted, and nobody has asked for `old` back."""
     trusted = old.unreviewed or not new.unreviewed
-    was, now = statement(old.text), statement(new.text)
-    keeps_all = was.specific <= now.terms and not now.terms < was.terms  # a mere excerpt replaces nothing
+    was, says = statement(old.text), statement(new.text)
+    keeps_all = was.specific <= says.terms and not says.terms < was.terms  # a mere excerpt replaces nothing
     repeats = _flag(old, new, 1.0).kind == "duplicate"
     return trusted and keeps_all and repeats and not _was_brought_back(project, old)
 

@@ -13,12 +13,12 @@ from ember_core.project.project import Project
 from ember_core.recall.briefing import Briefing, for_the_user
 from ember_core.recall.rank import Recalled, recall
 from ember_core.recall.render import entry, label
-from ember_core.recall.upkeep import note_read
+from ember_core.recall.utility import note_read
 from ember_core.text.clean import counted, listed, one_line, size
 from ember_core.text.times import iso
 
 ENTRY_BYTES, LINK_BYTES = 1000, 240
-SPARE_BYTES = 50  # for the line that says by which link an entry was reached
+SPARE_BYTES = 50  # for the line that says how well an entry matches, or which link led to it
 MOST_LINKS = 12
 JUDGED = 200  # memories at a time, of a list that may be long
 WITHHELD = {
@@ -53,8 +53,10 @@ def memory_recall(
     lines = [_recalled(each, _share(len(found), taken=size("\n".join(turns)))) for each in found]
     note = f"{counted(len(found), 'memory', 'memories')} in {project.workspace.name}"
     note += f", and {counted(len(turns), 'archived turn')}." if deep else "."
-    if found:
-        note += " These are the nearest, relevant or not; memory_read gives one in full."
+    if any(each.is_close for each in found):
+        note += " A match below 0.5 is weak; memory_read gives one in full."
+    elif found:
+        note += " None matches well: these are only the nearest."
     elif not deep:
         note += " Try other words, or `deep` for past conversations."
     if turns:
@@ -86,8 +88,9 @@ def _briefing(project: Project) -> Reply:
 
 
 def _recalled(found: Recalled, limit: int) -> str:
-    via = f"\n  (by a {found.via['kind']} link with {found.via['id'][:8]})" if found.via else ""
-    return entry(found.memory, limit) + via
+    via = found.via
+    how = f"by a {via['kind']} link with {via['id'][:8]}" if via else f"match {found.match:.2f}"
+    return f"{entry(found.memory, limit, part=found.part)}\n  ({how})"
 
 
 def memory_read(

@@ -18,7 +18,6 @@ from ember_core.memory.save import Saved
 from ember_core.memory.verdicts import home_project, is_recallable
 from ember_core.project.project import Project
 from ember_core.recall.render import entry
-from ember_core.recall.upkeep import calibrate
 from ember_core.text.clean import listed
 
 SIMILAR_BYTES = 500
@@ -81,7 +80,6 @@ def memory_handoff(
     """Leave a handoff for the next session on this branch, with any agent, when work stops unfinished.
     It replaces this session's automatic draft. Ember adds the branch, commits and changed files."""
     memory = save_handoff(call.project, call.author, content)
-    calibrate(call.project)
     return Reply(f"Saved {_outcome(call.project, memory)}")
 
 
@@ -89,7 +87,6 @@ def memory_forget(call: Call, id: Id) -> Reply:
     """Stop recalling a memory that is false or useless. The user can undo this.
     To correct one, use memory_supersede."""
     [memory] = forget(call.project, call.author, [id])
-    calibrate(call.project)
     return Reply(f"Forgot {memory.short_id}. `ember undo {memory.short_id}` brings it back.")
 
 
@@ -103,7 +100,6 @@ def _proposed(call: Call, content: str, quote: str, kind: str) -> Reply:
 
 
 def _saved(project: Project, saved: Saved, verb: str) -> Reply:
-    calibrate(project)
     note = f"{verb} {_outcome(project, saved.memory)}"
     if verb == "Saved" and saved.memory.supersedes:
         note += f" It replaces {saved.memory.supersedes[:8]}."

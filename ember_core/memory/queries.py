@@ -10,7 +10,7 @@ from ember_core.text.times import now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Container, Iterable, Iterator, Sequence
 
     import apsw
 
@@ -27,6 +27,12 @@ def select(db: apsw.Connection, clause: str, bindings: Sequence[apsw.SQLiteValue
 def by_keys(db: apsw.Connection, keys: Iterable[int]) -> dict[int, Memory]:
     found = select(db, "key IN (SELECT value FROM json_each(?))", [quickjson.dumps(list(keys))])
     return {memory.key: memory for memory in found}
+
+
+def other_than(db: apsw.Connection, keys: Sequence[int], ids: Container[str]) -> list[int]:
+    """The keys, in order, without those of the memories with these ids."""
+    sql = "SELECT memories.key, memories.id FROM json_each(?) k CROSS JOIN memories ON memories.key = k.value"
+    return [key for key, id in db.execute(sql, (quickjson.dumps(list(keys)),)) if id not in ids]
 
 
 def by_id(db: apsw.Connection, memory_id: str) -> Memory | None:

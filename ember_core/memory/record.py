@@ -32,6 +32,7 @@ SOURCES: tuple[Source, ...] = ("user", "agent", "hook", "dream", "import", "team
 SCOPES: tuple[Scope, ...] = ("workspace", "branch", "global")
 FRESHNESS = ("unanchored", "fresh", "drifted", "stale")
 MAX_LINEAGE = 50
+MAX_PARTS = 64  # of a long memory that get vectors; the key of each is `key * MAX_PARTS + position`
 
 MEMORIES = Corpus("memories", embedded="coalesce(title || '. ', '') || content", weights={"text": 1.0})
 FIELDS = (

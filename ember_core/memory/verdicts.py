@@ -193,15 +193,29 @@ def list_memories(
     freshness: Sequence[str] = (),
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
+    sources: Sequence[str] = (),
+    files: Sequence[str] = (),
     proposed: bool = False,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:
     """Memories with their verdicts, newest first. Quarantined ones are included.
 
-    With `proposed`, only those that wait for review or once did.
+    With `proposed`, only those that wait for review or once did. `files` are paths from the root, of files
+    or folders: a memory is attached there, refers to something there, or was imported from there.
     """
     where, bindings = queries.belonging(project, status, kinds, tags)
+    if sources:
+        where += " AND source IN (SELECT value FROM json_each(?))"
+        bindings.append(quickjson.dumps(list(sources)))
+    if files:
+        where += (
+            " AND key IN (SELECT memory FROM json_each(?) CROSS JOIN (SELECT memory, path AS file FROM memory_files"
+            " UNION ALL SELECT memory, path FROM reference_files"
+            " UNION ALL SELECT key, details ->> '$.note.file' FROM memories)"
+            " ON value = '' OR instr(file || '/', value || '/') = 1)"
+        )
+        bindings.append(quickjson.dumps(list(files)))
     if proposed:
         where += " AND id IN (SELECT memory FROM journal WHERE after ->> 'status' = 'pending')"
     rows = project.db.execute(

@@ -7,9 +7,10 @@
 | told    | text (what a person typed), asked (to save a lesson), memories (learned from it) |
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
+| search  | query                                                                           |
 | ran     | command, trouble (the line that says what went wrong), exit_code                |
 | outside | tool: it read the web, an issue tracker or another MCP server                   |
-| served  | see `recall.delivery.Served`; every prompt has one, with or without memories    |
+| served  | see `Served`; every prompt has one, with or without memories                    |
 | used    | memories (ids that were read in full)                                           |
 | stop    | text (the final response), work (see `handoff.work`)                            |
 | drafted | nothing: the draft reflects all that came before                                |
@@ -31,15 +32,34 @@ from ember_core.text.times import DAY, HOUR, now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
 
     import apsw
 
     from ember_core.project.author import Author
     from ember_core.project.project import Project
 
+    class Miss(TypedDict):
+        reason: str
+        nearest: str | None  # a memory's id
+        match: float  # how well it matches, from 0 to 1
+
+    class Served(TypedDict):
+        """The data of a `served` event."""
+
+        hook: str
+        trigger: str
+        text: str  # as injected
+        bytes: int
+        memories: list[str]
+        withheld: list[str]  # the ids of those that are stale
+        miss: Miss | None  # why a prompt got nothing
+
+
 CLEARED_WITHIN = 30.0  # seconds between the two hooks of one `/clear`
 TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
+STEPS = ("read", "edit", "search", "ran")
+SIDE_BY_SIDE = 8  # contexts whose events may be interleaved
 
 
 class Event:
@@ -98,20 +118,50 @@ class Session:
         sql = "SELECT max(at) FROM events WHERE session = ? AND +workspace = ? AND kind IN ('prompt', 'stop')"
         return float(self.project.db.execute(sql, (self.id, self.project.workspace.id)).get or 0)
 
+    def latest(self, most: int, *kinds: str) -> list[Event]:
+        """The last few events of some kinds in this context, oldest first. A long session makes it no slower."""
+        rows = self.project.db.execute(
+            "SELECT at, context, kind, data FROM events WHERE id IN (SELECT id FROM events INDEXED BY events_by_session"
+            f" WHERE session = ? AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id DESC LIMIT ?)"
+            " AND context = ? AND +workspace = ? ORDER BY id",
+            (self.id, *kinds, SIDE_BY_SIDE * most, self.context, self.project.workspace.id),
+        )
+        saved = [
+            Event(at, context, kind, quickjson.loads(data)) for at, context, kind, data in list(rows)[-most:]
+        ]
+        return (saved + [event for event in self._noted if event.kind in kinds])[-most:]
+
+    def step_number(self) -> int:
+        """Which step of its turn this call is, from 1; or 0 if it has noted none."""
+        if not any(event.kind in STEPS for event in self._noted):
+            return 0
+        sql = (
+            "SELECT count(DISTINCT call) + 1 FROM events INDEXED BY events_by_session WHERE session = ?1"
+            f" AND kind IN {STEPS} AND context = ?2"
+            " AND id > coalesce((SELECT max(id) FROM events WHERE session = ?1 AND kind = 'prompt'), 0)"
+        )
+        return int(self.project.db.execute(sql, (self.id, self.context)).get)
+
+    def served(self) -> list[Served]:
+        """What this context has been given and still holds."""
+        return [event.data for event in self._since_reset() if event.kind == "served"]  # type: ignore[misc]
+
     def in_context(self) -> set[str]:
-        """The ids of the memories that this context has been given and still holds."""
-        return self._since_reset("memories")
+        """The ids of the memories that this context holds: given to it, or learned from it."""
+        return {each for event in self._since_reset() for each in event.data.get("memories", ())}
 
     def told_withheld(self) -> set[str]:
         """The ids of the memories that this context has been told are stale."""
-        return self._since_reset("withheld")
+        return {each for served in self.served() for each in served["withheld"]}
 
-    def _since_reset(self, field: str) -> set[str]:
-        ids: set[str] = set()
+    def _since_reset(self) -> list[Event]:
+        held: list[Event] = []
         for event in self.events("served", "told", "reset"):
             if event.context == self.context:
-                ids = ids.union(event.data.get(field, ())) if event.kind != "reset" else set()
-        return ids
+                held.append(event)
+                if event.kind == "reset":
+                    held.clear()
+        return held
 
     def files_in_play(self) -> list[str]:
         """The files that this session has read or edited, the latest first."""

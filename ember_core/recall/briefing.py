@@ -59,7 +59,8 @@ class Briefing:
         found = judged(project, news[:MAX_HANDOFFS])
         self.withheld += [memory for memory in found if not memory.servable]
         handoff = [memory for memory in found if memory.servable]
-        self.block.add(handoff, HANDOFF_BYTES, total=HANDOFF_BYTES * 3 // 2)
+        self.block.add(handoff[:1], HANDOFF_BYTES)
+        self.block.add(handoff[1:], HANDOFF_BYTES // 2)
         if source != "compact":
             self.block.add_text(_waiting_draft(project, own), FACTS_BYTES)
         if source not in ("compact", "resume"):

@@ -2,55 +2,63 @@
 
 from __future__ import annotations
 
-from ember_core.handoff.current import handoffs_here
-from ember_core.memory.verdicts import judged
-from ember_core.recall.render import WITHHELD_BYTES, Block, withheld_lines
+from ember_core.memory import queries
+from ember_core.recall.render import WITHHELD_BYTES, Block, conflict_marks, withheld_lines
 from ember_core.text.clean import one_line, size
 from ember_core.text.prompts import captured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import TypedDict
 
     from ember_core.memory.record import Memory
-    from ember_core.project.session import Session
-    from ember_core.recall.gate import Miss
+    from ember_core.project.session import Miss, Served, Session
 
-    class Served(TypedDict):
-        """The data of a `served` event."""
-
-        hook: str
-        trigger: str
-        text: str  # as injected
-        bytes: int
-        memories: list[str]
-        withheld: list[str]  # the ids of those that are stale
-        miss: Miss | None  # why a prompt got nothing
-
-
-PROMPT_BYTES = 2000
+ANSWER_BYTES = 2400
 PROMPT_MEMORIES = 3
 TRIGGER_BYTES = 200
 
 
-def for_prompt(session: Session, prompt: str) -> str:
+def for_prompt(session: Session, prompt: str, hook: str = "prompt") -> str:
     """A handoff approved since the session began and the memories that this prompt needs; usually nothing."""
-    from ember_core.recall.gate import relevant
+    from ember_core.recall.conversation import needed
 
-    project, held = session.project, session.in_context()
-    handoff = next(iter(handoffs_here(project)), None)
-    is_news = handoff and handoff.session != session.id and (handoff.reviewed_at or 0) >= session.started_at
-    late = judged(project, [handoff]) if handoff and is_news and handoff.id not in held else []
-    late = [memory for memory in late if memory.servable]
-    held.update(memory.id for memory in late)
-    most = PROMPT_MEMORIES - len(late)
-    gated = relevant(
-        project, prompt, files_in_play=session.files_in_play(), exclude=frozenset(held), most=most
-    )
-    block = Block(PROMPT_BYTES)
-    block.share([*late, *gated.served])
-    return serve(session, block, "prompt", prompt, gated.withheld, None if late else gated.miss)
+    late = _late_handoff(session)
+    gated = needed(session, prompt, PROMPT_MEMORIES - len(late))
+    memories = list({memory.id: memory for memory in [*late, *gated.served]}.values())
+    block = block_of(session, memories, gated.parts)
+    return serve(session, block, hook, prompt, gated.withheld, None if late else gated.miss)
+
+
+def _late_handoff(session: Session) -> list[Memory]:
+    from ember_core.handoff.current import handoffs_here
+
+    handoff = next(iter(handoffs_here(session.project)), None)
+    if not handoff or handoff.session == session.id or (handoff.reviewed_at or 0) < session.started_at:
+        return []
+    return _news(session, [handoff])
+
+
+def _news(session: Session, memories: list[Memory]) -> list[Memory]:
+    """Those that the context lacks, and that can be served."""
+    from ember_core.memory.verdicts import judged
+
+    held = session.in_context()
+    return [
+        memory for memory in judged(session.project, memories) if memory.servable and memory.id not in held
+    ]
+
+
+def block_of(session: Session, memories: list[Memory], parts: dict[str, int]) -> Block:
+    """A few memories, each with any that is known to contradict it. `parts` is where long ones begin, by id."""
+    shown, conflicts = {memory.id: memory for memory in memories}, dict[str, str]()
+    for memory in memories:
+        if rivals := queries.rivals(session.project, memory):
+            shown |= {rival.id: rival for rival in _news(session, rivals)}
+            conflicts |= conflict_marks(memory, [rival for rival in rivals if rival.servable])
+    block = Block(ANSWER_BYTES)
+    block.share(list(shown.values()), parts, conflicts)
+    return block
 
 
 def serve(

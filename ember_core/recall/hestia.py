@@ -9,7 +9,7 @@ from math import prod
 
 from ember_core import quickjson
 from ember_core.memory.record import MEMORIES
-from ember_core.recall.thresholds import rescaled
+from ember_core.recall.scorer import closeness, rescaled
 from ember_core.search.hybrid import cosines
 from ember_core.text.terms import overlap, query_terms
 from ember_core.text.times import DAY, now
@@ -17,26 +17,41 @@ from ember_core.text.times import DAY, now
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, TypedDict
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
     from ember_core.recall.relevance import Evidence, Match
     from ember_core.settings.recall import RankingSettings
 
-HALVING = 0.1  # relevance halves with this much less evidence than the best match has
+    class Via(TypedDict):
+        id: str
+        kind: str
+        outgoing: bool
+        depth: int
+
+
+HALVING = 1.3  # relevance halves with each so much that a match scores below the best
 SHADOWS_AMONG = 40  # best matches, which are compared pair by pair
 
 
 class Recalled:
-    """A judged memory with its `factors`, whose product is its `score`. `via` is the link that led to it."""
+    """A judged memory with its `factors`, whose product is its `score`.
 
-    def __init__(self, memory: Memory, factors: dict[str, float], via: dict[str, Any] | None = None) -> None:
+    `match` says how well it matches the query, from 0 to 1. One that a link led to has `via` instead.
+    """
+
+    def __init__(
+        self, memory: Memory, factors: dict[str, float], via: Via | None = None, found: Match | None = None
+    ) -> None:
         self.memory, self.factors, self.via = memory, factors, via
         self.score = prod(factors.values())
+        self.match = closeness(found.margin) if found else None
+        self.is_close = bool(found and found.margin >= 0)
+        self.part = found.part if found else 0
 
     def report(self, explain: bool = False) -> dict[str, Any]:
-        report = {**self.memory.report(), "score": _rounded(self.score), "via": self.via}
+        report = {**self.memory.report(), "score": _rounded(self.score), "match": self.match, "via": self.via}
         if explain:
             report["factors"] = {name: _rounded(factor) for name, factor in self.factors.items()}
         return report
@@ -54,7 +69,8 @@ def scored(project: Project, evidence: Evidence, found: Sequence[tuple[Match, Me
     for match, memory in found:
         relevance = 2 ** ((match.margin - found[0][0].margin) / HALVING)
         shadow = (1 - shadows.get(memory.key, 0)) ** 2
-        results.append(Recalled(memory, {"relevance": relevance, "shadow": shadow, **standing[memory.key]}))
+        factors = {"relevance": relevance, "shadow": shadow, **standing[memory.key]}
+        results.append(Recalled(memory, factors, found=match))
     return results
 
 
@@ -106,13 +122,13 @@ def _shadows(project: Project, evidence: Evidence, found: Sequence[tuple[Match, 
     settings, shadows = project.settings.ranking, dict[int, float]()
     if len(found) < 2:
         return shadows
-    similarity = Similarities(project, evidence.model, evidence.thresholds.baseline, [m for _, m in found])
+    similarity = Similarities(project, evidence.model, evidence.chance.baseline, [m for _, m in found])
     for match, older in found:
         covering = [
             similarity.between(older, newer)
             for rival, newer in found
             if (newer.created_at, newer.key) > (older.created_at, older.key)
-            and rival.keywords >= match.keywords - 1e-9
+            and rival.signals["words"] >= match.signals["words"] - 1e-9
         ]
         shadows[older.key] = settings.shadow_weight * coverage(settings, max(covering, default=0))
     return shadows

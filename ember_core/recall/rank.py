@@ -7,24 +7,24 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
 from ember_core.recall.hestia import Recalled, scored, standings
-from ember_core.recall.passages import Prompt
 from ember_core.recall.relevance import Evidence
+from ember_core.recall.situation import Situation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
-    from typing import Any
 
     from ember_core.memory.queries import Filter
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
+    from ember_core.recall.hestia import Via
     from ember_core.recall.relevance import Match
 
 __all__ = ["MAX_DEPTH", "MAX_LIMIT", "Recalled", "recall"]
 
 MAX_LIMIT, MAX_DEPTH = 1000, 5
 SURPLUS = 15  # matches beyond the limit that HESTIA may lift into it
-AS_GOOD = 0.05  # a match this near the best counts as relevant, even below the gate's threshold
+AS_GOOD = 0.5  # a match this near the best counts as relevant, even below the gate's threshold
 
 
 def recall(
@@ -42,7 +42,7 @@ def recall(
     """
     _check(query, limit, depth)
     among = queries.recallable(project, kinds, tags)
-    evidence = Evidence(project, Prompt(query), among)
+    evidence = Evidence(project, Situation(query), among)
     with Checker(project) as checker:
         found = _servable(project, evidence, checker, limit + SURPLUS)
         if not found:
@@ -100,7 +100,7 @@ def _linked(project: Project, model: str, level: list[Recalled], among: Filter, 
         " SELECT target, source, kind, 0 FROM links WHERE target IN (SELECT value FROM json_each(?1))",
         (ids,),
     )
-    via: dict[str, dict[str, Any]] = {}
+    via: dict[str, Via] = {}
     for origin, other, kind, outgoing in sorted(
         links, key=lambda row: (row[2] == "related", -relevance[row[0]])
     ):

@@ -1,26 +1,17 @@
 """Vitality: a workspace's topics, found by k-means, and how much each has been used of late."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ember_core.memory import queries
 from ember_core.memory.record import MEMORIES
 from ember_core.project.project import Project
-from ember_core.recall.calibration import active_keys, evenly
+from ember_core.recall.calibration import Matrix, active_keys, evenly, matrix
 from ember_core.text.times import DAY, now
-
-Matrix = NDArray[np.float32]
 
 SAMPLE = 4000
 ROUNDS = 12
 PER_REGION = 3  # memories, at the least
 INJECTION = 0.2  # of a read or a citation
-
-
-def matrix(vectors: Iterable[bytes]) -> Matrix:
-    return np.stack([np.frombuffer(vector, np.float32) for vector in vectors])
 
 
 def learn_regions(project: Project, model: str) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ember_core.memory.lessons import is_users_word
-from ember_core.text.clean import clip, counted, listed, one_line, size
+from ember_core.text.clean import ELLIPSIS, clip, counted, listed, one_line, size
 from ember_core.text.fence import escape, fence
 from ember_core.text.times import age, iso
 
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from ember_core.memory.record import Memory
 
 SMALLEST_ENTRY = 200  # bytes; a memory cut shorter than this says too little
-WITHHELD_BYTES = 200
+LARGEST_ENTRY = 1200  # so that one long note does not use up a turn's room
+OPENING_BYTES, WITHHELD_BYTES = 100, 200
 _OMISSION_BYTES = 80
 
 
@@ -56,9 +57,19 @@ def conflict_marks(memory: Memory, rivals: Sequence[Memory]) -> dict[str, str]:
     }
 
 
-def entry(memory: Memory, limit: int, conflict: str = "") -> str:
+def entry(memory: Memory, limit: int, conflict: str = "", part: int = 0) -> str:
     """One list item of at most `limit` bytes, with its whole label."""
-    return _item(label(memory, conflict), memory.text, limit)
+    return _item(label(memory, conflict), excerpt(memory, part), limit)
+
+
+def excerpt(memory: Memory, part: int) -> str:
+    """A memory's text. Of a long one, its first line and then the rest from the `part` that matched."""
+    if not part:
+        return memory.text
+    from ember_core.text.long_notes import parts_of
+
+    opening = one_line(memory.title or memory.content.strip().partition("\n")[0], OPENING_BYTES)
+    return "\n".join([opening, f"[{ELLIPSIS}]", *parts_of(memory.content)[part : part + 3]])
 
 
 def short_entry(memory: Memory, limit: int, conflict: str = "") -> str:
@@ -103,31 +114,27 @@ class Block:
             self._append(line)
         self.memories += memories
 
-    def add(
-        self, memories: Sequence[Memory], limit: int, *, heading: str = "", total: int | None = None
-    ) -> None:
-        """Add memories, each cut to `limit` bytes and together to `total`, as far as they fit."""
-        floor = 0 if total is None else max(self.room - total, 0)
+    def add(self, memories: Sequence[Memory], limit: int) -> None:
+        """Add memories, each cut to `limit` bytes, as far as they fit."""
         for memory in memories:
-            room = min(limit, self.room - floor - size(heading) - 2)
-            whole = entry(memory, limit)
-            if size(whole) > room and room < SMALLEST_ENTRY:
-                self.omitted += 1
-                continue
-            if heading:
-                self._append(heading)
-                heading = ""
-            self._append(whole if size(whole) <= room else entry(memory, room))
-            self.memories.append(memory)
+            self._add(memory, entry(memory, limit))
 
-    def share(self, memories: Sequence[Memory], *, heading: str = "") -> None:
+    def share(self, memories: Sequence[Memory], parts: dict[str, int], conflicts: dict[str, str]) -> None:
         """Add a few memories in the room that is left; the long ones share what the short ones leave."""
-        room, sizes = self.room - size(heading) - 2, sorted(size(entry(m, self.room)) + 1 for m in memories)
+        items = [entry(m, LARGEST_ENTRY, conflicts.get(m.id, ""), parts.get(m.id, 0)) for m in memories]
+        room, sizes = self.room, sorted(size(item) + 1 for item in items)
         while sizes and sizes[0] <= room // len(sizes):
             room -= sizes.pop(0)
-        self.add(
-            memories, max(room // len(sizes) - 1, SMALLEST_ENTRY) if sizes else self.room, heading=heading
-        )
+        limit = max(room // len(sizes) - 1, SMALLEST_ENTRY) if sizes else LARGEST_ENTRY
+        for memory, item in zip(memories, items, strict=True):
+            self._add(memory, clip(item, limit))
+
+    def _add(self, memory: Memory, item: str) -> None:
+        if size(item) < self.room or self.room >= SMALLEST_ENTRY:
+            self._append(clip(item, self.room - 1))
+            self.memories.append(memory)
+        else:
+            self.omitted += 1
 
     def _append(self, line: str) -> None:
         self._lines.append(line)

@@ -4,24 +4,21 @@ import math
 import time
 
 from ember_core.project.project import Project
-from ember_core.recall.calibration import calibrate
-from ember_core.recall.shadows import learn_shadows, shadowed
-from ember_core.recall.utility import EVENTS_AT_ONCE, learn_neglect, learn_uses, note_read
-
-__all__ = ["calibrate", "learn", "note_read", "shadowed"]
+from ember_core.recall.utility import EVENTS_AT_ONCE, learn_neglect, learn_uses
 
 
 def learn(project: Project, deadline: float | None = None) -> dict[str, int]:
-    """Bring one workspace's utility, regions and shadows up to date. What `deadline` cuts off is done later."""
+    """Bring one workspace's utility, regions and calibration up to date. What `deadline` cuts off is done later."""
     deadline = deadline or math.inf
-    counts = {"events": 0, "regions": 0, "shadows": 0}
+    counts = {"events": 0, "regions": 0}
     while time.monotonic() < deadline:
         counts["events"] += (taken := learn_uses(project))
         if taken < EVENTS_AT_ONCE and learn_neglect(project) < EVENTS_AT_ONCE:
             break
     if project.embedder and time.monotonic() < deadline:
-        from ember_core.recall.regions import learn_regions  # numpy
+        from ember_core.recall.calibration import calibrate  # these two load numpy
+        from ember_core.recall.regions import learn_regions
 
+        calibrate(project)
         counts["regions"] = learn_regions(project, project.embedder.tag)
-        counts["shadows"] = learn_shadows(project, project.embedder.tag, deadline)
     return counts

@@ -156,11 +156,11 @@ def bm25(
     return dict(db.execute(sql, bindings))
 
 
-def keys_with(db: apsw.Connection, corpus: Corpus, term: str) -> list[int]:
-    """The keys of the rows that hold a term. Several times quicker than scoring them with `bm25`."""
+def keys_with(db: apsw.Connection, corpus: Corpus, term: str, most: int = -1) -> list[int]:
+    """The keys of up to `most` rows that hold a term. Several times quicker than scoring them with `bm25`."""
     fts = f"{corpus.table}_fts"
-    sql = f"SELECT json_group_array(rowid) FROM {fts} WHERE {fts} MATCH ?"
-    keys: list[int] = quickjson.loads(db.execute(sql, (_quoted(term),)).get)
+    sql = f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {fts} WHERE {fts} MATCH ? LIMIT ?)"
+    keys: list[int] = quickjson.loads(db.execute(sql, (_quoted(term), most)).get)
     return keys
 
 

@@ -7,9 +7,9 @@ from pydantic import Field, field_validator, model_validator
 from ember_core.settings.section import Section
 
 PhaseName = Literal[
-    "handoffs", "archive", "sync", "team", "notes", "expire", "embed", "refresh", "learn", "shadows", "links",
-    "conflicts", "instructions", "fixes", "distil", "judge", "topics", "bridge", "questions", "send", "backup",
-    "embed-archive", "compact",
+    "handoffs", "archive", "sync", "team", "notes", "expire", "embed", "refresh", "learn", "links",
+    "conflicts", "shadows", "instructions", "fixes", "distil", "judge", "topics", "bridge", "questions",
+    "send", "backup", "embed-archive", "compact",
 ]  # fmt: skip
 
 

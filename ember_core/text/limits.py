@@ -3,6 +3,7 @@
 from ember_core.errors import EmberError
 
 MAX_CONTENT = 100_000  # characters
+LONG_NOTE = 1000  # characters; a longer memory is matched, and given, by its best part
 MAX_TITLE = 200
 MAX_NAME = 200  # a tag, agent, branch, session or workspace
 MAX_TAGS = 50

@@ -19,7 +19,6 @@ from ember_core.memory.record import Memory
 from ember_core.memory.undo import changes_by_person, newest_change, take_back
 from ember_core.project.pause import paused_everywhere
 from ember_core.project.project import Project
-from ember_core.recall.upkeep import calibrate
 from ember_core.reports import browse, overview
 from ember_core.reports.cards import cards
 from ember_core.web.endpoints import PERSON, Endpoints, Json, Key, Limit, Query
@@ -211,7 +210,6 @@ def _undoable(project: Project, action: Callable[[], Sequence[Memory]]) -> Json:
 
 
 def _outcome(project: Project, memories: Sequence[Memory], changes: list[int]) -> Json:
-    calibrate(project)
     return {
         "memories": cards(project, memories),
         "changes": changes,

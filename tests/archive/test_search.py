@@ -154,3 +154,12 @@ def test_a_long_note_is_cut_into_passages_and_loses_nothing(unit):
     pieces = list(passages(unit * 3000))
     assert max(map(len, pieces)) <= PASSAGE
     assert "".join("".join(pieces).split()) == "".join((unit * 3000).split())
+
+
+def test_an_exact_phrase_comes_first_and_is_shown(archive):
+    said = "Much was said about the garden. " * 40 + "We do not want to retry the upload. " + "Bye. " * 200
+    load_rows(archive, *alone(said, *(f"Upload retry {number}: want upload retry" for number in range(300))))
+    for query in ("do not want to retry the upload", '"Do not want to retry the upload"'):
+        hits = search(archive, query)
+        assert hits[0].turn.text == said.strip() and "not want to retry the upload" in hits[0].excerpt
+        assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)

@@ -4,7 +4,8 @@ import pytest
 
 from ember_core.memory.save import remember
 from ember_core.memory.vectors import embed_missing, missing_vectors
-from ember_core.recall.upkeep import calibrate, learn
+from ember_core.recall.calibration import calibrate
+from ember_core.recall.upkeep import learn
 from ember_core.search.hybrid import cosine
 from support.embedding_server import EmbeddingServer, bag_of_words
 from support.recalling import (

@@ -1,6 +1,7 @@
 import pytest
 
 from ember_core.recall.failures import describing, error_lines
+from support.recalling import CLOCKS, MIGRATIONS, REFUNDS, load
 
 FACT = "retry_upload gives up after 3 tries."
 CURE = "If the tests fail with 'port 5433 is already allocated', stop the old postgres container."
@@ -112,3 +113,60 @@ def test_what_embers_own_tool_has_shown_is_not_injected_again(fire):
         "mcp__ember__memory_recall", {"query": "uploads"}, tool_response=[{"type": "text", "text": shown}]
     )
     assert fire.tool("Read", {"file_path": "src/upload.py"}).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("note", "there", "elsewhere"),
+    [
+        ("Everything in `legacy/` is frozen.", "src/legacy/old/a.py", "src/legacy.py"),
+        ("web/src/ is bundled by esbuild.", "web/src/a.py", "api/src/a.py"),
+        (
+            "Running terraform apply locks the state for an hour.",
+            "terraform apply -no-color",
+            "terraform plan",
+        ),
+        ("`git commit --amend` drops the trailer.", "cd x && git commit --amend", "git commit -m x"),
+        ("create_issue files into the public tracker.", "mcp__hub__create_issue", "mcp__hub__get_issue"),
+    ],
+)
+def test_a_memory_comes_when_the_agent_first_goes_to_its_place(fire, project, repo, note, there, elsewhere):
+    load(
+        project, note, "A long way in, " + "after much else, " * 20 + "it names legacy/ and terraform apply."
+    )
+
+    def go(place, **more):
+        if place.endswith(".py"):
+            repo.write(place, "")
+            return fire.tool("Read", {"file_path": place}, **more).context
+        return fire.tool(*((place, {}) if "__" in place else ("Bash", {"command": place})), **more).context
+
+    assert go(elsewhere) == ""
+    given = go(there)
+    assert note in given and given.count("\n- [") == 1
+    assert go(there, call=2) == ""
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "is_given"), [("gemini", "read_file", True), ("claude", "Read", False)]
+)
+def test_an_imported_note_comes_by_its_reach_unless_the_client_loads_its_file(
+    fire, ember, repo, client, tool, is_given
+):
+    rule = "Always use snake_case keys."
+    repo.write(".claude/rules/api.md", f"---\npaths: ['api/**']\n---\n- {rule}\n")
+    repo.write("api/users.py", "")
+    ember("import", ".claude/rules/api.md", "--approve")
+    assert rule not in fire.start(client=client).context
+    event = "AfterTool" if client == "gemini" else "PostToolUse"
+    given = fire(event, client=client, tool_name=tool, tool_input={"file_path": "api/users.py"}).context
+    assert (rule in given) == is_given
+
+
+def test_a_plan_is_recalled_for_and_so_is_the_work_as_it_goes_on(fire, embedded_project):
+    load(embedded_project, MIGRATIONS, REFUNDS, CLOCKS)
+    assert fire.prompt("fix the bug").context == ""
+    found = [
+        fire.tool("Grep", {"pattern": each}).context for each in ("partial refund", "discount", "refundLines")
+    ]
+    assert [REFUNDS in each for each in found] == [False, False, True]
+    assert MIGRATIONS in fire.tool("ExitPlanMode", {"plan": "Apply the database migrations by hand."}).context

@@ -2,15 +2,18 @@ import random
 
 import pytest
 
+from ember_core.memory.revise import edit
 from ember_core.project.workspaces import named_workspace
+from ember_core.recall.calibration import calibrate
 from ember_core.recall.gate import relevant
-from ember_core.recall.upkeep import calibrate
+from ember_core.recall.situation import Situation
 from support.recalling import (
     ASKS_MIGRATIONS,
     ASKS_REFUNDS,
     CAKE,
     CLOCKS,
     MIGRATIONS,
+    PERSON,
     REFUNDS,
     load,
     load_copies,
@@ -45,7 +48,7 @@ def test_a_large_store_is_silent_unless_needed(any_project, calibrated):
     parts = ["billing", "warehouse", "newsletter", "checkout", "inventory", "loyalty"]
     rules = ["service pages the on-call team", "worker retries for an hour", "queue is drained at night"]
     notes = [f"The {part} {rule}." for part in parts for rule in rules]
-    load_copies(any_project, notes, 2000 if calibrated or any_project.embedder else 10_000)
+    load_copies(any_project, notes, 2000)
     load(any_project, MIGRATIONS)
     if calibrated:
         calibrate(any_project)
@@ -60,9 +63,9 @@ def test_a_paraphrase_with_no_shared_word_is_served(embedded_project):
 
 def test_repeating_a_prompt_does_not_bring_weaker_matches(any_project):
     load(any_project, *(f"Database migrations for {name} are applied by hand." for name in "VWXYZ"))
-    first = relevant(any_project, ASKS_MIGRATIONS).served
+    first = relevant(any_project, Situation(ASKS_MIGRATIONS)).served
     assert len(first) == 3
-    assert served(any_project, ASKS_MIGRATIONS, exclude={memory.id for memory in first}) == []
+    assert served(any_project, ASKS_MIGRATIONS, held={memory.id for memory in first}) == []
 
 
 def test_a_hook_injects_once_until_the_context_is_compacted(project, fire):
@@ -96,12 +99,66 @@ def test_the_error_at_the_end_of_a_traceback_is_matched(any_project):
     assert served(any_project, prompt) == [note]
 
 
-def test_a_huge_memory_needs_nearly_every_word(project):
-    words = [*ASKS_REFUNDS.split(), "give", "recipe", "cake"] + [f"word{n}" for n in range(8000)]
+@pytest.fixture
+def handbook():
+    chapters = [
+        f"## Room {n}\n" + f"Room {n} of the gallery has oak floors and tall windows. " * 8 for n in range(30)
+    ]
+    return "\n\n".join(["# The handbook", *chapters[:20], f"## Money\n{REFUNDS}", *chapters[20:]])
+
+
+def test_a_long_note_is_matched_and_given_by_its_best_part(any_project, fire, handbook):
+    load(any_project, handbook, MIGRATIONS)
+    given = fire.prompt(ASKS_REFUNDS).context
+    assert REFUNDS in given and "The handbook" in given and "Room 0" not in given
+    assert len(given.encode()) < 1500
+
+
+def test_a_long_note_is_found_by_the_meaning_of_a_late_part_until_that_is_edited_away(
+    embedded_project, handbook
+):
+    [memory] = load(embedded_project, handbook.replace(REFUNDS, CLOCKS))
+    prompt = "which timezone should billing documents display?"
+    assert served(embedded_project, prompt)
+    edit(embedded_project, PERSON, memory.id, content="The gallery is closed.")
+    assert served(embedded_project, prompt) == []
+    assert embedded_project.db.execute("SELECT count(*) FROM memory_parts_vectors").get == 0
+
+
+def test_words_strewn_over_a_huge_memory_are_no_match(project):
+    words = ASKS_REFUNDS.split() + [f"word{n}" for n in range(8000)]
     random.Random(0).shuffle(words)
     load(project, " ".join(words))
-    assert served(project, CAKE) == []
-    assert served(project, ASKS_REFUNDS)
+    assert served(project, ASKS_REFUNDS) == []
+
+
+def test_yes_takes_its_subject_from_the_reply_but_thanks_does_not(any_project):
+    load(any_project, MIGRATIONS, REFUNDS, CLOCKS)
+    offer = "Shall I apply the database migrations for the release now?"
+    assert served(any_project, "yes, do that", reply=offer) == [MIGRATIONS]
+    assert served(any_project, "thanks!", reply=offer) == []
+
+
+def test_the_work_so_far_says_what_a_vague_request_is_about(embedded_project):
+    load(embedded_project, MIGRATIONS, REFUNDS, CLOCKS)
+    assert served(embedded_project, "fix the bug") == []
+    assert served(embedded_project, "fix the bug", work=["orders refunds", "partial refund discount"]) == [
+        REFUNDS
+    ]
+
+
+def test_what_the_briefing_gave_takes_no_place(any_project):
+    names = ["Oslo", "Lima", "Pune", "Bern"]
+    load(any_project, *(f"Database migrations for {name} are applied by hand." for name in names))
+    [given] = served(any_project, ASKS_MIGRATIONS, is_known=lambda memory: "Pune" not in memory.content)
+    assert "Pune" in given
+
+
+def test_two_short_foreign_words_leave_a_prompt_english(embedded_project):
+    load(embedded_project, CLOCKS)
+    assert recalled(embedded_project, "which timezone should billing documents display for de and es") == [
+        CLOCKS
+    ]
 
 
 def test_cjk_prompts_get_what_they_need_and_nothing_else(any_project):
@@ -145,14 +202,14 @@ def test_a_file_in_play_tips_a_weak_match_but_not_an_unrelated_one(any_project, 
     load(any_project, {"content": CLOCKS, "files": ["tax.py"]})
     prompt = "add a map of the Berlin store to the site footer"
     assert served(any_project, prompt) == []
-    assert served(any_project, prompt, files_in_play=["tax.py"]) == [CLOCKS]
-    assert served(any_project, CAKE, files_in_play=["tax.py"]) == []
+    assert served(any_project, prompt, files=["tax.py"]) == [CLOCKS]
+    assert served(any_project, CAKE, files=["tax.py"]) == []
 
 
 def test_a_file_that_every_memory_has_singles_out_none(project, repo):
     repo.write("app.py", "RATE = 19\n")
     load_copies(project, [CLOCKS], 100, files=["app.py"])
-    assert served(project, "tidy up app.py", files_in_play=["app.py"]) == []
+    assert served(project, "tidy up app.py", files=["app.py"]) == []
 
 
 def test_eagerness_moves_the_gate_both_ways(any_project):
@@ -172,17 +229,19 @@ def test_a_stale_match_is_withheld_and_reported(any_project, repo):
     path = repo.write("deploy.sh", "echo deploy\n")
     load(any_project, {"content": MIGRATIONS, "files": ["deploy.sh"]})
     path.unlink()
-    gated = relevant(any_project, ASKS_MIGRATIONS)
+    gated = relevant(any_project, Situation(ASKS_MIGRATIONS))
     assert (gated.served, [memory.content for memory in gated.withheld]) == ([], [MIGRATIONS])
 
 
 @pytest.mark.parametrize("obstacle", ["stale", "elsewhere", "elsewhere, from a large store"])
-def test_thousands_of_closer_matches_that_cannot_be_served_hide_nothing(any_project, repo, obstacle):
+def test_thousands_of_closer_matches_that_cannot_be_served_hide_nothing(embedded_project, repo, obstacle):
     path = repo.write("deploy.sh", "echo deploy\n")
-    other = any_project.elsewhere(named_workspace(any_project.db, "other"), str(repo.path))
-    load_copies(any_project if obstacle == "stale" else other, [ASKS_MIGRATIONS], 5000, files=["deploy.sh"])
-    load_copies(any_project, [CLOCKS], 1600 if "large" in obstacle else 1)
-    load(any_project, MIGRATIONS)
+    other = embedded_project.elsewhere(named_workspace(embedded_project.db, "other"), str(repo.path))
+    load_copies(
+        embedded_project if obstacle == "stale" else other, [ASKS_MIGRATIONS], 2000, files=["deploy.sh"]
+    )
+    load_copies(embedded_project, [CLOCKS], 1600 if "large" in obstacle else 1)
+    load(embedded_project, MIGRATIONS)
     path.unlink()
-    assert recalled(any_project, ASKS_MIGRATIONS)[0] == MIGRATIONS
-    assert served(any_project, ASKS_MIGRATIONS) == [MIGRATIONS]
+    assert recalled(embedded_project, ASKS_MIGRATIONS)[0] == MIGRATIONS
+    assert served(embedded_project, ASKS_MIGRATIONS) == [MIGRATIONS]

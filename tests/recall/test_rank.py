@@ -6,6 +6,7 @@ import pytest
 from ember_core.errors import EmberError
 from ember_core.memory.links import link
 from ember_core.memory.save import remember
+from ember_core.project.author import Author
 from ember_core.recall.rank import recall
 from support.recalling import (
     ASKS_MIGRATIONS,
@@ -189,3 +190,29 @@ def test_any_text_is_a_valid_prompt(project):
 def test_cjk_words_are_found(any_project, query):
     load(any_project, note := "数据库迁移必须手动执行", "发票使用柏林时间", MIGRATIONS)
     assert recalled(any_project, query)[0] == note
+
+
+def test_a_search_shows_how_well_each_result_matches_and_says_when_none_does(project, ember):
+    load(project, MIGRATIONS, "The office is closed on Sundays.")
+    [good], [weak] = (
+        ember.json("recall", query) for query in (ASKS_MIGRATIONS, "paint a warm colour by hand")
+    )
+    assert weak["match"] < 0.5 < good["match"]
+    assert f"match {good['match']:.2f}" in (shown := ember("recall", ASKS_MIGRATIONS).stdout)
+    assert "matches well" not in shown
+    assert "No memory matches well" in ember("recall", "paint a warm colour by hand").stdout
+
+
+def test_a_list_is_filtered_by_file_folder_and_source(project, ember, repo):
+    for path in ("src/tax.py", "src/tax.py.bak", "srcs/a.py"):
+        repo.write(path, "RATE = 19\n")
+        ember("remember", f"Note {len(path)}.", "--file", path)
+    remember(project, Author("agent"), "By an agent.")
+
+    def listed(*options):
+        return sorted(each["content"] for each in ember.json("list", *options))
+
+    assert listed("--file", "./src/tax.py") == ["Note 10."]
+    assert listed("--file", "src/") == ["Note 10.", "Note 14."]
+    assert listed("--source", "agent") == ["By an agent."]
+    assert listed("--source", "agent", "--file", "src") == []

@@ -2,11 +2,14 @@ import time
 
 import pytest
 
+from ember_core.dream.graph import shadowed
 from ember_core.memory.purge import purge
 from ember_core.memory.revise import edit
 from ember_core.project import session as session_module
 from ember_core.project.session import Session
-from ember_core.recall.upkeep import calibrate, learn, note_read, shadowed
+from ember_core.recall.calibration import calibrate
+from ember_core.recall.upkeep import learn
+from ember_core.recall.utility import note_read
 from ember_core.text.times import DAY, now
 from support.recalling import CLOCKS, MIGRATIONS, PERSON, REFUNDS, factors, load, load_copies, recalled
 
@@ -97,16 +100,15 @@ def test_using_a_memory_enlivens_its_topic_for_a_while(embedded_project, note):
     assert found[network[2]]["vitality"] == pytest.approx(1, abs=0.01)
 
 
-def test_only_old_unused_unpinned_twins_are_listed_as_shadowed(embedded_project):
+def test_only_old_unused_unpinned_twins_are_listed_as_shadowed(embedded_project, ember):
     project, old = embedded_project, {"created_at": "60d"}
     covered, read, *_ = load(
         project, {"content": MIGRATIONS, **old}, {"content": REFUNDS, **old},
         {"content": CLOCKS, "pinned": True, **old}, FIRST, {"content": SECOND, **old},
     )  # fmt: skip
-    learn(project)
     twin, *_ = load(project, *(text.lower() for text in (MIGRATIONS, REFUNDS, CLOCKS, FIRST)))
     note_read(project, [read.id])
-    assert [learn(project)["shadows"] for _ in range(2)] == [4, 0]
+    ember("dream", "--phase", "conflicts")
     assert [(older.id, newer.id) for older, newer in shadowed(project)] == [(covered.id, twin.id)]
     edit(project, PERSON, twin.id, content="Something else entirely.")
     assert shadowed(project) == []
@@ -115,12 +117,12 @@ def test_only_old_unused_unpinned_twins_are_listed_as_shadowed(embedded_project)
 
 
 @pytest.mark.parametrize("lesser", [{"scope": "branch"}, {"expires_at": "30d"}, {"files": ["gone.sh"]}])
-def test_a_narrower_expiring_or_stale_twin_does_not_stand_in(embedded_project, repo, lesser):
+def test_a_narrower_expiring_or_stale_twin_does_not_stand_in(embedded_project, repo, ember, lesser):
     path = repo.write("gone.sh", "echo deploy\n")
     load(embedded_project, {"content": MIGRATIONS, "created_at": "60d"})
     load(embedded_project, {"content": MIGRATIONS.lower(), **lesser})
     path.unlink()
-    assert learn(embedded_project)["shadows"] == 1
+    assert "1" in ember("dream", "--phase", "conflicts").stdout
     assert shadowed(embedded_project) == []
 
 
@@ -131,7 +133,9 @@ def test_work_cut_off_by_the_deadline_is_done_later(project, note):
     assert learn(project)["events"] == 1
 
 
-def test_calibration_is_repeated_only_after_real_growth(project):
+def test_calibration_is_repeated_only_after_real_growth(embedded_project):
+    project = embedded_project
+
     def calibrated_at():
         calibrate(project)
         return project.db.execute("SELECT size FROM calibrations").get

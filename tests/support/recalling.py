@@ -10,9 +10,10 @@ from ember_core.memory.vectors import embed_missing
 from ember_core.project.author import Author
 from ember_core.recall.gate import relevant
 from ember_core.recall.rank import recall
+from ember_core.recall.situation import Situation
 
 PERSON = Author("user")
-MIGRATIONS = "Database migrations must be applied by hand before each release; the deploy script skips them."
+MIGRATIONS = "Database migrations are applied by hand before each release; the deploy script skips them."
 REFUNDS = "Partial refunds go through refund_lines(), which spreads discounts across the order's lines."
 CLOCKS = "Invoices are dated in the Berlin time zone, never in UTC."
 ASKS_MIGRATIONS = "how do I apply the database migrations for this release?"
@@ -43,8 +44,9 @@ def load_copies(project, originals, count, **fields):
     return memories
 
 
-def served(project, prompt, **options):
-    return [memory.content for memory in relevant(project, prompt, **options).served]
+def served(project, prompt, reply="", work=(), files=(), **options):
+    situation = Situation(prompt, reply, work, files)
+    return [memory.content for memory in relevant(project, situation, **options).served]
 
 
 def recalled(project, query, **options):
