@@ -85,6 +85,7 @@ def report_saved(saved: Saved, as_json: bool) -> None:
 def card(project: Project, memory: Memory) -> None:
     """A memory's whole text, its fields, its evidence, and what has changed under it."""
     from ember_core.freshness.anchors import spec_of
+    from ember_core.memory.review import contradicted
 
     say(
         f"{memory.short_id}  {memory.kind}, {memory.status}{(memory.title and f': {memory.title}') or ''}",
@@ -109,6 +110,10 @@ def card(project: Project, memory: Memory) -> None:
             ("Tags", ", ".join(memory.tags)),
             ("Expires", memory.expires_at and iso(memory.expires_at)),
             ("Replaces", _replaced(project, memory)),
+            (
+                "Contradicts",
+                "\n".join(f"{m.short_id} {one_line(m.text, 200)}" for m in contradicted(project, memory)),
+            ),
             ("Why", memory.details.get("why")),
             ("Evidence", "\n".join(_quotes(memory.details.get("evidence")))),
             ("Anchors", listed([spec_of(anchor) for anchor in memory.anchors], 12)),

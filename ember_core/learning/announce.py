@@ -64,11 +64,8 @@ def _line(project: Project, kind: NewsKind, memory: Memory | None) -> str:
 
 
 def _relation(project: Project, memory: Memory) -> str:
-    other = project.db.execute(
-        "SELECT iif(source = ?1, target, source) FROM links WHERE kind = 'contradicts' AND ?1 IN (source, target)"
-        " LIMIT 1",
-        (memory.id,),
-    ).get
-    if other:
-        return f" It may contradict {other[:8]}."
+    from ember_core.memory.review import contradicted
+
+    if others := contradicted(project, memory):
+        return f" It may contradict {others[0].short_id}."
     return f" It replaces {memory.supersedes[:8]}." if memory.supersedes else ""

@@ -71,8 +71,17 @@ def is_overruled(memory: Memory) -> bool:
     return memory.status in ("forgotten", "superseded") and bool(memory.details.get("overruled"))
 
 
+def contradicted(project: Project, memory: Memory) -> list[Memory]:
+    """The active memories that this one is in conflict with."""
+    clause = (
+        "+status = 'active' AND id IN (SELECT target FROM links WHERE source = ?1 AND kind = 'contradicts'"
+        " UNION SELECT source FROM links WHERE target = ?1 AND kind = 'contradicts')"
+    )
+    return list(queries.select(project.db, clause, [memory.id]))
+
+
 def inbox(project: Project) -> list[Memory]:
-    """All that needs a person: what agents overruled, proposals, changed code, and what agents saved unreviewed."""
+    """All that needs a person: what agents overruled, proposals, changed code, agents' saves and conflicts."""
     where, bindings = queries.belonging(project, "active")
     clause = (
         f"{where} AND kind != 'handoff' AND ({CHECKABLE} OR reviewed_at IS NULL) ORDER BY created_at DESC"
@@ -80,7 +89,10 @@ def inbox(project: Project) -> list[Memory]:
     active = judged(project, list(queries.select(project.db, clause, bindings)))
     changed = [memory for state in ("stale", "drifted") for memory in active if memory.freshness == state]
     unreviewed = [
-        m for m in active if m.unreviewed and m.source == "agent" and m.freshness not in ("stale", "drifted")
+        memory
+        for memory in active
+        if memory.unreviewed and memory.freshness not in ("stale", "drifted")
+        if memory.source == "agent" or contradicted(project, memory)
     ]
     return [*overruled(project), *list_memories(project, status="pending"), *changed, *unreviewed]
 

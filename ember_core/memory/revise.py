@@ -182,7 +182,8 @@ def due_to_expire(project: Project) -> list[Memory]:
     """In every workspace: memories past their expiry, and drafts made here that nobody reviewed in time."""
     clause = (
         "(status IN ('active', 'pending') AND expires_at <= ?)"
-        " OR (status = 'pending' AND (kind = 'handoff' OR source = 'dream') AND updated_at < ? AND NOT EXISTS ("
+        " OR (status = 'pending' AND (kind = 'handoff' OR source IN ('dream', 'hook')) AND updated_at < ?"
+        " AND NOT EXISTS ("
         " SELECT 1 FROM journal JOIN changes ON changes.id = change"
         " WHERE memory = memories.id AND action IN ('import', 'sync')))"
     )

@@ -100,5 +100,6 @@ def test_a_conflict_with_a_reviewed_memory_is_flagged_and_both_are_given(project
     saved = ember.json("remember", "Use npm, not pnpm.")
     assert f"contradict {saved['id'][:8]}" in fire.prompt(RULE).message
     assert [flag["kind"] for flag in ember.json("dream", "conflicts")] == ["contradiction"]
+    assert saved["content"] in ember("review", input="q").stdout
     briefing = fire.start(session="two").context
     assert KEPT in briefing and saved["content"] in briefing

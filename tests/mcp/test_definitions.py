@@ -60,7 +60,9 @@ def test_the_manual_lists_each_prompt(agent):
 def test_guidance_names_only_tools_that_exist(tools):
     texts = [INSTRUCTIONS, START, END, MANUAL, (ROOT / "CLAUDE.md.example").read_text(), json.dumps(tools)]
 
-    assert set(re.findall(r"\b(?:memory|archive|code)_[a-z_]+", " ".join(texts))) == {t["name"] for t in tools}
+    assert set(re.findall(r"\b(?:memory|archive|code)_[a-z_]+", " ".join(texts))) == {
+        t["name"] for t in tools
+    }
     assert len(INSTRUCTIONS) < 2048
 
 
@@ -80,7 +82,7 @@ def test_dreaming_by_hand_makes_proposals_that_quote_their_source(agent, project
     agent.refused("memory_remember", content="Production is reset too.", quote="production is reset daily")
 
     [proposal] = list_memories(project, status=None)
-    assert proposal.status == "pending" and quote in json.dumps(proposal.details)
+    assert proposal.unreviewed and quote in json.dumps(proposal.details)
 
 
 def test_a_prompt_that_cannot_be_given_says_why(project):
