@@ -13,6 +13,21 @@ QUIET_VARIABLE = "EMBER_NO_HOOKS"  # set for any agent that Ember runs itself; e
 MODEL_FOLDER_PREFIX = "ember-model-"  # such an agent runs in a folder named so, and is never archived
 _CREATE_NEW_PROCESS_GROUP, _CREATE_NO_WINDOW = 0x00000200, 0x08000000
 
+if (
+    sys.platform == "win32"
+):  # or Windows looks for a program in the current folder first: the user's repository
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
+
+
+def find_program(name: str) -> str:
+    """The absolute path of a program on PATH. Never one in the current folder, which anyone may have written."""
+    endings = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        for path in (os.path.join(folder, name + ending) for ending in endings):
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    raise FileNotFoundError(f"{name} is not on PATH")
+
 
 def creation_flags() -> int:
     """Flags that keep a child from flashing a console window on Windows."""
@@ -50,6 +65,6 @@ def end_group(child: Popen[bytes]) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
     elif child.poll() is None:
-        command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+        command = [find_program("taskkill"), "/F", "/T", "/PID", str(child.pid)]
         subprocess.run(command, capture_output=True, creationflags=creation_flags())
     child.wait()

@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 from ember_core.errors import EmberError
 from ember_core.git.checkout import find_checkout
+from ember_core.git.run import git_command
 from ember_core.process import creation_flags, end_group
 from ember_core.settings.paths import private_folder
 from ember_core.text.clean import one_line
@@ -112,7 +113,7 @@ def _clone(repository: str, branch: str | None, scratch: Path, waiting: Callable
         "core.hooksPath": os.devnull,
         "credential.helper": "",
     }
-    command = ["git", *(part for name, value in settings.items() for part in ("-c", f"{name}={value}"))]
+    command = git_command(*(part for name, value in settings.items() for part in ("-c", f"{name}={value}")))
     command += ["clone", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--template="]
     command += [f"--branch={branch}"] if branch else []
     with (scratch / "log").open("wb") as log:

@@ -23,7 +23,8 @@ REST_SECONDS = 2.0  # the least gap between two cycles
 STUCK_SECONDS = 3600.0  # longer than all the phases' limits together
 GRACE_SECONDS = 5.0
 WATCH_SECONDS = 0.25
-_BACKGROUND_MODE = 0x00100000  # on Windows, low priority for both processor and disk
+# On Windows. Its background mode would also cap the working set at 32 MiB, a fraction of what the model needs.
+_BELOW_NORMAL_PRIORITY = 0x00004000
 
 
 class Watchdog(threading.Thread):
@@ -81,7 +82,7 @@ def lower_priority() -> None:
     if sys.platform == "win32":
         import ctypes
 
-        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _BACKGROUND_MODE)
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY)
     else:
         with suppress(OSError):
             os.nice(10)

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, cast
 
 from ember_core.freshness.files import Files, plain
 from ember_core.freshness.tree import MAX_SEARCHED_FILE_BYTES
-from ember_core.git.run import git_environment
+from ember_core.git.run import git_command, git_environment
 from ember_core.process import creation_flags
 from ember_core.text.secret_files import is_secret_file
 
@@ -48,7 +48,9 @@ class Past:
 
     def changes(self, commit: str) -> list[Change]:
         if commit not in self._changes:
-            printed = self.git("diff-tree", "-r", "-z", "-M", "-l2000", "--name-status", f"{commit}^", commit)
+            printed = self._with_renames(
+                "diff-tree", "-r", "-z", "-l2000", "--name-status", f"{commit}^", commit
+            )
             fields, self._changes[commit] = iter(printed.split("\0")[:-1]), []
             for status in fields:
                 old = next(fields)
@@ -63,15 +65,19 @@ class Past:
             "--no-show-signature",
             "-z",
             "--reverse",
-            "-M",
             "--diff-filter=R",
             "--name-status",
             "--format=",
         )
-        fields = self.git("log", *options, "--end-of-options", f"{start}..HEAD", "--").split("\0")
+        fields = self._with_renames("log", *options, "--end-of-options", f"{start}..HEAD", "--").split("\0")
         for old, new in zip(fields[1::3], fields[2::3], strict=False):
             path = new if old == path else path
         return path
+
+    def _with_renames(self, command: str, *arguments: str) -> str:
+        """A partial clone may lack the files to compare. Then only a move without an edit counts as one."""
+        printed = self._files.git(command, "-M", *arguments)
+        return self.git(command, "-M100%", *arguments) if printed is None else printed
 
     def blob(self, name: str) -> bytes:
         if (content := self._blobs.get(name)) is None:
@@ -104,7 +110,7 @@ class Past:
     @cached_property
     def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
         process = subprocess.Popen(
-            ["git", "-C", self._files.checkout.root, "cat-file", "--batch"],
+            git_command("-C", self._files.checkout.root, "cat-file", "--batch"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,19 +1,14 @@
-"""A checkout's history, through GitPython. Hooks never import this module."""
+"""A checkout's history. Hooks never import this module."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from ember_core.git.checkout import Checkout
-from ember_core.git.run import git_environment
-
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or a missing git fails the import below
-
-import git
+from ember_core.git.run import git_bytes
 
 TIMEOUT_SECONDS = 60
-_LOG = ("log", "--no-merges", "--no-show-signature", "-z")
+_LOG = ("log", "--no-merges", "--no-show-signature", "--no-renames", "-z")
 _FORMAT = (
     "--format=%x00%x00%H%x00%an %x00%at%x00%s %x00%b "  # spaces keep an empty field from ending a record
 )
@@ -33,15 +28,10 @@ class Commit:
 
 
 class History:
-    """Questions to git. Outside git, without git, or about an unknown commit, the answer is empty.
-
-    It runs git's own commands: GitPython's object model leaves child processes behind, and cannot read
-    SHA-256 repositories or newer indexes.
-    """
+    """Questions to git. Outside git, without git, or about an unknown commit, the answer is empty."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._git = git.Git(checkout.root)
 
     def log(
         self, paths: Sequence[str] = (), *, limit: int = 50, after: str | None = None, saying: str = ""
@@ -65,40 +55,12 @@ class History:
         """A file's content in a commit."""
         return self._run("cat-file", "blob", "--end-of-options", f"{commit}:{path}")
 
-    def renamed(self, path: str, after: str) -> str:
-        """What a file is called now. Each commit is looked at alone, so later rewriting does not hide it."""
-        options = ("--reverse", "-M", "--diff-filter=R", "--name-status", "--format=")
-        fields = self._text(*_LOG, *options, "--end-of-options", f"{after}..HEAD", "--").split("\0")
-        for old, new in zip(fields[1::3], fields[2::3], strict=False):
-            path = new if old == path else path
-        return path
-
     def _text(self, *arguments: str) -> str:
         return (self._run(*arguments) or b"").decode(errors="replace")
 
     def _run(self, *arguments: str) -> bytes | None:
         checkout = self._checkout
-        if not checkout.git_dir or not checkout.common_dir:
-            return None
-        # GitPython can only add to the environment, so what would redirect git is set instead of removed.
-        places = {
-            "GIT_DIR": checkout.git_dir,
-            "GIT_WORK_TREE": checkout.root,
-            "GIT_COMMON_DIR": checkout.common_dir,
-            "GIT_INDEX_FILE": os.path.join(checkout.git_dir, "index"),
-            "GIT_OBJECT_DIRECTORY": os.path.join(checkout.common_dir, "objects"),
-        }
-        options: dict[str, Any] = {
-            "env": git_environment() | places,
-            "stdout_as_string": False,
-            "strip_newline_in_stdout": False,
-            "kill_after_timeout": None if os.name == "nt" else TIMEOUT_SECONDS,
-        }
-        try:
-            printed: bytes = self._git.execute(["git", "-c", "core.fsmonitor=false", *arguments], **options)
-        except git.CommandError:
-            return None
-        return printed
+        return git_bytes(checkout.root, *arguments, timeout=TIMEOUT_SECONDS) if checkout.is_git else None
 
 
 def _commit(record: str) -> Commit:

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ember_core.errors import EmberError
-from ember_core.git.run import git_environment
+from ember_core.git.run import git_command, git_environment
 from ember_core.process import creation_flags, end_group
 from ember_core.settings.paths import private_folder
 from ember_core.text.prompts import captured
@@ -35,7 +35,7 @@ class Remote:
     def __init__(self, home: str, address: str, *, may_prompt: bool = False) -> None:
         self.address, self._home, self._may_prompt = address, home, may_prompt
         self._folder = Path(home, COPY)
-        self._environment = git_environment() | _IDENTITY
+        self._environment = git_environment(online=True) | _IDENTITY
         self._environment |= {"GIT_TERMINAL_PROMPT": "1"} if may_prompt else _NO_PROMPTS
         self._entries: dict[str, str] = {}  # each name's mode, type and id
         self._head: str | None = None
@@ -107,7 +107,7 @@ class Remote:
         options = [f"--git-dir={self._folder}", *(part for each in settings for part in ("-c", each))]
         try:
             child = subprocess.Popen(
-                ["git", *options, command, *arguments],
+                git_command(*options, command, *arguments),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -23,26 +23,17 @@ def test_the_log_gives_messages_and_files_newest_first(repo, history):
     assert history.log(["*.txt"]) == []
 
 
-def test_old_content_and_renames(repo, history):
+def test_old_content(repo, history):
     start = history.resolve("HEAD")
     repo.git("mv", "README.md", "INTRO.md")
     repo.commit("Rename")
     assert history.file_at(start, "README.md") == b"# shop\n"
     assert history.file_at(start, "INTRO.md") is None
-    repo.write("INTRO.md", "Nothing like before\n")
-    repo.commit()
-    repo.git("mv", "INTRO.md", "GUIDE.md")
-    repo.commit()
-    assert history.renamed("README.md", start) == "GUIDE.md"
 
 
 def test_a_revision_is_never_taken_for_an_option(repo, history):
     option = f"--output={repo.path / 'written'}"
-    assert (history.log(after=option), history.renamed("a", option), history.resolve(option)) == (
-        [],
-        "a",
-        None,
-    )
+    assert (history.log(after=option), history.resolve(option)) == ([], None)
     assert sorted(path.name for path in repo.path.iterdir()) == [".git", "README.md"]
 
 
