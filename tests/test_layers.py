@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 ROWS = [
-    "errors process quickjson ember_installers",
+    "errors http process quickjson ember_installers",
     "settings text",
     "store embedding syntax llm git",
     "search freshness",

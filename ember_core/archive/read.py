@@ -12,6 +12,7 @@ from ember_core.archive.record import ROLES, Session, Turn
 from ember_core.archive.store import Archive
 from ember_core.errors import EmberError
 from ember_core.project.workspaces import workspace_by_id
+from ember_core.search.backfill import lacking_vectors
 from ember_core.text.clean import one_line
 
 MAX_RESULTS = 10_000
@@ -100,6 +101,15 @@ def counts(archive: Archive) -> dict[str, int]:
         bindings,
     ).get
     return {"sessions": sessions, "turns": turns, "bytes": os.path.getsize(archive.db.filename)}
+
+
+def waiting_turns(archive: Archive) -> int:
+    """How many of this workspace's turns have no vector yet; 0 without an embedder."""
+    if not (embedder := archive.project.embedder):
+        return 0
+    where, bindings = sessions_clause(archive, WORKSPACE)
+    own = f"session IN (SELECT key FROM sessions s WHERE {where})"
+    return len(lacking_vectors(archive.db, TURNS, embedder.tag, own, bindings))
 
 
 def archived_workspaces(archive: Archive) -> set[str]:

@@ -1,12 +1,15 @@
 """`ember status`, `detect`, `config`, `pause` and `resume`."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ember_core.cli.common import home, json_option, opened_project, project_command
 from ember_core.cli.output import fields, print_json, say, table, warn
+from ember_core.errors import EmberError
 from ember_core.process import start_worker
 from ember_core.project.project import Project
 from ember_core.reports import overview
@@ -17,8 +20,10 @@ from ember_core.text.times import age, parse_time
 @project_command("status")
 def status(project: Project, as_json: bool) -> None:
     """Show this workspace's memories and the store's health."""
-    from ember_core.archive.read import counts
+    from ember_core.archive.read import counts, waiting_turns
     from ember_core.archive.store import open_archive
+    from ember_core.code.index import open_index
+    from ember_core.code.status import waiting_chunks
     from ember_core.dream.health import health
 
     project.prepare_embedder(download=False)
@@ -27,12 +32,21 @@ def status(project: Project, as_json: bool) -> None:
             **overview.status(project),
             "archive": counts(archive),
             "health": health(project),
+            "turns_without_vector": waiting_turns(archive),
         }
+    with open_index(project) as index:
+        state["code_without_vector"] = waiting_chunks(index)
     if as_json:
         print_json(state)
         return
     sizes = (state["store_bytes"] / 1e6, state["archive"]["bytes"] / 1e6)
-    found, waiting = state["health"], state["without_vector"]
+    found = state["health"]
+    lacking = [
+        (state["without_vector"], "memory", "memories"),
+        (state["turns_without_vector"], "turn", "turns"),
+        (state["code_without_vector"], "piece of code", "pieces of code"),
+    ]
+    waiting = ", ".join(counted(*each) for each in lacking if each[0])
     flagged = {"possible duplicate": found["duplicates"], "possible contradiction": found["contradictions"]}
     fields(
         [
@@ -48,7 +62,7 @@ def status(project: Project, as_json: bool) -> None:
             ("Search", state["embedder"] or f"by keyword only. {state['keyword_only']}"),
             (
                 "Embedding",
-                (waiting and f"{counted(waiting, 'memory waits', 'memories wait')} for a vector") or None,
+                waiting and f"Without a vector so far: {waiting}",
             ),
             ("Last dream", _ago(state["last_dream"])),
             ("Failed phases", ", ".join(found["failed_phases"])),
@@ -92,12 +106,18 @@ def config(words: tuple[str, ...], unset: bool, as_json: bool) -> None:
     Alone it lists them all; `ember config KEY` explains one, and `ember config KEY VALUE` changes it.
     They are kept in config.toml in the data folder, which you may also edit.
     """
+    import apsw
+
     from ember_core.settings.edit import all_settings, change_setting, find_setting
+    from ember_core.store.connection import STORE_FILE, open_store
 
     if words[:1] in (("get",), ("set",), ("list",), ("unset",)):
         unset, words = unset or words[0] == "unset", words[1:]
     if len(words) > 2 or (unset and len(words) != 1):
         raise click.UsageError("Give a KEY and at most one VALUE, or a KEY and --unset.")
+    if Path(home(), STORE_FILE).exists():  # an upgrade changes a setting, and must do so before the user does
+        with suppress(EmberError, apsw.Error):
+            open_store(home()).close()
     if not words:
         known = all_settings(home())
         rows = (

@@ -11,7 +11,7 @@ from ember_core.code.left_out import by_reason, explain
 from ember_core.code.scan import count_differing, find_changes
 from ember_core.code.summaries import summarised_keys
 from ember_core.code.tree import Tree, inside
-from ember_core.code.vectors import chunk_embedder
+from ember_core.code.vectors import backlog, chunk_embedder
 from ember_core.text.times import iso
 
 _COUNTS = ("files", "chunks", "skipped", "changed_files", "definitions", "embedded", "summaries", "bytes")
@@ -51,6 +51,11 @@ def status(index: CodeIndex, path: str | None = None) -> dict[str, Any]:
     report["changed_files"] = len(changes.touched) if building else count_differing(index, changes)
     is_behind = report["changed_files"] or (embedder and report["embedded"] < report["chunks"])
     return report | {"state": "indexing" if building else "behind" if is_behind else "current"}
+
+
+def waiting_chunks(index: CodeIndex) -> int:
+    """How many chunks have no vector yet; 0 without an index or an embedder."""
+    return backlog(index) if index.exists else 0
 
 
 def _counts(index: CodeIndex, model: str | None) -> dict[str, int]:

@@ -52,10 +52,13 @@ def backlog(index: CodeIndex) -> int:
 
 def embed_backlog(index: CodeIndex, progress: Callable[[int, int], None] | None = None) -> int:
     """Embed every waiting chunk, and say how many. A failure is noted in the project."""
-    embedder, done = chunk_embedder(index), 0
+    embedder, done, tried = chunk_embedder(index), 0, set[int]()
     try:
         while embedder and backlog(index):  # a search may add chunks meanwhile
             keys = [key for (key,) in index.db.execute("SELECT key FROM unembedded ORDER BY key")]
+            if tried.issuperset(keys):
+                break  # the server refuses these
+            tried.update(keys)
             done += embed_rows(
                 index.db, CHUNKS, embedder, keys, progress=progress, batch_size=inline_chunks(index)
             )

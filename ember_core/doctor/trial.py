@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from ember_core.doctor.finding import Finding
 from ember_core.embedding.embedder import Embedder
-from ember_core.embedding.models import EmbeddingError, Model, write_record
+from ember_core.embedding.models import NO_RUNTIME, EmbeddingError, Model, write_record
 from ember_core.embedding.prepare import prepare_model
 from ember_core.git.checkout import Checkout
 from ember_core.memory.save import remember
@@ -22,6 +22,13 @@ from ember_core.store.connection import open_store
 SOURCE = "def retry_upload():\n    return range({})\n"
 CLAIM = "retry_upload gives up after 3 tries"
 BY_KEYWORD = "Meanwhile recall is by keyword; `ember config embedder none` makes that your choice."
+WITHOUT_RUNTIME = (
+    "Recall is by keyword only: onnxruntime is not installed, and has no build for some platforms."
+)
+GET_RUNTIME = (
+    "For search by meaning, install Ember again with `--python 3.13` (on macOS 13 or later, Windows, or Linux with"
+    " glibc), or use a remote embedder: `ember config embedding.model NAME`, then `ember config embedder ollama`."
+)
 
 
 def check(home: str, settings: Settings, *, download: bool) -> Iterator[Finding]:
@@ -43,6 +50,8 @@ def _model(home: str, settings: Settings, download: bool) -> tuple[Model | None,
     try:
         model = prepare_model(private_folder(home), settings, download=download, insist=True)
     except EmbeddingError as error:
+        if str(error) == NO_RUNTIME:
+            return None, Finding("Model", "note", WITHOUT_RUNTIME, GET_RUNTIME)
         where = "that huggingface.co can be reached" if settings.embedder == "minilm" else "embedding.model"
         message = str(error).removesuffix(" `ember doctor` tries again.")
         return None, Finding("Model", "fault", message, f"Check {where}, and run this again. {BY_KEYWORD}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ember_core.embedding import channel
-from ember_core.embedding.models import EmbeddingError
+from ember_core.embedding.models import EmbeddingError, TextRefusedError
 from ember_core.process import start_detached
 from ember_core.text.clean import one_line
 
@@ -71,6 +71,8 @@ class Embedder:
 
                 _loaded[key] = load_backend(self.model)
             return work(_loaded[key])
+        except TextRefusedError:
+            raise
         except Exception as error:  # a native library or a server can fail in any way
             cause = one_line(f"{type(error).__name__}: {error}", 200)
             raise EmbeddingError(f"The embedder {self.tag} failed ({cause}). Run `ember doctor`.") from error

@@ -22,10 +22,22 @@ if TYPE_CHECKING:
 
 # Everything needed to load a model: `kind`, `tag`, and that kind's own keys.
 Model = dict[str, str]
+NO_RUNTIME = (
+    "Search by meaning needs onnxruntime, which is not installed here. `ember doctor` says what to do."
+)
 
 
 class EmbeddingError(EmberError):
     """No vector can be made just now. Search goes on by keyword."""
+
+
+class TextRefusedError(EmbeddingError):
+    """The server works, and will not take one of these texts."""
+
+
+def lacks_runtime(home: str, settings: Settings) -> bool:
+    """Whether the model could not be prepared because onnxruntime is not installed, as on some platforms."""
+    return bool(read_record(home, settings).get("lacks_runtime"))
 
 
 def _wanted(settings: Settings) -> dict[str, Any]:

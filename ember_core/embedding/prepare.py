@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ember_core.embedding.models import EmbeddingError, Model, read_record, ready_model, stamp, write_record
+from ember_core.embedding.models import (
+    NO_RUNTIME,
+    EmbeddingError,
+    Model,
+    read_record,
+    ready_model,
+    stamp,
+    write_record,
+)
 from ember_core.text.clean import one_line
 from ember_core.text.digest import digest
 from ember_core.text.times import HOUR, now
@@ -28,6 +37,9 @@ def prepare_model(home: str, settings: Settings, *, download: bool, insist: bool
     """
     if settings.embedder == "none":
         return None
+    if settings.embedder in ("minilm", "onnx") and not find_spec("onnxruntime"):
+        write_record(home, settings, lacks_runtime=True)
+        raise EmbeddingError(NO_RUNTIME)
     if model := ready_model(home, settings):
         return model
     failure = read_record(home, settings)

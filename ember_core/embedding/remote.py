@@ -2,30 +2,27 @@
 
 import json
 import math
-import urllib.error
-import urllib.parse
-import urllib.request
 from array import array
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from ember_core.embedding.models import Model
+from ember_core import http
+from ember_core.embedding.models import Model, TextRefusedError
 from ember_core.text.prompts import captured
 
 MAX_TEXT_BYTES = 4000
 BATCH = 32
 SECONDS, SECONDS_PER_TEXT = 15.0, 1.0  # a local server may first have to load its model
 HURRIED_SECONDS = 1.5
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+RETRIES = 3
+MAX_REPLY_BYTES = 2**24
+_MAY_BLAME_THE_TEXT = (400, 413, 422, 500)  # some local servers answer 500 to a text that is too long
 
 
 class RemoteBackend:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._ollama = model["kind"] == "ollama"
-        is_local = urllib.parse.urlsplit(model["url"]).hostname in _THIS_MACHINE  # never through a proxy
-        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if is_local else None))
 
     def embed(self, texts: Sequence[str], *, hurried: bool = False) -> list[bytes]:
         inputs = [self._model["prefix"] + (captured(text, MAX_TEXT_BYTES) or ".") for text in texts]
@@ -33,7 +30,7 @@ class RemoteBackend:
         return [vector for batch in batches for vector in self._ask(batch, hurried)]
 
     def _ask(self, inputs: list[str], hurried: bool) -> list[bytes]:
-        answer = self._post(inputs, HURRIED_SECONDS if hurried else SECONDS + SECONDS_PER_TEXT * len(inputs))
+        answer = self._answer(inputs, hurried)
         if self._ollama:
             vectors = answer["embeddings"]
         else:
@@ -46,29 +43,23 @@ class RemoteBackend:
             raise ValueError("the server returned vectors of different lengths")
         return [_unit(vector) for vector in vectors]
 
-    def _post(self, inputs: list[str], seconds: float) -> Any:
-        request = urllib.request.Request(
-            self._model["url"] + ("/api/embed" if self._ollama else "/embeddings"),
-            json.dumps({"model": self._model["name"], "input": inputs}).encode(),
-            {"Content-Type": "application/json"},
-        )
-        if key := self._key():
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        try:
-            with self._opener.open(request, timeout=seconds) as response:
-                return json.load(response)
-        except urllib.error.HTTPError as error:
-            with error:
-                said = error.read(2000).decode("utf-8", "replace")
-            said = said.replace(key, "the key") if key else said
-            raise OSError(f"HTTP {error.code}: {captured(said, 150)}") from None
+    def _answer(self, inputs: list[str], hurried: bool) -> Any:
+        response = self._post(inputs, hurried)
+        if not (complaint := captured(response.complaint, 160)):
+            return json.loads(response.text)
+        if response.status in _MAY_BLAME_THE_TEXT and not hurried and not self._post(["."], False).complaint:
+            raise TextRefusedError(f"The embedder {self._model['tag']} refused a text ({complaint}).")
+        raise OSError(complaint)
 
-    def _key(self) -> str:
-        path = self._model["api_key_file"]
-        key = Path(path).read_text(encoding="utf-8-sig").strip() if path else ""
-        if not (key.isascii() and key.isprintable()):  # the library's own complaint would quote it
-            raise ValueError(f"{path} must hold the API key alone, on one line")
-        return key
+    def _post(self, inputs: list[str], hurried: bool) -> http.Response:
+        return http.post_json(
+            self._model["url"] + ("/api/embed" if self._ollama else "/embeddings"),
+            {"model": self._model["name"], "input": inputs},
+            key=http.read_key(self._model["api_key_file"]),
+            seconds=HURRIED_SECONDS if hurried else SECONDS + SECONDS_PER_TEXT * len(inputs),
+            max_bytes=MAX_REPLY_BYTES,
+            retries=0 if hurried else RETRIES,
+        )
 
 
 def _unit(vector: list[float]) -> bytes:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from ember_core.llm import ledger
 from ember_core.llm.agents import ask_claude, ask_codex, find_program
-from ember_core.llm.endpoint import ask_endpoint, read_key
+from ember_core.llm.endpoint import ask_ollama, ask_openai, read_key
 from ember_core.llm.request import Answer, AnswerError, CapError, ModelError, Reply, Request, excerpt
 from ember_core.settings.dream import LlmSettings
 from ember_core.settings.schema import Settings
@@ -20,8 +20,8 @@ Shape = TypeVar("Shape", bound=Answer)
 PROVIDERS: dict[str, Callable[[LlmSettings, Request], Reply]] = {
     "claude": ask_claude,
     "codex": ask_codex,
-    "ollama": ask_endpoint,
-    "openai": ask_endpoint,
+    "ollama": ask_ollama,
+    "openai": ask_openai,
 }
 
 
@@ -67,6 +67,8 @@ def ask(
 def _validated(provider: str, reply: Reply, shape: type[Shape]) -> Shape:
     if reply.error:
         raise ModelError(f"The model ({provider}) failed: {excerpt(reply.error)}")
+    if reply.unusable:
+        raise AnswerError(f"The model ({provider}) gave no answer: {excerpt(reply.unusable)}")
     said = reply.text.rpartition("</think>")[2]
     text = said[said.find("{") : said.rfind("}") + 1]  # small models put JSON in a code block, or in prose
     try:

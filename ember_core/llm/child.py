@@ -22,13 +22,19 @@ class Finished:
 
 
 def run_child(
-    command: list[str], stdin: str, folder: Path, seconds: float, variables: dict[str, str] | None = None
+    command: list[str],
+    stdin: str,
+    folder: Path,
+    seconds: float,
+    variables: dict[str, str | None] | None = None,
 ) -> Finished:
     """Run a command in its own process group, which is ended whatever happens.
 
+    A variable that is None is left out.
     Its streams are files: a pipe would keep Ember waiting for any grandchild that holds it.
     """
-    environment = {**os.environ, **(variables or {}), QUIET_VARIABLE: "1"}
+    wanted = {**os.environ, **(variables or {}), QUIET_VARIABLE: "1"}
+    environment = {name: value for name, value in wanted.items() if value is not None}
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin.encode())
         given.seek(0)

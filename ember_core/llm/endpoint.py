@@ -1,26 +1,27 @@
-"""One answer from an OpenAI-compatible server, such as Ollama."""
+"""One answer from Ollama or an OpenAI-compatible server."""
 
-import http.client
 import json
-import time
-import urllib.error
-import urllib.request
-from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ember_core import http
 from ember_core.llm.request import MAX_OUTPUT_TOKENS, MAX_REPLY_BYTES, ModelError, Reply, Request, excerpt
 from ember_core.settings.dream import LlmSettings
 
-OLLAMA_URL = "http://127.0.0.1:11434/v1"
+OLLAMA_URL = "http://127.0.0.1:11434"
+BYTES_A_TOKEN = 2.5  # fewer than in most text, so that the context asked for is enough
+CUT_OFF = "it used up its answer before it was done; a model that thinks less, or not at all, will do better"
 
 
 class _Message(BaseModel):
     content: str | None = None
+    refusal: str | None = None
 
 
 class _Choice(BaseModel):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Usage(BaseModel):
@@ -33,60 +34,88 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def ask_endpoint(settings: LlmSettings, request: Request) -> Reply:
-    url = (settings.url or OLLAMA_URL).rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    post = urllib.request.Request(url, _body(settings, request), {"Content-Type": "application/json"})
-    if settings.api_key_file:
-        post.add_unredirected_header("Authorization", f"Bearer {read_key(settings)}")
-    try:
-        body = _fetch(post, settings.timeout_seconds).decode("utf-8-sig", "replace")
-    except urllib.error.HTTPError as error:
-        with error:
-            return Reply("", error=f"HTTP {error.code} {error.read(2000).decode('utf-8', 'replace')}")
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        cause = excerpt(str(getattr(error, "reason", error)))
-        raise ModelError(f"The model's server did not answer ({cause}). Check llm.url.") from error
-    try:
-        completion = _Completion.model_validate_json(body)
-    except ValidationError:
-        return Reply("", error=body or "an empty reply")
-    usage = completion.usage or _Usage()
-    return Reply(completion.choices[0].message.content or "", usage.prompt_tokens, usage.completion_tokens)
+class _Chat(BaseModel):
+    message: _Message
+    done_reason: str | None = None
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
 
 
-def _body(settings: LlmSettings, request: Request) -> bytes:
-    # Some servers ignore `response_format`, so the schema is in the instructions too.
-    cap = "max_tokens" if settings.provider == "ollama" else "max_completion_tokens"
-    instructions = f"{request.instructions}\n\nThe JSON schema of your answer: {json.dumps(request.schema)}"
+def ask_openai(settings: LlmSettings, request: Request) -> Reply:
     shape = {"name": "answer", "strict": True, "schema": request.schema}
     body = {
         "model": settings.name,
-        "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": request.text}],
+        "messages": _messages(request),
         "response_format": {"type": "json_schema", "json_schema": shape},
-        cap: MAX_OUTPUT_TOKENS,
+        "max_completion_tokens": MAX_OUTPUT_TOKENS,
     }
-    return json.dumps(body).encode()
+    url = _base(settings.url) + "/chat/completions"
+    response = _post(settings, url, body)
+    try:
+        completion = _Completion.model_validate_json(response.text)
+    except ValidationError:
+        return Reply("", error=response.complaint or response.text or "an empty reply")
+    choice, usage = completion.choices[0], completion.usage or _Usage()
+    return _reply(choice.message, choice.finish_reason, usage.prompt_tokens, usage.completion_tokens)
+
+
+def ask_ollama(settings: LlmSettings, request: Request) -> Reply:
+    """Through its own API: only that takes the size of the context, and a longer prompt is cut in silence."""
+    # From the limit and not from this prompt, since Ollama loads the model again whenever the size changes.
+    longest = settings.max_input_bytes + 4000
+    body = {
+        "model": settings.name,
+        "messages": _messages(request),
+        "format": request.schema,
+        "stream": False,
+        "think": False,
+        "options": {
+            "num_ctx": int(longest / BYTES_A_TOKEN) + MAX_OUTPUT_TOKENS,
+            "num_predict": MAX_OUTPUT_TOKENS,
+        },
+    }
+    url = _base(settings.url or OLLAMA_URL).removesuffix("/v1").removesuffix("/api/chat") + "/api/chat"
+    response = _post(settings, url, body)
+    if response.status in (404, 405) and "model" not in response.text and settings.url:
+        return ask_openai(settings, request)  # a gateway that passes on only the OpenAI routes
+    try:
+        chat = _Chat.model_validate_json(response.text)
+    except ValidationError:
+        return Reply("", error=response.complaint or response.text or "an empty reply")
+    return _reply(chat.message, chat.done_reason, chat.prompt_eval_count, chat.eval_count)
 
 
 def read_key(settings: LlmSettings) -> str:
-    """The API key, which is one word on one line."""
     try:
-        key = Path(settings.api_key_file).expanduser().read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError) as error:
-        raise ModelError(f"Cannot read llm.api_key_file as UTF-8 text: {error}.") from error
-    if len(key.split()) != 1 or not key.isascii():
-        raise ModelError(f"{settings.api_key_file} must hold the API key and nothing else.")
-    return key
+        return http.read_key(settings.api_key_file)
+    except (OSError, ValueError) as error:
+        raise ModelError(f"Cannot use llm.api_key_file: {error}.") from error
 
 
-def _fetch(post: urllib.request.Request, seconds: float) -> bytes:
-    """The socket's timeout starts again at every byte, so the deadline is checked as well."""
-    deadline, body = time.monotonic() + seconds, bytearray()
-    with urllib.request.urlopen(post, timeout=seconds) as response:
-        while piece := response.read1(2**16):
-            body += piece
-            if time.monotonic() > deadline:
-                raise TimeoutError("timed out")
-            if len(body) > MAX_REPLY_BYTES:
-                raise ModelError("The model's server sent far more than an answer. Check llm.url.")
-    return bytes(body)
+def _base(url: str) -> str:
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _messages(request: Request) -> list[dict[str, str]]:
+    # Some servers ignore the format that is asked for, so the schema is in the instructions too.
+    instructions = f"{request.instructions}\n\nThe JSON schema of your answer: {json.dumps(request.schema)}"
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": request.text}]
+
+
+def _post(settings: LlmSettings, url: str, body: dict[str, Any]) -> http.Response:
+    key = read_key(settings)
+    try:
+        return http.post_json(url, body, key=key, seconds=settings.timeout_seconds, max_bytes=MAX_REPLY_BYTES)
+    except http.UnreachableError as error:
+        raise ModelError(
+            f"The model's server did not answer ({excerpt(str(error))}). Check llm.url."
+        ) from error
+
+
+def _reply(message: _Message, reason: str | None, sent: int | None, received: int | None) -> Reply:
+    unusable = (
+        (message.refusal and f"it refused: {message.refusal}")
+        or (reason == "length" and CUT_OFF)
+        or (reason == "content_filter" and "the server's content filter held its answer back")
+    )
+    return Reply(message.content or "", sent, received, unusable=unusable or "")

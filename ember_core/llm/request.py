@@ -47,6 +47,7 @@ class Reply:
     output_tokens: int | None = None
     cost_usd: float | None = None
     error: str = ""
+    unusable: str = ""  # why what it said cannot be the answer, though the call worked
 
 
 def excerpt(text: str) -> str:

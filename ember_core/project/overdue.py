@@ -43,7 +43,7 @@ def _last_work(project: Project) -> float:
 
 
 def _lacks_model(project: Project) -> bool:
-    return project.settings.embedder != "none" and not project.embedder
+    return not project.embedder and project.expects_vectors
 
 
 def _claim(project: Project) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ember_core.embedding.models import ready_model
+from ember_core.embedding.models import NO_RUNTIME, lacks_runtime, ready_model
 from ember_core.git.checkout import Checkout, find_checkout
 from ember_core.project.workspaces import (
     is_repository,
@@ -61,9 +61,14 @@ class Project:
 
             self._embedder = Embedder(self.home, model, starts_encoder=self.starts_encoder)
         if not self._embedder and not self.keyword_only:
-            off = self.settings.embedder == "none"
-            self.keyword_only = 'The setting embedder is "none".' if off else MODEL_MISSING
+            why = NO_RUNTIME if lacks_runtime(self.home, self.settings) else MODEL_MISSING
+            self.keyword_only = 'The setting embedder is "none".' if self.settings.embedder == "none" else why
         return self._embedder
+
+    @property
+    def expects_vectors(self) -> bool:
+        """Whether searching by keyword alone is a fault, and not the user's choice or the platform's limit."""
+        return self.settings.embedder != "none" and self.keyword_only != NO_RUNTIME
 
     def embedding_failed(self, error: EmbeddingError) -> None:
         """Note why search falls back to keywords, for the front door to tell."""

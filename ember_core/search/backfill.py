@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from ember_core import quickjson
+from ember_core.embedding.models import TextRefusedError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def embed_rows(
     while done < len(keys) and (deadline is None or time.monotonic() < deadline):
         batch = keys[done : done + batch_size]
         texts = _texts(db, corpus, batch)
-        vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
+        vectors = _vectors(embedder, list(texts.items()))
         with db:
             current = _texts(db, corpus, batch)  # a row may have been edited or deleted meanwhile
             corpus.store_vectors(
@@ -61,6 +62,15 @@ def embed_rows(
         if progress:
             progress(done, len(keys))
     return done
+
+
+def _vectors(embedder: Embedder, rows: list[tuple[int, str]]) -> dict[int, bytes]:
+    """A text that the server refuses is set aside. It is still found by keyword, and counted as waiting."""
+    try:
+        return dict(zip((key for key, _ in rows), embedder.embed([text for _, text in rows]), strict=True))
+    except TextRefusedError:
+        half = len(rows) // 2
+        return _vectors(embedder, rows[:half]) | _vectors(embedder, rows[half:]) if half else {}
 
 
 def _texts(db: apsw.Connection, corpus: Corpus, keys: Sequence[int]) -> dict[int, str]:

@@ -45,7 +45,7 @@ class LlmSettings(Section):
     name: str = ""
     """The model's name. `ollama` and `openai` need one; `claude` defaults to haiku, `codex` to its own."""
     url: str = Field(default="", pattern=r"^(https?://\S+)?$")
-    """The address before `/chat/completions`. `openai` needs one; `ollama` has http://127.0.0.1:11434/v1."""
+    """The address before `/chat/completions`. `openai` needs one; `ollama` has http://127.0.0.1:11434."""
     api_key_file: str = ""
     """A file that holds the server's API key."""
     program: str = ""

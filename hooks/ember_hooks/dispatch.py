@@ -120,7 +120,7 @@ def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
     finally:
         if not session.save():  # this event has reached Ember twice, and the other call answered it
             call.context, call.messages = "", []
-        without_model = settings.embedder != "none" and project.keyword_only
+        without_model = project.expects_vectors and project.keyword_only
         faults = (
             problem,
             session.spooled and SPOOLED,

@@ -146,3 +146,29 @@ def test_a_switch_by_command_embeds_in_the_background(using, server, ember):
     project = using("ollama", model="m", url=server.url)
     eventually(lambda: not missing_vectors(project))
     assert [MIGRATIONS] in [request["input"] for request in server.requests]
+
+
+def test_a_busy_server_is_asked_again_when_it_says(using, server, monkeypatch):
+    server.busy, pauses = ["7", "Wed, 21 Oct 2015 07:28:00 GMT", ""], []
+    monkeypatch.setattr("ember_core.http.time.sleep", pauses.append)
+    assert len(using("ollama", model="m", url=server.url).embedder.embed_here(["text"])) == 1
+    assert pauses == [7, 0, 4]
+
+
+def test_one_refused_text_is_set_aside_and_counted(using, server, ember, repo):
+    ember(
+        "import",
+        "-",
+        "--approve",
+        input="\n".join(f'{{"content": "Note {word}."}}' for word in ("a", "huge", "b")),
+    )
+    ember("archive", "add", "A huge log")
+    ember("archive", "add", "A short log")
+    repo.write("huge.py", "def huge():\n    return 1\n")
+    server.refuses = "huge"
+    using("ollama", model="m", url=server.url)
+    ember("dream")
+    ember("code", "index")
+    state = ember.json("status")
+    assert [state[f"{each}without_vector"] for each in ("", "turns_", "code_")] == [1, 1, 1]
+    assert "1 memory, 1 turn, 1 piece of code" in ember("status").stdout

@@ -109,7 +109,7 @@ def test_a_key_file_is_read_as_an_editor_saves_it(project, tmp_path):
     with model_server({"colour": "red"}, api_key_file=str(key)) as server:
         put()
         key.write_text("first line\nsecond line")
-        with pytest.raises(ModelError, match="nothing else"):
+        with pytest.raises(ModelError, match="API key alone"):
             put()
     assert [request["key"] for request in server.requests] == ["Bearer letmein"]
 

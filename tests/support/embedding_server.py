@@ -23,6 +23,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.hangs:
             self.server.closing.wait(30)
             return
+        if self.server.busy or any(self.server.refuses in text for text in request["input"]):
+            self.send_response(429 if self.server.busy else 400)
+            if self.server.busy:
+                self.send_header("Retry-After", self.server.busy.pop(0))
+            self.end_headers()
+            return
         vectors = [bag_of_words(text, self.server.dimensions) for text in request["input"]]
         rows = [{"index": at, "embedding": vector} for at, vector in enumerate(vectors)]
         answers = {"/api/embed": {"embeddings": vectors}, "/v1/embeddings": {"data": rows[::-1]}}
@@ -40,6 +46,7 @@ class EmbeddingServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.dimensions, self.answer, self.hangs = [], 256, None, False
+        self.busy, self.refuses = [], "\0"
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
