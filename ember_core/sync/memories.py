@@ -1,4 +1,4 @@
-"""Memories as rows for the remote, with their links and counts; and the notices of purges."""
+"""Memories as rows for the remote, with their links and counts."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -26,8 +26,7 @@ class Memories:
 
     def take(self, rows: Sequence[Row], *, are_own: bool) -> list[str]:
         refused: list[str] = []
-        self._take_purges([row["purged"] for row in rows if isinstance(row.get("purged"), str)])
-        latest = {str(row.get("id")): row for row in rows if "purged" not in row}
+        latest = {str(row.get("id")): row for row in rows}
         prepared = self._prepared(
             [row for key, row in latest.items() if not self._is_destroyed(key)], refused
         )
@@ -49,18 +48,9 @@ class Memories:
             except EmberError as error:
                 refused.append(f"{str(value.get('id'))[:8]} was not taken in. {error}")
 
-    def _take_purges(self, ids: list[str]) -> None:
-        """A purge destroys nothing here until a person confirms it: the other machine may be in the wrong hands."""
-        with Change(self._project, IMPORT, "sync") as change:
-            for memory_id in ids:
-                self.db.execute("INSERT OR IGNORE INTO purged_elsewhere VALUES (?)", (memory_id,))
-                if self.db.changes() and (memory := queries.by_id(self.db, memory_id)):
-                    change.update(memory, status="forgotten")
-                    self._result.counts["forgotten"] += 1
-
     def _is_destroyed(self, memory_id: str) -> bool:
         sql = (
-            "SELECT 1 FROM tombstones WHERE id = ?1 UNION ALL SELECT 1 FROM purged_elsewhere WHERE id = ?1"
+            "SELECT 1 FROM tombstones WHERE id = ?1 UNION ALL SELECT 1 FROM purge_notices WHERE id = ?1"
             " UNION ALL SELECT 1 FROM deleted_memories WHERE id = ?1"
             " AND NOT EXISTS (SELECT 1 FROM memories WHERE id = ?1) LIMIT 1"
         )
@@ -81,7 +71,7 @@ class Memories:
         versions.count_changes(self.db)
         sql = (
             "SELECT id FROM versions JOIN memories ON key = memory"
-            " WHERE NOT sent AND id NOT IN purged_elsewhere ORDER BY memory"
+            " WHERE NOT sent AND id NOT IN purge_notices ORDER BY memory"
         )
         for (memory_id,) in self.db.execute(sql).fetchall():
             try:
@@ -122,8 +112,8 @@ class Memories:
 
     def revised(self, rows: Sequence[Row]) -> list[Row]:
         """Each memory as it is now, since an earlier row may quote a purged one."""
-        kept = [row for row in rows if "purged" in row]
-        for key, row in {str(row.get("id")): row for row in rows if "purged" not in row}.items():
+        kept = []
+        for key, row in {str(row.get("id")): row for row in rows}.items():
             is_here = queries.by_id(self.db, key) is not None
             if self._is_destroyed(key):
                 kept += [row] * is_here  # its purge is not confirmed here yet
@@ -133,11 +123,6 @@ class Memories:
                 except EmberError:
                     continue
         return kept
-
-    def notices(self, rows: Sequence[Row]) -> list[Row]:
-        told = {row["purged"] for row in rows if "purged" in row}
-        ids = self.db.execute("SELECT DISTINCT id FROM tombstones")
-        return [{"purged": memory_id} for (memory_id,) in ids if memory_id not in told]
 
 
 def _is_as_sent(memory: Memory, copy: versions.Copy, row: Row) -> bool:

@@ -18,7 +18,7 @@ from ember_core.settings.paths import private_folder
 from ember_core.text.prompts import captured
 
 BRANCH = "refs/heads/main"
-COPY = "sync"  # in the data folder. It holds only the remote's latest commit, and can be deleted at any time.
+COPY = "sync"  # in the data folder. It can be deleted at any time.
 TIMEOUT = 120.0
 _SETTINGS = (f"core.hooksPath={os.devnull}", "gc.auto=200", "gc.autoDetach=false", "gc.pruneExpire=now")
 _IDENTITY = {
@@ -33,7 +33,7 @@ class Remote:
     """Use it only while holding the sync lock. Git may ask for a password only if `may_prompt`."""
 
     def __init__(self, home: str, address: str, *, may_prompt: bool = False) -> None:
-        self.address, self._home, self._may_prompt = address, home, may_prompt
+        self.address, self.home, self._may_prompt = address, home, may_prompt
         self._folder = Path(home, COPY)
         self._environment = git_environment(online=True) | _IDENTITY
         self._environment |= {"GIT_TERMINAL_PROMPT": "1"} if may_prompt else _NO_PROMPTS
@@ -79,11 +79,16 @@ class Remote:
         self._git("gc", "--auto", "-q")
         return ids
 
+    def forget_history(self) -> None:
+        """Delete the copy's earlier commits, which hold what has been destroyed since."""
+        (self._folder / "shallow").write_bytes(f"{self._head}\n".encode())
+        self._git("gc", "-q", "--prune=now")
+
     def _prepare(self) -> None:
         """Make the copy, or clear the locks that a killed git left in it."""
         if not (self._folder / "ready").exists():
-            drop_copy(self._home)
-            private_folder(self._home, COPY)
+            drop_copy(self.home)
+            private_folder(self.home, COPY)
             self._git("init", "-q", "--bare", "--template=")
             (self._folder / "ready").touch()
         for lock in (*self._folder.glob("*.lock"), *self._folder.glob("refs/heads/*.lock")):
@@ -111,7 +116,7 @@ class Remote:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                cwd=self._home,
+                cwd=self.home,
                 env=self._environment,
                 start_new_session=not self._may_prompt,  # without a terminal, ssh cannot ask either
                 creationflags=0 if self._may_prompt else creation_flags(),

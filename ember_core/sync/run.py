@@ -22,13 +22,15 @@ from ember_core.errors import EmberError, StoreError
 from ember_core.process import start_worker
 from ember_core.project.project import Project
 from ember_core.settings.paths import read_text, write_text
-from ember_core.store.connection import read_meta, write_meta
+from ember_core.store.connection import read_meta, try_write, write_meta
 from ember_core.sync.memories import Memories
+from ember_core.sync.purges import Purges
 from ember_core.sync.remote import COPY, Remote, drop_copy, sync_lock
 from ember_core.sync.state import SyncState
 from ember_core.sync.stream import Row, Stream, Synced
 from ember_core.sync.turns import Turns
 from ember_core.text.digest import digest
+from ember_core.text.prompts import captured
 from ember_core.text.times import now
 
 FILE_BYTES = 2**20  # git stores a file whole at each commit, and hosts limit its size
@@ -43,15 +45,15 @@ _HARMLESS = re.compile(r"\.git\w+|readme\b.*|licen[cs]e\b.*", re.I)
 class Bookmark:
     """How far this machine has come with a stream."""
 
-    remote: str
-    version: str  # a newer Ember reads everything again, since it may know rows that this one refused
+    remote: str = ""
+    version: str = ""  # a newer Ember reads everything again, since it may know rows that this one refused
     files: dict[str, tuple[str, int, str]] = field(default_factory=dict)  # each one's id, length and hash
     refused: dict[str, list[str]] = field(default_factory=dict)  # by file, why rows were not taken in
     destroyed: list[int] | None = None  # `_destroyed` when this machine's files were last revised
 
     @classmethod
     def of(cls, stream: Stream, remote: str) -> "Bookmark":
-        kept = cls(**json.loads(read_meta(stream.db, "sync:bookmark") or '{"remote": "", "version": ""}'))
+        kept = cls(**json.loads(read_meta(stream.db, f"sync:{stream.name}") or "{}"))
         return kept if (kept.remote, kept.version) == (remote, __version__) else cls.restart(stream, remote)
 
     @classmethod
@@ -71,7 +73,7 @@ class Bookmark:
         return data[length:] if digest(data[:length]) == hashed else None
 
     def save(self, stream: Stream) -> None:
-        write_meta(stream.db, "sync:bookmark", json.dumps(vars(self)))
+        write_meta(stream.db, f"sync:{stream.name}", json.dumps(vars(self)))
 
 
 def sync(
@@ -82,22 +84,21 @@ def sync(
     with sync_lock(project.home), ExitStack() as stack:
         state = SyncState(project.db, address)
         try:
-            streams: list[Stream] = [Memories(project, result)]
+            streams: list[Stream] = [Purges(project, result), Memories(project, result)]
             try:
                 streams.append(Turns(stack.enter_context(open_archive(project)), result))
             except StoreError as error:  # a damaged archive must not hold the memories up
                 result.refused.append(str(error))
             remote = Remote(project.home, address, may_prompt=may_prompt)
-            _Exchange(project.home, remote, streams, result, deadline).run()
-        except EmberError as error:
-            state.error = str(error)
+            _Exchange(machine_name(project.home), remote, streams, result, deadline).run()
+        except Exception as error:
+            if address == project.settings.sync.remote:  # and not one that is only being tried
+                state.error = captured(str(error) or repr(error), 500)
+                try_write(project.db, state.save)
             raise
-        else:
-            state.synced_at, state.error = now(), None
-            state.refused = list(dict.fromkeys(result.refused))[:LISTED_REFUSALS]
-        finally:
-            if address == project.settings.sync.remote or not state.error:
-                state.save()
+        state.synced_at, state.error = now(), None
+        state.refused = list(dict.fromkeys(result.refused))[:LISTED_REFUSALS]
+        state.save()
     return result
 
 
@@ -110,22 +111,17 @@ def machine_name(home: str) -> str:
     return name
 
 
+@dataclass
 class _Exchange:
-    def __init__(
-        self, home: str, remote: Remote, streams: list[Stream], result: Synced, deadline: float | None
-    ) -> None:
-        self.home, self.remote, self.streams, self.result, self.deadline = (
-            home,
-            remote,
-            streams,
-            result,
-            deadline,
-        )
-        self.machine = machine_name(home)
-        self.files: dict[str, str] = {}
+    machine: str
+    remote: Remote
+    streams: list[Stream]
+    result: Synced
+    deadline: float | None
+    files: dict[str, str] = field(default_factory=dict)  # the remote's, each with the id of its content
 
     def run(self) -> None:
-        """Memories go first, so that a large archive never holds them up."""
+        """Purges go first, so that no purged row is taken in; and the archive last, so that it holds nothing up."""
         self._fetch()
         for stream in self.streams:
             outcomes = Counter[str]()
@@ -142,7 +138,7 @@ class _Exchange:
     def _fetch(self) -> None:
         self.files = self.remote.fetch()
         if other := next((n for n in self.files if not (_FILE.fullmatch(n) or _HARMLESS.fullmatch(n))), None):
-            drop_copy(self.home)
+            drop_copy(self.remote.home)
             raise EmberError(
                 f"{self.remote.address} holds other files, such as {other}, so other people may read it. "
                 "Name an empty, private repository."
@@ -158,9 +154,9 @@ class _Exchange:
 
     def _send(self, stream: Stream, bookmark: Bookmark) -> Literal["done", "more", "overtaken"]:
         destroyed = self._destroyed()
-        files, notices = self._revised(stream) if bookmark.destroyed != destroyed else ({}, [])
+        files = self._revised(stream) if bookmark.destroyed != destroyed else {}
         is_rewrite = bool(files)
-        rows, is_all = self._append(stream, files, chain(notices, stream.unsent() if stream.is_on else ()))
+        rows, is_all = self._append(stream, files, stream.unsent() if stream.is_on else ())
         if files:
             if (ids := self.remote.push(files, f"Sync {self.machine}")) is None:
                 return "overtaken"
@@ -169,8 +165,7 @@ class _Exchange:
             for name, data in files.items():
                 bookmark.note(name, ids[name], data)
         if is_rewrite:
-            drop_copy(self.home)  # its earlier commits hold what was destroyed
-            self._fetch()
+            self.remote.forget_history()
         if files or bookmark.destroyed != destroyed:
             bookmark.destroyed = destroyed
             bookmark.save(stream)
@@ -200,16 +195,15 @@ class _Exchange:
         """Changes whenever text is purged or deleted here."""
         return [count for stream in self.streams for count in stream.destroyed()]
 
-    def _revised(self, stream: Stream) -> tuple[dict[str, bytes], list[Row]]:
-        """This machine's files that must be rewritten, and the notices that they lack."""
-        files, kept = {}, []
+    def _revised(self, stream: Stream) -> dict[str, bytes]:
+        """This machine's files that must be rewritten."""
+        files = {}
         for name in self._names(stream, self.machine):
             data = self.remote.read(name)
             rows = stream.revised(_rows(name, data)[0])
-            kept += [row for row in rows if "purged" in row]
             if (revised := b"".join(map(_line, rows))) != data:
                 files[name] = revised
-        return files, stream.notices(kept)
+        return files
 
     def _append(self, stream: Stream, files: dict[str, bytes], rows: Iterable[Row]) -> tuple[list[Row], bool]:
         """Add rows to `files`, up to the size of one push. Returns those that went in, and whether all did."""

@@ -35,7 +35,7 @@ class SyncState:
     def purges(self) -> list[str]:
         """The ids of memories that were purged on another machine, and are only forgotten here so far."""
         rows = self._db.execute(
-            "SELECT id FROM purged_elsewhere JOIN memories USING (id) WHERE status = 'forgotten'"
+            "SELECT id FROM purge_notices JOIN memories USING (id) WHERE status = 'forgotten'"
         )
         return [memory_id for (memory_id,) in rows]
 

@@ -42,9 +42,6 @@ class Stream(Protocol):
     def revised(self, rows: Sequence[Row]) -> list[Row]:
         """One of this machine's files, without what has been destroyed here since it was written."""
 
-    def notices(self, rows: Sequence[Row]) -> list[Row]:
-        """What the other machines must be told of that, and these rows do not say yet."""
-
 
 class Names:
     """What the other machines can know each workspace by."""

@@ -113,6 +113,3 @@ class Turns:
 
     def revised(self, rows: Sequence[Row]) -> list[Row]:
         return [current for row in rows for current in self._rows("mark = unhex(?)", (str(row.get("mark")),))]
-
-    def notices(self, rows: Sequence[Row]) -> list[Row]:
-        return []

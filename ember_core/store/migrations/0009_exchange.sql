@@ -15,8 +15,8 @@ CREATE TRIGGER link_removed AFTER DELETE ON links BEGIN
     UPDATE versions SET changed = 1 WHERE memory = (SELECT key FROM memories WHERE id = old.source);
 END;
 
--- Memories that another of this person's machines has purged. Here they are forgotten, until that is confirmed.
-CREATE TABLE purged_elsewhere (id TEXT PRIMARY KEY) WITHOUT ROWID;
+-- The purges that the sync remote tells of. A memory that is still here is only forgotten, until that is confirmed.
+CREATE TABLE purge_notices (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- Those deleted here for any reason, such as a retention period, so that no sync brings them back.
 CREATE TABLE deleted_memories (id TEXT PRIMARY KEY) WITHOUT ROWID;
