@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -59,10 +60,12 @@ def problem(declared: list[Requirement], python: str, platform: tuple[str, ...])
 if __name__ == "__main__":
     project = tomllib.loads(Path(__file__).parents[1].joinpath("pyproject.toml").read_text(encoding="utf-8"))
     dependencies = [Requirement(each) for each in project["project"]["dependencies"]]
+    cases = [(python, platform) for python in PYTHONS for platform in PLATFORMS]
+    with ThreadPoolExecutor(5) as pool:  # most of the time is spent waiting for the index
+        found = list(pool.map(lambda case: problem(dependencies, *case), cases))
     problems = [
-        f"Python {python} on {platform[0]} {platform[4]}:\n{found}"
-        for python in PYTHONS
-        for platform in PLATFORMS
-        if (found := problem(dependencies, python, platform))
+        f"Python {python} on {platform[0]} {platform[4]}:\n{complaint}"
+        for (python, platform), complaint in zip(cases, found, strict=True)
+        if complaint
     ]
     sys.exit("\n".join(problems) or None)

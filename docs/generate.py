@@ -1,6 +1,5 @@
 """Write docs/cli.md and docs/settings.md from the running code: `uv run python docs/generate.py`."""
 
-import copy
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,22 +9,33 @@ import click
 from ember_core.cli.main import cli
 from ember_core.settings.edit import all_settings
 
+_EVERYWHERE = ("as_json", "workspace", "yes")
 CLI_INTRODUCTION = """\
 # Commands
 
-`docs/generate.py` writes this page from `--help`.
+Look up a command and its options. `--help` after any command says more; `docs/generate.py` writes this page from it.
+
+```console
+$ ember list --json
+[]
+```
 
 - A command that reports takes `--json`. Lists print a JSON array. A memory has at least `id`, `content`, `kind`,
   `status`, `freshness` and `files`.
 - An `ID` may be any unique prefix.
 - Exit codes: 0 done, 1 failed, 2 wrong usage.
 - A command that destroys data asks first, unless given `--yes`.
-- `--workspace NAME` makes a command act on that workspace. It and `--json` are left out of the options below.
+- `--workspace NAME` makes a command act on that workspace. It, `--json` and `--yes` are left out of the options below.
 """
 SETTINGS_INTRODUCTION = """\
 # Settings
 
-`docs/generate.py` writes this page from the settings' definitions.
+Change how Ember behaves. `docs/generate.py` writes this page from the settings' definitions.
+
+```console
+$ ember config draft_days 30
+draft_days = 30
+```
 
 Settings live in `config.toml` in the data folder, which `ember detect` shows. Change one with
 `ember config KEY VALUE`, or edit the file; a key such as `recall.x` is `x` under `[recall]`. While the file is
@@ -43,12 +53,16 @@ invalid, commands refuse to run, and hooks use the last valid settings and say s
 
 
 def _commands(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:
-    shown = copy.copy(command)
-    shown.params = [
-        each for each in command.params if not parent or each.name not in ("as_json", "workspace")
-    ]
-    context = click.Context(shown, parent, name, terminal_width=110, help_option_names=[])
-    yield f"## {context.command_path}\n\n```\n{shown.get_help(context)}\n```\n"
+    context = click.Context(command, parent, name, help_option_names=[])
+    arguments = [piece for piece in command.collect_usage_pieces(context) if piece != command.options_metavar]
+    usage = " ".join([context.command_path, *arguments]).removesuffix(" [ARGS]...")
+    summary = " ".join((command.help or "").replace("\b", "").strip().partition("\n\n")[0].split())
+    lines = [f"{'##' if not parent or not parent.parent else '###'} `{usage}`", "", summary, ""]
+    for option in command.params:
+        is_shown = isinstance(option, click.Option) and (not parent or option.name not in _EVERYWHERE)
+        if is_shown and (record := option.get_help_record(context)):
+            lines.append(f"- `{record[0]}` {record[1]}".rstrip())
+    yield "\n".join(lines).rstrip() + "\n"
     if isinstance(command, click.Group):
         for child in command.list_commands(context):
             if (found := command.get_command(context, child)) and not found.hidden:
