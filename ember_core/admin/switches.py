@@ -64,7 +64,9 @@ def _read(kept: apsw.Connection) -> list[_Present]:
                 Workspace(row["id"], row["name"], row["paused"]),
                 ids,
                 [each for each in clones if each["workspace"] == row["id"]],
-                trust.get(TRUST_OF + row["id"]),
+                trust.get(TRUST_OF + row["id"], False)
+                if trust.keys() & {TRUST_OF + key for key in ids}
+                else None,
                 any(each["workspace"] in ids and each["ended_at"] for each in pauses),
             )
         )

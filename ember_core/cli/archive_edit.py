@@ -155,6 +155,7 @@ def prune_command(
 def _destroy(removal: Removal, which: str, yes: bool, as_json: bool, *, dry_run: bool = False) -> None:
     """Show what goes and what stays, ask, and do it."""
     from ember_core.store.backup import backups, leftovers
+    from ember_core.sync.run import after_purge
 
     turns, home = removal.count(), removal.archive.project.home
     drafts, staying = removal.traces().memories()
@@ -171,6 +172,8 @@ def _destroy(removal: Removal, which: str, yes: bool, as_json: bool, *, dry_run:
     if turns and not dry_run:
         confirm_destruction(f"Destroy {counted(turns, 'turn')} {which} for good?", yes)
         turns = removal.carry_out()
+        for note in after_purge(removal.archive.project):
+            warn(f"If it was synced: {note}")
     kept = [str(path) for path in [*backups(home), *leftovers(home)]] if turns else []
     if kept:
         warn("\n  ".join(["Earlier backups may still hold some of it:", *kept]))

@@ -1,7 +1,10 @@
 """Destroying memories for good, and cutting their words out of the rest of the store."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from ember_core.freshness.judge import prune
@@ -19,6 +22,7 @@ from ember_core.text.times import now
 Cut = Callable[[str], str]  # gives a text with a gap in place of what was purged
 
 PURGED = "[purged]"
+_OPENING = 20
 _PATHS = ("anchors", "file", "files", "path", "paths", "reach")  # a path that a memory names is no copy of it
 
 
@@ -61,22 +65,58 @@ def destroy(project: Project, memories: Sequence[Memory]) -> None:
     db.execute(f"DELETE FROM links WHERE source {among} OR target {among}", listed)
     db.executemany("DELETE FROM meta WHERE name = ?", [(f"shown:{each}",) for each in ids])
     db.execute(f"DELETE FROM memories WHERE id {among}", listed)
-    db.execute(
-        "UPDATE events SET data = json_set(data, '$.text', ?2) WHERE kind = 'served'"
-        f" AND EXISTS (SELECT 1 FROM json_tree(events.data) WHERE atom {among})",
-        (*listed, PURGED),
-    )
-    rewrite_quotes(project, lambda item, _: {"quote": PURGED} if str(item.get("memory")) in ids else item)
+    heirs = _take_from_heirs(project, [memory for memory in memories if memory.kind == "handoff"])
+    _blank_injections(project, {memory.short_id for memory in [*memories, *heirs]})
+    rewrite_quotes(project, lambda _, item: {"quote": PURGED} if str(item.get("memory")) in ids else item)
 
 
-def rewrite_quotes(project: Project, rewrite: Callable[[dict[str, Any], Memory], dict[str, Any]]) -> None:
+def _blank_injections(project: Project, short_ids: set[str]) -> None:
+    """What the hooks gave to a model, or hold back for it, shows each memory with its id. A short text too."""
+    db, pattern = project.db, re.compile(r"\b[0-9a-f]{8}\b")
+    rows = db.execute("SELECT id, data FROM events WHERE kind IN ('served', 'held')")
+    keys = [(key,) for key, data in rows if not short_ids.isdisjoint(pattern.findall(data))]
+    db.executemany("DELETE FROM events WHERE id = ? AND kind = 'held'", keys)
+    db.executemany(f"UPDATE events SET data = json_set(data, '$.text', '{PURGED}') WHERE id = ?", keys)
+
+
+def _take_from_heirs(project: Project, handoffs: Sequence[Memory]) -> list[Memory]:
+    """A later session's draft of the same work has taken over a handoff's goal and open steps. Returns those."""
+    heirs = []
+    said = "\n".join(text for each in handoffs for text in _strings([each.content, each.details]))
+    clause = "kind = 'handoff' AND reviewed_at IS NULL AND details -> 'inherited' NOT NULL"
+    for heir in list(queries.select(project.db, clause)) if said else ():
+        taken = _strings([heir.details["inherited"], heir.details.get("goal")])
+        if phrases := [each for each in taken if each and each in said]:
+            without = partial(_without_phrases, phrases=phrases)
+            _rewrite_fields(project, heir, dict.fromkeys(("content", "details"), without))
+            heirs.append(heir)
+    return heirs
+
+
+def _strings(value: Any) -> list[str]:
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    return [value] if isinstance(value, str) else [text for part in parts for text in _strings(part)]
+
+
+def _without_phrases(value: Any, phrases: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {
+            name: each if name in _PATHS else _without_phrases(each, phrases) for name, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_without_phrases(each, phrases) for each in value if each not in phrases]
+    for phrase in phrases if isinstance(value, str) else ():
+        if (start := value.find(phrase[:_OPENING])) >= 0:  # the text of a draft may have cut it short
+            length = sum(takewhile(bool, map(str.__eq__, value[start:], phrase)))
+            value = value[:start] + PURGED + value[start + length :]
+    return value
+
+
+def rewrite_quotes(project: Project, rewrite: Callable[[Memory, dict[str, Any]], dict[str, Any]]) -> None:
     """Pass each object with a `quote`, in every memory's details now and earlier, through `rewrite`."""
     for memory in list(queries.select(project.db, "instr(details, '\"quote\"')")):
-
-        def each(value: Any, memory: Memory = memory) -> Any:
-            return with_quotes(value, lambda item: rewrite(item, memory))
-
-        _rewrite_fields(project, memory, {"details": each})
+        of_memory = partial(rewrite, memory)
+        _rewrite_fields(project, memory, {"details": partial(with_quotes, rewrite=of_memory)})
 
 
 def with_quotes(value: Any, rewrite: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
@@ -115,14 +155,11 @@ def _cut_from_memories(project: Project, cuts: Sequence[Cut]) -> None:
     with project.db:
         for memory in list(queries.select(project.db, "1")):
             own = [cut for cut in cuts if is_draft(memory) or cut(memory.text) == memory.text]
-
-            def each(value: Any, own: list[Cut] = own) -> Any:
-                return scrubbed(value, own)
-
-            _rewrite_fields(project, memory, dict.fromkeys(("title", "content", "details"), each))
+            rewrites = dict.fromkeys(("title", "content", "details"), partial(scrubbed, cuts=own))
+            _rewrite_fields(project, memory, rewrites)
 
 
-def _rewrite_fields(project: Project, memory: Memory, rewrites: dict[str, Callable[[Any], Any]]) -> None:
+def _rewrite_fields(project: Project, memory: Memory, rewrites: Mapping[str, Callable[[Any], Any]]) -> None:
     """Change a memory's fields and their earlier values alike, so that no undo brings the old ones back."""
     db = project.db
 

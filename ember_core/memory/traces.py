@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ember_core.memory import queries
@@ -70,11 +71,9 @@ class Traces:
         return memory.created_at <= until or bool(self.project.db.execute(sql, (memory.session, until)).get)
 
     def _quotes_it(self, memory: Memory) -> bool:
-        return bool(
-            with_quotes(memory.details, lambda item: self._without_quote(item, memory)) != memory.details
-        )
+        return bool(with_quotes(memory.details, partial(self._without_quote, memory)) != memory.details)
 
-    def _without_quote(self, item: dict[str, Any], memory: Memory) -> dict[str, Any]:
+    def _without_quote(self, memory: Memory, item: dict[str, Any]) -> dict[str, Any]:
         session = str(item.get("session") or memory.session)
         is_of_session = session in self.until and "memory" not in item and _has_words(item)
         return (

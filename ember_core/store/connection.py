@@ -8,17 +8,17 @@ import apsw
 
 from ember_core.errors import StoreError
 from ember_core.settings.paths import UPGRADE_MARK, private_folder
+from ember_core.store import ARCHIVE_FILE as ARCHIVE_FILE
+from ember_core.store import STORE_FILE as STORE_FILE
+from ember_core.store import WAIT_MS as WAIT_MS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-STORE_FILE = "ember.db"
-ARCHIVE_FILE = "archive.db"
 STORE_MIGRATIONS = os.path.join(os.path.dirname(__file__), "migrations")
 FORMAT_OF_0_1 = 6
-WAIT_MS = 30_000
 HOOK_WAIT_MS = 250
 _HOOK_WAL_BYTES = 512 * 1024
 

@@ -9,7 +9,7 @@ import apsw
 from ember_core.errors import StoreError
 from ember_core.settings.paths import private_folder
 from ember_core.store.disks import is_safe_for_wal
-from ember_core.store.safeguards import fill_new
+from ember_core.store.safeguards import fill_new, keep_after_migration
 from ember_core.store.snapshot import snapshot
 from ember_core.text.rules import rule_strength
 
@@ -33,6 +33,7 @@ def migrate(db: apsw.Connection, steps: list[str], *, back_up: bool = True) -> N
         if not version:
             fill_new(db)
         db.execute(f"PRAGMA user_version = {len(steps)}")
+    keep_after_migration(db)
 
 
 def _prepare_new(db: apsw.Connection) -> None:

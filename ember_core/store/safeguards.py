@@ -39,6 +39,8 @@ def keep_safeguards(home: str) -> None:
 
 
 def _keep(db: apsw.Connection, kept: apsw.Connection, table: str) -> None:
+    if table == "purged" and not db.table_exists(None, "removals"):
+        return  # until its upgrade, an archive of 0.1 may hold passages that are too short to cut
     if definition := db.execute("SELECT sql FROM sqlite_schema WHERE name = ?", (table,)).get:
         if table not in GROWING:
             kept.execute(f"DROP TABLE IF EXISTS {table}")
@@ -62,6 +64,12 @@ def fill_new(db: apsw.Connection) -> None:
         with closing(open_safeguards(str(path.parent))) as kept:
             for table in _TABLES[path.name]:
                 copy_rows(kept, db, table)
+
+
+def keep_after_migration(db: apsw.Connection) -> None:
+    """So that the copy is there before anything can go wrong."""
+    if (path := Path(db.filename)).name in _TABLES:
+        keep_safeguards(str(path.parent))
 
 
 def copy_rows(source: apsw.Connection, target: apsw.Connection, table: str) -> None:

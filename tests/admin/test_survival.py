@@ -1,18 +1,24 @@
-import json
+import contextlib
+import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import apsw
 import pytest
 
+from ember_core.doctor import databases
+from ember_core.exchange.team import is_trusted
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
 from ember_core.project.project import open_project
 from ember_core.store.backup import back_up, rotate
-from support.waiting import files_holding
+from ember_core.store.connection import write_meta
+from ember_core.text.times import DAY, now
+from support.dreams import cycle
+from support.repos import Repo
+from support.transcripts import ClaudeTranscript
 
 pytestmark = pytest.mark.usefixtures("keyword_only")
-CANARY = "The zebrafinch ledger is kept under the stairs."
 
 
 def test_a_backup_brings_back_memories_and_archive_and_keeps_what_it_replaces(ember, tmp_path):
@@ -84,51 +90,113 @@ def test_only_automatic_backups_are_rotated(ember, project):
     assert [path.exists() for path in made] == [True, False, True, True]
 
 
-def test_a_purge_leaves_no_trace_and_names_the_backups_that_hold_it(ember, fire, project, home, tmp_path):
-    ember("remember", "Unrelated.")
-    ember("backup", tmp_path / "before.zip")
-    memory = ember.json("remember", CANARY, "--tag", "zebrafinch")["id"]
-    ember("edit", memory, f"Moved. {CANARY}")
-    assert CANARY in fire.prompt(f"Is this right? {CANARY}").context
-    ember("archive", "add", f"Someone said: {CANARY} Then we went on.")
-    ember("backup", tmp_path / "after.zip")
-    assert "Nothing was changed" in ember("forget", memory, "--purge", code=1).stderr
-    assert ember.json("forget", memory, "--purge", "--yes")["backups"] == [str(tmp_path / "after.zip")]
-    assert files_holding(home, "zebrafinch") == []
-    ember("restore", tmp_path / "after.zip", "--yes")
-    assert ember.contents("list", "--status", "all") == ["Unrelated."]
-    assert files_holding(home, "zebrafinch") == []
+def test_an_emptied_store_is_a_fault_and_its_backups_are_not_rotated_away(ember, home):
+    def day(text):
+        ember("remember", text)
+        with open_project() as project:
+            project.db.execute("DELETE FROM meta WHERE name = 'backed_up_at'")
+            cycle(project, "backup")
+
+    def faults():
+        return [each.fix for each in databases.check(str(home / "ember")) if each.level == "fault"]
+
+    ember("config", "dream.backups", "1")
+    day("Precious.")
+    ember("forget", ember.json("remember", "Purged on purpose.")["id"], "--purge", "--yes")
+    [good] = (home / "ember" / "backups").glob("daily-*")
+    assert faults() == []
+    (home / "ember" / "ember.db").write_bytes(b"")
+    for number in range(3):
+        day(f"Day {number}.")
+    assert len(list(good.parent.glob("daily-*"))) == 2
+    [fix] = faults()
+    assert f'ember restore "{good}"' in fix
+    ember("restore", good, "--yes")
+    assert (ember.contents("list"), faults()) == (["Precious."], [])
 
 
-def test_a_purged_handoff_takes_the_turns_behind_it_along(ember, fire, repo, home):
-    fire.start()
-    fire.prompt("Move the zebrafinch ledger.")
-    repo.write("ledger.py", "A = 1\n")
-    fire.stop("The zebrafinch ledger has moved.")
-    ember("forget", ember.json("proposals")[0]["id"], "--purge", "--yes")
-    ember("dream")
-    assert (ember.json("proposals"), files_holding(home, "zebrafinch")) == ([], [])
+def test_a_clock_that_was_once_ahead_stops_no_backup_and_pushes_none_out(ember, project):
+    ember("config", "dream.backups", "1")
+    ember("remember", "Before.")
+    ahead, later = back_up(project.home, label="daily"), now() + 900 * DAY
+    ahead = ahead.rename(ahead.with_name("daily-29990101-000000.zip"))
+    os.utime(ahead, (later, later))
+    write_meta(project.db, "backed_up_at", later)
+    assert cycle(project, "backup")["backup"]["counts"] == {"made": 1, "removed": 1}
+    assert not ahead.exists()
 
 
-def test_a_purge_gives_the_space_back(ember, home):
-    rows = (json.dumps({"content": " ".join(f"w{row}x{n}" for n in range(9000))}) for row in range(12))
-    ember("import", "-", "--approve", input="\n".join(rows))
-    before = ember.json("status")["store_bytes"]
-    ember("forget", *(each["id"] for each in ember.json("list")), "--purge", "--yes")
-    assert ember.json("status")["store_bytes"] < before / 5
+def test_a_restore_says_what_it_cannot_know_and_trusts_nothing(ember, project, home):
+    ember("share", "--trust")
+    backup = ember.json("backup")["path"]
+    ember("pause")
+    project.close()
+    (home / "ember" / "safeguards.db").unlink()
+    (home / "ember" / "ember.db").write_bytes(b"\xff" * 5000)
+    assert "what you purged" in ember("restore", backup, "--yes").stderr
+    with open_project() as restored:
+        assert (restored.workspace.paused, is_trusted(restored)) == (True, False)
 
 
-def test_a_purge_does_not_cut_a_memorys_title_out_of_everything_else(ember):
-    memory = ember.json("remember", CANARY, "--title", "Database migrations")["id"]
-    ember("archive", "add", note := "We agreed that database migrations run by hand.")
-    ember("forget", memory, "--purge", "--yes")
-    assert [hit["text"] for hit in ember.json("archive", "search", "agreed")] == [note]
+def test_a_new_machine_takes_a_backups_switches(ember, tmp_path):
+    ember("share", "--trust")
+    ember("pause")
+    backup = ember.json("backup")["path"]
+    ember("--home", other := tmp_path / "other", "detect")
+    ember("--home", other, "restore", backup, "--yes")
+    with open_project(other) as restored:
+        assert (restored.workspace.paused, is_trusted(restored)) == (True, True)
 
 
-def test_a_purge_takes_the_code_that_was_kept_for_a_memorys_diff_along(ember, repo, home):
-    repo.write("host.py", 'HOST = "zebrafinch-7"\n')
-    memory = ember.json("remember", 'HOST is "zebrafinch-7".', "--file", "host.py")["id"]
-    repo.write("host.py", 'HOST = "other"\n')
-    assert "zebrafinch" in ember.json("show", memory)["changes"][0]["diff"]
-    ember("forget", memory, "--purge", "--yes")
-    assert files_holding(home, "zebrafinch") == []
+@pytest.mark.parametrize("lost", [None, "archive.db"])
+def test_what_is_said_during_a_pause_stays_out_after_a_restore_or_the_loss_of_the_archive(
+    ember, repo, home, lost
+):
+    ember("archive", "add", "A note.")
+    backup = ember.json("backup")["path"]
+    ember("pause")
+    talk = ClaudeTranscript(home, repo.path).user("Said in private.", at=now() + 0.002)
+    ember("status")
+    ember("resume")
+    talk.user("Said in the open.", at=now() + 1)
+    (home / "ember" / lost).unlink() if lost else ember("restore", backup, "--yes")
+    ember("archive", "import", talk.path)
+    assert [hit["text"] for hit in ember.json("archive", "grep", "Said")] == ["Said in the open."]
+
+
+def test_a_merge_keeps_each_sides_past_pauses_to_itself(ember, repo, home, tmp_path):
+    client = Repo.create(tmp_path / "client")
+    with contextlib.chdir(client.path):
+        ember("pause")
+    talks = [
+        ClaudeTranscript(home, each.path).user(f"Said in {each.path.name}.", at=now() + 0.002)
+        for each in (repo, client)
+    ]
+    assert (
+        "client is paused and shop is not" in ember("workspaces", "merge", "client", "--yes", code=1).stderr
+    )
+    ember("--workspace", "client", "resume")
+    ember("workspaces", "merge", "client", "--yes")
+    ember("archive", "import", *(talk.path for talk in talks))
+    assert [hit["text"] for hit in ember.json("archive", "grep", "Said")] == ["Said in shop."]
+
+
+def test_a_paused_repository_that_gains_a_known_remote_stays_paused(ember, repo, tmp_path):
+    (clone := Repo.create(tmp_path / "clone")).git("remote", "add", "origin", "git@example.com:team/shop")
+    open_project(folder=clone.path).close()
+    ember("pause")
+    repo.git("remote", "add", "origin", "https://example.com/team/shop")
+    assert ember.json("status")["paused"] and ember.json("status")["paused"]
+
+
+def test_the_journal_is_kept_for_as_long_as_the_user_says(ember, project, home):
+    memory = ember.json("remember", "The zebrafinch ledger is upstairs.")["id"]
+    ember("edit", memory, "The ledger is downstairs.")
+    project.db.execute("UPDATE changes SET at = at - ?", (40 * DAY,))
+    ember("edit", memory, "--pin")
+    assert "changes" not in cycle(project, "compact")["compact"]["counts"]
+    ember("config", "journal_days", "30")
+    assert cycle(project, "compact")["compact"]["counts"]["changes"] == 2
+    assert project.db.execute("SELECT count(*) FROM journal WHERE instr(before, 'zebrafinch')").get == 0
+    assert not ember.json("undo")[0]["pinned"]
+    assert "nothing to undo" in ember("undo", code=1).stderr

@@ -187,6 +187,7 @@ def test_a_folder_that_is_gone_is_said_to_be_and_makes_nothing_stale(
         Repo.create(repo.path)
     assert f"{repo.path} (gone)" in ember("workspaces").stdout
     assert ember.json("detect", "--workspace", key)["gone"]
+    assert ember.json("list", "--workspace", key)[0]["freshness"] == "unchecked"
 
 
 def test_starting_an_agent_starts_no_workspace_until_it_is_used(ember, fire, project, tmp_path):
