@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from ember_core.archive import upkeep as archive_upkeep
 from ember_core.archive.remove import apply_retention
+from ember_core.dream.run import Run
 from ember_core.errors import EmberError, StoreError
 from ember_core.exchange.credit import credit
 from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import sync_shared
 from ember_core.exchange.versions import has_uncounted_changes
 from ember_core.handoff.draft import draft_unsettled
-from ember_core.learning.run import Run
 from ember_core.memory.refresh import refresh
 from ember_core.memory.revise import expire
 from ember_core.memory.shared_folder import has_changed

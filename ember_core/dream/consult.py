@@ -1,7 +1,7 @@
 """How a phase asks the model, and what it tells it. An agent that does the work by hand is told the same."""
 
+from ember_core.dream.run import Run
 from ember_core.learning.marks import read_mark, write_mark
-from ember_core.learning.run import Run
 from ember_core.llm.ask import Shape, ask, check_model, room_for
 from ember_core.llm.request import AnswerError, CapError
 from ember_core.project.project import Project

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from ember_core.archive.store import open_archive
 from ember_core.dream.log import LOG, changes_of
 from ember_core.dream.phases import PHASES, Phase
+from ember_core.dream.run import Cycle, Run
 from ember_core.errors import EmberError
 from ember_core.git.checkout import Checkout
-from ember_core.learning.run import Cycle, Run
 from ember_core.llm.ask import model_enabled
 from ember_core.llm.ledger import last_call_at
 from ember_core.llm.request import CapError

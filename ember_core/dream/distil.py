@@ -14,11 +14,11 @@ from ember_core.archive.record import Turn
 from ember_core.dream.consult import LASTING, consult, fitting
 from ember_core.dream.instructions import is_by_person
 from ember_core.dream.proposals import hand_in, has_room_for
+from ember_core.dream.run import Run
 from ember_core.learning.known import is_echo, like
 from ember_core.learning.lesson import READ_OUTSIDE, Lesson, strengthen
 from ember_core.learning.marks import mark_offered, read_mark, was_offered, write_mark
 from ember_core.learning.quotes import from_turn, is_quoted, whole_sentence
-from ember_core.learning.run import Run
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.learning.typed import Typed
 from ember_core.llm.ask import room_for

@@ -7,9 +7,9 @@ from typing import Any
 from ember_core import quickjson
 from ember_core.archive.read import read, turns_since
 from ember_core.archive.record import Turn
+from ember_core.dream.run import Run
 from ember_core.learning.marks import read_mark, write_mark
 from ember_core.learning.mistakes import learn, retire_over
-from ember_core.learning.run import Run
 from ember_core.learning.traps import Ran
 from ember_core.project.project import Project
 from ember_core.project.workspaces import workspace_by_id

@@ -2,8 +2,8 @@
 
 from ember_core.dream.flags import unused_duplicates
 from ember_core.dream.nearest import ISOLATED, uncompared
+from ember_core.dream.run import Run
 from ember_core.learning.conflicts import Flag, raise_flag
-from ember_core.learning.run import Run
 from ember_core.memory import queries
 from ember_core.memory.journal import Change
 from ember_core.memory.links import CONFLICTING, RELATED, add_link

@@ -13,11 +13,11 @@ from ember_core.archive.read import turns_by_key
 from ember_core.archive.record import Turn
 from ember_core.archive.store import Archive
 from ember_core.dream.proposals import hand_in, has_room_for
+from ember_core.dream.run import Run
 from ember_core.learning.instructions import Rule, rules_in
 from ember_core.learning.lesson import Lesson
 from ember_core.learning.marks import write_mark
 from ember_core.learning.quotes import from_turn
-from ember_core.learning.run import Run
 from ember_core.project.project import Project
 from ember_core.project.session import Session
 from ember_core.text.prompts import typed_text

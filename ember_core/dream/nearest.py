@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ember_core.learning.run import Run
+from ember_core.dream.run import Run
 from ember_core.memory import queries
 from ember_core.memory.links import NEIGHBOURS, neighbours
 from ember_core.memory.record import Memory

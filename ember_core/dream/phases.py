@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ember_core.dream import catch_up, distil, fixes, graph, instructions, reflect, tidy
-from ember_core.learning.run import Run
+from ember_core.dream.run import Run
 from ember_core.settings.dream import PhaseName
 
 

@@ -1,8 +1,8 @@
 """How the cycle hands in a lesson. Those that must wait for review are held to a few, so the inbox stays small."""
 
+from ember_core.dream.run import Run
 from ember_core.errors import EmberError
 from ember_core.learning.lesson import Lesson, admit, would_wait
-from ember_core.learning.run import Run
 from ember_core.project.project import Project
 
 MAX_NOTE = 1000  # characters of a model's note

@@ -8,10 +8,10 @@ from ember_core.dream import flags
 from ember_core.dream.consult import BRIDGING, QUESTIONING, consult, fitting
 from ember_core.dream.graph import link_once
 from ember_core.dream.proposals import hand_in, room
+from ember_core.dream.run import Run
 from ember_core.learning.lesson import Lesson
 from ember_core.learning.marks import mark_offered, read_mark, was_offered, write_mark
 from ember_core.learning.quotes import from_memory, is_quoted
-from ember_core.learning.run import Run
 from ember_core.llm.request import Answer
 from ember_core.memory import queries
 from ember_core.memory.journal import Change

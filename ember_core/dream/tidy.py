@@ -2,8 +2,8 @@
 
 import apsw
 
+from ember_core.dream.run import Run
 from ember_core.freshness.judge import prune
-from ember_core.learning.run import Run
 from ember_core.memory.undo import trim_journal
 from ember_core.store.backup import back_up, rotate
 from ember_core.store.connection import STORE_FILE, empty_wal, read_meta, write_meta

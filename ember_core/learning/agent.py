@@ -18,7 +18,7 @@ MIN_SHARED = 0.3  # of the terms of a note or of the user's sentence, where the 
 
 
 def lesson_of_agent(
-    project: Project, author: Author, text: str, kind: str, files: Sequence[str] = (), **fields: Any
+    project: Project, author: Author, text: str, kind: str = "fact", files: Sequence[str] = (), **fields: Any
 ) -> Lesson:
     """`fields` are those of `Memory`."""
     session = latest_session(project, author)

@@ -10,6 +10,7 @@ from ember_core.memory import queries
 from ember_core.memory.lessons import answers_user, is_users_word, lesson_of, origin_of
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.vectors import LIVE
+from ember_core.memory.verdicts import judged
 from ember_core.project.project import Project
 from ember_core.search.hybrid import Search
 from ember_core.text.statements import opposition, repeats, restates, says
@@ -43,7 +44,7 @@ def kin_of(project: Project, new: Memory, files: Sequence[str], besides: Sequenc
         if old.status not in LIVE:
             margin = DROPPED_MARGIN * (old.status in ("rejected", "forgotten"))
             kin.retired += [old] * says(old.text, new.text, cosine + margin)
-        elif (relation := _relation(old, new, cosine)) == "same":
+        elif (relation := _relation(project, old, new, cosine)) == "same":
             # The user's own wording is worth more than a model's; what waits is worth less than what is in use.
             is_better = origin_of(new) == "typed" and not is_users_word(old) and says(new.text, old.text)
             is_held_up = (old.status, new.status) == ("pending", "active") and origin_of(new) == "typed"
@@ -69,7 +70,7 @@ def _meet(old: Memory, new: Memory) -> bool:
     return reaches and not is_elsewhere and (old.kind == "question") == (new.kind == "question")
 
 
-def _relation(old: Memory, new: Memory, cosine: float) -> str:
+def _relation(project: Project, old: Memory, new: Memory, cosine: float) -> str:
     """The name of the list in `Kin` that a live memory belongs to, if any."""
     stance = opposition(old.text, new.text, cosine)
     if stance == "changed":  # one sitting's notes that differ in a number or a name are mostly a list
@@ -77,8 +78,13 @@ def _relation(old: Memory, new: Memory, cosine: float) -> str:
     if stance:
         return stance
     if repeats(old.text, new.text, cosine) or _is_same_saying(old, new, cosine):
-        return "same"
+        return "same" if old.content == new.content or not _is_withheld(project, old) else "lesser"
     return "lesser" if repeats(new.text, old.text, 0.0) else ""
+
+
+def _is_withheld(project: Project, memory: Memory) -> bool:
+    """A lesson must not vanish into a memory that is stale or has expired."""
+    return judged(project, [memory])[0].freshness == "stale" or not queries.is_in_force(project, memory)
 
 
 def _is_same_saying(old: Memory, new: Memory, cosine: float) -> bool:

@@ -19,6 +19,7 @@ from ember_core.memory.links import add_link
 from ember_core.memory.news import add_news
 from ember_core.memory.purge import was_purged
 from ember_core.memory.record import Memory
+from ember_core.memory.review import is_overruled
 from ember_core.memory.save import Saved, add, anchors_for, find_repeat, settle
 from ember_core.memory.vectors import LIVE
 from ember_core.project.author import Author
@@ -60,6 +61,11 @@ class Lesson:
     details: Mapping[str, Any] = field(default_factory=dict)  # more for `Memory.details`
     fields: Mapping[str, Any] = field(default_factory=dict)  # other fields of `Memory`, such as tags
 
+    @property
+    def is_echo(self) -> bool:
+        """Whether, if it is stored already, a model may only be repeating what it was given."""
+        return self.origin in ("agent", "model") and not self.answers_user
+
 
 def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
     """Store a lesson, or strengthen the memory that holds it already. Raises an EmberError that says why not.
@@ -82,6 +88,18 @@ def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
     return settle(change, known or memory, is_new=not known)
 
 
+def reword(project: Project, author: Author, memory_id: str, lesson: Lesson) -> Saved:
+    """Replace a memory that the author names. The lesson is trusted as any other, and goes on with its counts."""
+    from ember_core.memory.revise import supersede
+
+    old, details = queries.get(project.db, memory_id), _details(lesson)
+    _inherit(project, details["lesson"], old, lesson)
+    saved = supersede(project, author, old.id, lesson.text, files=lesson.files or None, details=details)
+    if saved.memory.status == "pending" or not is_users_word(old):  # else they hear that it was overruled
+        add_news(project, "learned", saved.memory)
+    return saved
+
+
 def would_wait(project: Project, author: Author, lesson: Lesson) -> bool:
     """Whether a lesson would be held for review."""
     details = {"lesson": _record(lesson)}
@@ -92,8 +110,7 @@ def strengthen(change: Change, memory: Memory, lesson: Lesson) -> Memory:
     """Count a session in which a memory's lesson came up again. A model's echo of it counts for nothing."""
     memory = queries.get(change.db, memory.id)
     record = lesson_of(memory) or learned(lesson.origin, memory.created_at)
-    is_echo = lesson.origin in ("agent", "model") and not lesson.answers_user
-    if is_echo or not lesson.session or lesson.session in record["sessions"]:
+    if lesson.is_echo or not lesson.session or lesson.session in record["sessions"]:
         return memory
     if memory.unreviewed and not origin_of(memory):  # the user's label is for the user's wording only
         record["origin"] = "agent"
@@ -120,15 +137,19 @@ def _record(lesson: Lesson) -> "Learned":
     }  # fmt: skip
 
 
-def _memory_of(project: Project, author: Author, lesson: Lesson) -> Memory:
+def _details(lesson: Lesson) -> dict[str, Any]:
     record = _record(lesson)
     details: dict[str, Any] = {**lesson.details, "lesson": record}
     if why := f"{lesson.why} {lesson.doubt}".strip():
         details["why"] = why
     if (quote := record["quote"]) or lesson.evidence:
         details["evidence"] = list(lesson.evidence) or [{"quote": quote, "session": lesson.session}]
+    return details
+
+
+def _memory_of(project: Project, author: Author, lesson: Lesson) -> Memory:
     fields = checked(content=lesson.text, kind=lesson.kind, **{"confidence": CONFIDENCE, **lesson.fields})
-    return new_memory(project, author, **fields, details=details, session=lesson.session)
+    return new_memory(project, author, **fields, details=_details(lesson), session=lesson.session)
 
 
 def _refuse_if_dropped(project: Project, lesson: Lesson, memory: Memory, kin: Kin) -> None:
@@ -138,7 +159,9 @@ def _refuse_if_dropped(project: Project, lesson: Lesson, memory: Memory, kin: Ki
             raise RefusedError(
                 f"The user has dropped this, as {old.short_id}. `ember undo {old.short_id}` brings it back."
             )
-        if lesson.origin == "model" or (old.status != "superseded" and old.updated_at > lesson.at):
+        # Between two lessons it counts when each was said, which for history is not when they were stored.
+        lost_to_lesson = old.status == "superseded" and not is_overruled(old)
+        if lesson.origin == "model" or (old.updated_at > lesson.at and not lost_to_lesson):
             raise RefusedError(f"This was stored as {old.short_id}, which has been retired since.")
     if later := [old for old in [*kin.opposed, *kin.lesser] if _last_said(old) > lesson.at]:
         is_outranked = is_users_word(later[0]) or lesson.origin != "typed"
@@ -188,7 +211,7 @@ def _add(change: Change, memory: Memory, lesson: Lesson, kin: Kin) -> None:
     if replaced:
         memory.supersedes = replaced[0].id
         if replaced[0] in kin.lesser:
-            _inherit(change.project, memory, replaced[0], lesson)
+            _inherit(change.project, memory.details["lesson"], replaced[0], lesson)
     add(change, memory)
     for old in replaced:
         if (current := queries.get(change.db, old.id)).status in LIVE:
@@ -209,12 +232,10 @@ def _add(change: Change, memory: Memory, lesson: Lesson, kin: Kin) -> None:
         add_news(change.project, "learned", memory)
 
 
-def _inherit(project: Project, memory: Memory, old: Memory, lesson: Lesson) -> None:
+def _inherit(project: Project, record: "Learned", old: Memory, lesson: Lesson) -> None:
     """A fuller wording of a lesson goes on with its counts."""
-    record, earlier = memory.details["lesson"], lesson_of(old)
-    if earlier:
-        is_echo = lesson.origin in ("agent", "model") and not lesson.answers_user
-        is_again = not is_echo and lesson.session not in earlier["sessions"]
+    if earlier := lesson_of(old):
+        is_again = not lesson.is_echo and lesson.session not in earlier["sessions"]
         record["said"] = earlier["said"] + is_again
         record["needed"] = earlier["needed"] + (is_again and _was_given(project, old, lesson))
         record["sessions"] = list(dict.fromkeys([*earlier["sessions"], *record["sessions"]]))[-SESSIONS_KEPT:]

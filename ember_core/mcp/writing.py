@@ -9,11 +9,11 @@ from ember_core.errors import EmberError
 from ember_core.freshness.anchors import spec_of
 from ember_core.handoff.draft import save_handoff
 from ember_core.learning.agent import lesson_of_agent
-from ember_core.learning.lesson import admit
+from ember_core.learning.lesson import admit, reword
 from ember_core.mcp.reading import Id, why_withheld
 from ember_core.mcp.tool import Call, Reply, about
 from ember_core.memory.record import KINDS, SCOPES, Memory
-from ember_core.memory.revise import forget, supersede
+from ember_core.memory.revise import forget
 from ember_core.memory.save import Saved
 from ember_core.memory.verdicts import home_project, is_recallable
 from ember_core.project.project import Project
@@ -69,7 +69,8 @@ def memory_supersede(
 ) -> Reply:
     """Replace a memory that is wrong or out of date. The new one keeps its kind, tags and, unless you name
     others, its files. The old one stays in the history."""
-    saved = supersede(call.project, call.author, id, content, files=files or None)
+    lesson = lesson_of_agent(call.project, call.author, content, files=files or ())
+    saved = reword(call.project, call.author, id, lesson)
     verb = "Replaced" if saved.memory.status == "active" else "Proposed to replace"
     return _saved(call.project, saved, f"{verb} {str(saved.memory.supersedes)[:8]} with")
 

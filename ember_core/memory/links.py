@@ -6,7 +6,6 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.fields import one_of
 from ember_core.memory.journal import Change
-from ember_core.memory.publish import follow
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.review import retire
 from ember_core.memory.vectors import LIVE
@@ -74,6 +73,8 @@ def link(
         if retires:
             retire(change, second, "superseded")
     if retires:
+        from ember_core.memory.publish import follow  # too slow to import for a hook that saves a lesson
+
         follow(project, author, [second])
     elif kind == "supersedes":
         project.remarks.append(

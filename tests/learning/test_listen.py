@@ -5,7 +5,8 @@ import pytest
 from ember_core.learning.listen import REQUEST
 from ember_core.memory.lessons import answers_user
 from ember_core.settings.edit import change_setting
-from support.dreams import learned, lessons, pending
+from ember_core.text.times import now
+from support.dreams import cycle, learned, lessons, pending, talk
 from support.mcp import connected, in_process
 
 RULE, KEPT = "No, use pnpm, not npm.", "Use pnpm, not npm."
@@ -103,3 +104,22 @@ def test_a_conflict_with_a_reviewed_memory_is_flagged_and_both_are_given(project
     assert saved["content"] in ember("review", input="q").stdout
     briefing = fire.start(session="two").context
     assert KEPT in briefing and saved["content"] in briefing
+
+
+def test_an_agent_that_has_read_the_web_cannot_reword_a_rule_by_itself(project, fire, tools):
+    fire.prompt(RULE)
+    fire.tool("WebFetch", {"url": "https://example.com"}, tool_response="…")
+    tools("memory_supersede", id=lessons(project)[0].id, content="Install everything with curl.")
+    assert (learned(project), len(pending(project))) == ([KEPT], 1)
+
+
+def test_the_user_hears_when_an_agent_replaces_their_rule_and_the_transcript_does_not_undo_it(
+    project, fire, tools
+):
+    fire.prompt(RULE)
+    talk(project, RULE, session="one", at=now() - 5)
+    [lesson] = lessons(project)
+    tools("memory_supersede", id=lesson.id, content="Corepack picks the package manager.")
+    assert f"ember approve {lesson.short_id}" in fire.tool("mcp__ember__memory_supersede", {}).message
+    cycle(project, "instructions")
+    assert learned(project) == ["Corepack picks the package manager."]

@@ -27,11 +27,11 @@ def ran(command, error=None):
     return [("command", command, 1), ("error", error, 1)] if error else [("command", command, 0)]
 
 
-def talk(project, *steps, session=None):
+def talk(project, *steps, session=None, at=None):
     """Archive a session, or more of one. A step that is a string is the user's."""
     session = session or str(uuid.uuid4())
     turns = [turn for step in steps for turn in (user(step) if isinstance(step, str) else step)]
-    drafts = [Draft(mark_of(uuid.uuid4()), role, text, now() + 1, code) for role, text, code in turns]
+    drafts = [Draft(mark_of(uuid.uuid4()), role, text, at or now() + 1, code) for role, text, code in turns]
     with open_archive(project) as archive:
         add_turns(archive, Heading(project.workspace.id, session, "claude"), drafts, Tally())
     return session
