@@ -70,7 +70,7 @@ def rows(count: int, chance: random.Random) -> Iterator[dict[str, Any]]:
             row |= {"content": f"`handle_{module}`: {words(chance)}", "files": [f"module{module}.py"]}
         elif number % 20 == 1:
             lesson = {"origin": "typed", "quote": words(chance, 12), "said": 2, "needed": number % 3}
-            row |= {"content": f"Always {words(chance, 14)}", "details": {"lesson": lesson}}
+            row |= {"content": f"Always {words(chance, 14)}", "source": "hook", "details": {"lesson": lesson}}
         yield row
 
 

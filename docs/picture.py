@@ -95,7 +95,7 @@ def main() -> None:
         play(box)
         with served(box) as link, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), env=box.env)
-            page = browser.new_page(viewport={"width": 1320, "height": 900}, device_scale_factor=1.5)
+            page = browser.new_page(viewport={"width": 1320, "height": 860}, device_scale_factor=1.5)
             page.goto(link)
             page.wait_for_selector(".card[aria-current]")
             page.screenshot(path=Path(__file__).with_name("page.png"))

@@ -99,6 +99,7 @@ class Found:
     turn: Turn
     excerpt: str
     score: float | None = None
+    matches: bool = True  # or is it merely among the nearest
 
     def report(self) -> dict[str, Any]:
         score = {} if self.score is None else {"score": round(self.score, 4)}

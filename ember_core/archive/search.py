@@ -43,7 +43,9 @@ def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int 
     hits = _exact_first(fuse(hits, KEYWORD_WEIGHT), set(exact))[:limit]
     turns = turns_by_key(archive, (hit.key for hit in hits))
     return [
-        Found(t, excerpt_for(t.text, terms, query), hit.score) for hit in hits if (t := turns.get(hit.key))
+        Found(t, excerpt_for(t.text, terms, query), hit.score, hit.matches)
+        for hit in hits
+        if (t := turns.get(hit.key))
     ]
 
 

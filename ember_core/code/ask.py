@@ -21,7 +21,8 @@ from ember_core.text.terms import query_terms
 
 MAX_SOURCES = 30
 SOURCE_LINES = 40
-ENOUGH_EVIDENCE = 0.4
+ENOUGH_EVIDENCE = 0.4  # to answer a question
+SOME_EVIDENCE = 0.25  # to show a search's hits, which the reader can judge
 WEAKEST_SOURCE = 0.5  # as a share of the best source's score
 _JUDGED = 5  # best chunks, in which the evidence is looked for
 
@@ -69,7 +70,7 @@ def ask(index: CodeIndex, question: str, *, limit: int = 6, use_model: bool = Tr
 
 def has_evidence(index: CodeIndex, query: str) -> bool:
     """Whether anything in the code is about the query. A search by meaning has hits either way."""
-    return evidence(index, query, rank(index, checked_query(query))[:_JUDGED]) >= ENOUGH_EVIDENCE
+    return evidence(index, query, rank(index, checked_query(query))[:_JUDGED]) >= SOME_EVIDENCE
 
 
 def evidence(index: CodeIndex, question: str, best: list[Candidate]) -> float:

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
     Filter = tuple[str, list[apsw.SQLiteValue]]  # an SQL condition on `memories`, and its bindings
 
+# Rows of `memory` and `file`: where a memory is attached, what it refers to, and where it was imported from.
+FILES = (
+    "(SELECT memory, path AS file FROM memory_files UNION ALL SELECT memory, path FROM reference_files"
+    " UNION ALL SELECT key, details ->> '$.note.file' FROM memories WHERE details != '{}')"
+)
+
 
 def select(db: apsw.Connection, clause: str, bindings: Sequence[apsw.SQLiteValue] = ()) -> Iterator[Memory]:
     """The memories that a WHERE clause, with any ORDER BY and LIMIT, picks."""

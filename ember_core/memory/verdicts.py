@@ -210,9 +210,7 @@ def list_memories(
         bindings.append(quickjson.dumps(list(sources)))
     if files:
         where += (
-            " AND key IN (SELECT memory FROM json_each(?) CROSS JOIN (SELECT memory, path AS file FROM memory_files"
-            " UNION ALL SELECT memory, path FROM reference_files"
-            " UNION ALL SELECT key, details ->> '$.note.file' FROM memories)"
+            f" AND key IN (SELECT memory FROM json_each(?) CROSS JOIN {queries.FILES}"
             " ON value = '' OR instr(file || '/', value || '/') = 1)"
         )
         bindings.append(quickjson.dumps(list(files)))

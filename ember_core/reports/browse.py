@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ember_core import quickjson
@@ -27,9 +28,10 @@ SMALL_PART = 10_000  # below this many memories, a search scores them all
 NEWEST_RANKED = 2000  # when even the rarest word of a query is too common to score everywhere
 MAX_COUNTED = 999
 MAX_TAGS = 200
-SIMILAR = 0.3  # the cosine from which a memory that shares no word with the query still matches
 
-_ABOUT_FILE = "SELECT memory FROM memory_files WHERE instr('/' || lower(path) || '/', '/' || lower(?) || '/')"
+_ABOUT_FILE = (
+    f"SELECT memory FROM {queries.FILES} WHERE instr(lower('/' || file || '/'), lower('/' || ? || '/'))"
+)
 
 _Filter = tuple[str, list[Any]]
 _Positioned = Generator[tuple[str, Memory], None, None]  # each memory, after the position that follows it
@@ -79,7 +81,7 @@ def page(project: Project, selection: Selection, query: str = "", *, after: str 
     deadline = time.monotonic() + PAGE_SECONDS
     counting = bool(wanted) and not after
     with Checker(project) as checker, closing(source):
-        for checked, (place, memory) in enumerate(source):
+        for checked, (place, memory) in enumerate(_recorded(checker, source)):
             is_full = len(found) == limit
             if (is_full and not counting) or (checked >= FEWEST_CHECKED and time.monotonic() > deadline):
                 is_whole = False
@@ -92,6 +94,13 @@ def page(project: Project, selection: Selection, query: str = "", *, after: str 
     if wanted:
         total = matches if counting and is_whole else None
     return Page(found, None if is_whole and matches == len(found) else position, total, notes)
+
+
+def _recorded(checker: Checker, source: _Positioned) -> _Positioned:
+    """What memories refer to is found in one search of the repository for many, and not in one for each."""
+    while batch := list(islice(source, FEWEST_CHECKED)):
+        checker.record(memory for _, memory in batch)
+        yield from batch
 
 
 def tag_counts(project: Project) -> list[tuple[str, int]]:
@@ -198,11 +207,11 @@ def _matching_keys(project: Project, selection: Selection, query: str, notes: li
     if not vectors and project.settings.embedder != "none":
         notes.append(f"Searched by words only. {project.keyword_only}")
     hits = fuse(search.hits(embedder.tag if embedder else "", vectors, FUSED))
-    if sum(max(hit.cosines, default=0) >= SIMILAR for hit in hits) >= FUSED:
+    if sum(hit.is_similar for hit in hits) >= FUSED:
         notes.append(
             f"Every memory with one of these words is listed, but only the nearest {FUSED} by meaning."
         )
-    best = [hit.key for hit in hits if hit.keyword or max(hit.cosines, default=0) >= SIMILAR]
+    best = [hit.key for hit in hits if hit.matches]
     with_word = {key for term in terms for key in keys_with(db, MEMORIES, term)}
     rest = sorted(with_word, key=lambda key: (search.keyword.get(key, 0), key), reverse=True)
     about = sorted((key for (key,) in db.execute(_ABOUT_FILE, (_path(query),))), reverse=True)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 EXACT_ROWS = 1500  # up to this many eligible rows, every one is scored
 KEYWORD_BUDGET = 50_000
+SIMILAR = 0.3  # the cosine from which a row that shares no word with the query still matches
 SKETCH_SURPLUS = 150  # sketches rank roughly, so more are compared than are wanted
 # apsw.sqlite_extra knows this path too, but costs two interpreter starts to import.
 EXTENSION = os.path.join(os.path.dirname(apsw.__file__), "sqlite_extra_binaries", "vec1")
@@ -34,6 +35,15 @@ class Hit:
         self.keyword = keyword
         self.cosines = cosines
         self.score = 0.0
+
+    @property
+    def is_similar(self) -> bool:
+        return max(self.cosines, default=0) >= SIMILAR
+
+    @property
+    def matches(self) -> bool:
+        """False for a row that is merely among the nearest: it shares neither a word nor the meaning."""
+        return bool(self.keyword) or self.is_similar
 
 
 class Search:

@@ -18,7 +18,7 @@ def sessions(project: Project, since: str = "", after: Offset = 0, limit: Limit 
 def hits(project: Project, q: Query, role: str = "", since: str = "", limit: Limit = 40) -> list[Json]:
     with open_archive(project) as archive:
         found = search(archive, q, Filter(role=role or None, since=since or None), limit)
-    return [{**hit.report(), "text": hit.excerpt} for hit in found]
+    return [{**hit.report(), "text": hit.excerpt, "matches": hit.matches} for hit in found]
 
 
 def turns(

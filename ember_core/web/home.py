@@ -24,7 +24,8 @@ def overview(project: Project, client: str = "") -> Json:
     titles = {name: each.title for name, each in HOOK_CLIENTS.items()}
     return {
         "is_empty": not (queries.count(project, "active") or queries.count(project, "pending")),
-        "learned": home.lessons(project),
+        "learned": (learned := home.lessons(project)),
+        "has_more_lessons": len(learned) == home.LISTED,
         "broken": home.lessons(project, broken=True),
         "rulebook": {**home.rulebook(project, client), "client": client, "clients": titles},
         "work": home.open_work(project),

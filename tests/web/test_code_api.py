@@ -8,6 +8,7 @@ from ember_core.web import indexing
 from ember_core.web.highlight import MAX_LINE, highlighted
 from support.github import publish, serve_as_github
 from support.waiting import eventually
+from support.web import site_of
 
 
 def index(web, **what):
@@ -52,6 +53,16 @@ def test_source_is_confined_to_the_indexed_files_of_the_repository(web, repo, tm
     ):
         reply = web.send("GET", f"/api/code/source?path={path}&first=1&last=9")
         assert reply.status in (400, 404) and "canary" not in reply.text
+
+
+def test_hits_that_are_merely_the_nearest_are_told_from_matches(embedded_project, ember, repo):
+    repo.write("cart.py", "def total_cents(lines):\n    return sum(line.price for line in lines)\n")
+    ember("code", "index")
+    ember("archive", "add", "Prices are summed in integer cents")
+    with site_of(embedded_project) as web:
+        for query, matches in (("sum of the prices", True), ("zebra moon", False)):
+            code, [turn] = web.get("code/search", q=query), web.get("archive/search", q=query)
+            assert (bool(code["result"]), code["matches"], turn["matches"]) == (True, matches, matches)
 
 
 def test_a_workspace_without_a_folder_does_not_index_the_data_folder(web):

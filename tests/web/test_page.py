@@ -169,7 +169,7 @@ def test_a_model_answers_on_enter_and_never_because_a_link_was_opened(page, embe
         page.go_back()
         expect(page.get_by_text("It sums the lines")).to_be_visible()
         assert len(model.requests) == 1
-    page.visit("code/search?q=zebra+migration+lines")
+    page.visit("code/search?q=zebra+migration+moon+lines")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     page.visit("activity/usage")
     expect(page.locator("tbody")).to_contain_text("code ask")

@@ -1,6 +1,6 @@
 // The cards of one section, loaded a page at a time.
 //
-// A section has a `title` and a `meaning`, and four functions:
+// A section has a `title` and a `meaning`, perhaps elements `above` and `below` its cards, and four functions:
 //   page(after)          resolves to {items, next}
 //   holds(...memories)   whether memories that have changed still belong in it
 //   choices(...memories) what can be decided
@@ -22,7 +22,14 @@ export class Pile {
   constructor(section, deck) {
     Object.assign(this, { section, deck });
     const title = h("h2", section.title, h("small", section.meaning));
-    this.element = h(`section.queue.${section.name}`, title, section.above, this.#list, this.#more);
+    this.element = h(
+      `section.queue.${section.name}`,
+      title,
+      section.above,
+      this.#list,
+      this.#more,
+      section.below,
+    );
   }
 
   get hasMore() {

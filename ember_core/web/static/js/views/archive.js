@@ -54,7 +54,8 @@ async function found(search) {
   const lengths = (place().lengths ??= {});
   const name = JSON.stringify(search);
   const limit = lengths[name] ?? STEP;
-  const hits = await get("archive/search", { ...search, limit });
+  const nearest = await get("archive/search", { ...search, limit });
+  const hits = nearest.filter((hit) => hit.matches);
   if (!hits.length) return empty("search", "Nothing matches", "Try other words, any speaker or any time.");
   const showMore = async () => {
     lengths[name] = limit + STEP;

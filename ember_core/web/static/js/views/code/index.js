@@ -1,6 +1,6 @@
 import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { ago, counted } from "../../lib/format.js";
+import { ago, counted, number } from "../../lib/format.js";
 import { current, go } from "../../lib/router.js";
 import { badge, button, empty, facts, header, select, slot, tabs } from "../../lib/ui.js";
 import { files } from "./files.js";
@@ -41,7 +41,9 @@ export function code({ path, params, signal }) {
     const start = button("Index this repository", () => indexing.start(), { style: "primary" });
     return missing ? empty("code", "This code has no index", UNINDEXED, start) : view(current().params);
   };
-  const indexing = new Indexing(params.repo, signal, () => body.show(load));
+  // Drawing a tab again interrupts whoever types in it, so that waits for the end; and an answer is kept.
+  const updated = ({ ended }) => (missing || (ended && active !== "ask") ? body.show(load) : describe());
+  const indexing = new Indexing(params.repo, signal, updated);
   const github = button("Load from GitHub", () => indexing.askForUrl(), { icon: "plus" });
   const reindex = button("Reindex", () => indexing.start(), { icon: "refresh" });
   fill(controls, params.repo && chooser([{ name: params.repo }], params.repo, active), github);
@@ -57,13 +59,23 @@ export function code({ path, params, signal }) {
   ];
 }
 
-function summary({ files: count, definitions, indexed_at: at, state, changed_files: changed }) {
+function summary({
+  files: count,
+  definitions,
+  indexed_at: at,
+  state,
+  changed_files: changed,
+  left_out: leftOut,
+}) {
   const behind =
     state === "behind" &&
     badge(changed ? `${counted(changed, "file")} changed` : "vectors incomplete", "warn");
+  const left = leftOut.reduce((sum, each) => sum + each.count, 0);
+  const why = leftOut.map((each) => `${number(each.count)}: ${each.why}`).join("\n");
   return facts(
     counted(count, "file"),
     counted(definitions, "definition"),
+    left > 0 && h("span", { title: why }, `${number(left)} left out`),
     at && [["indexed ", ago(at)]],
     behind,
   );

@@ -65,7 +65,7 @@ export class Indexing {
         fill(progress, bar(job));
         if (job.stage === "vectors" && !searchable) {
           searchable = true; // by keyword, long before the embedding ends
-          report(this.#updated);
+          report(() => this.#updated({ ended: false }));
         }
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         if (this.#signal.aborted) return;
@@ -79,7 +79,7 @@ export class Indexing {
     if (job.state === "failed" || job.state === "idle") return;
     toast(job.state === "done" ? outcome(job.result) : "Cancelled.");
     if (job.loaded && job.loaded !== this.#repo) go("code/map", { repo: job.loaded });
-    else await this.#updated();
+    else await this.#updated({ ended: true });
   }
 }
 

@@ -7,6 +7,7 @@ import { facts, select } from "../../lib/ui.js";
 import { approve, edit, forget, pin, reject, share } from "../../memory/choices.js";
 import { badges, memoryLink, memoryText, sentText } from "../../memory/parts.js";
 
+const ALL_LESSONS = "Only the newest are here. `ember learned` lists them all.";
 const WHOSE = {
   typed: () => "From your words",
   command: () => "From a command that failed",
@@ -28,6 +29,7 @@ export function homeSections(data, briefing) {
     draw,
     ...rest,
   });
+  const allMemories = h("a", { href: href("memories") }, "Search the rest");
   const rule = (card) => ruleCard(card, data().rulebook.text);
   return [
     section(
@@ -36,7 +38,7 @@ export function homeSections(data, briefing) {
       "",
       (all) => all.learned.filter(({ lesson }) => !lesson.needed),
       lessonCard,
-      { step: 5 },
+      { step: 5, below: data().has_more_lessons && h("p.tally", prose(ALL_LESSONS)) },
     ),
     section(
       "broken",
@@ -56,6 +58,7 @@ export function homeSections(data, briefing) {
       "Given only when a prompt matches",
       (all) => all.rulebook.left_out,
       rule,
+      { below: isCut(data().rulebook) && h("p.tally", "Only the first are here. ", allMemories) },
     ),
   ];
 }
@@ -65,6 +68,8 @@ const times = (count) => ["once", "twice"][count - 1] ?? `${number(count)} times
 /** Here a fresh memory is the usual case, and needs no badge. */
 const marks = (memory) =>
   badges({ ...memory, freshness: memory.freshness === "fresh" ? "" : memory.freshness });
+
+const isCut = (rulebook) => rulebook.left_out_count > rulebook.left_out.length;
 
 function slice(items, start, step) {
   return { items: items.slice(start, start + step), next: start + step < items.length ? start + step : null };
@@ -95,7 +100,7 @@ export function briefingFacts({ client, clients, text, bytes, limit, left_out_co
 }
 
 function lessonCard({ memories: [memory], item, buttons }) {
-  const { origin, quote, said, needed, at } = memory.lesson;
+  const { origin, quote, doubt, said, needed, at } = memory.lesson;
   const whose = WHOSE[origin](memory);
   const source = memory.session
     ? h("a", { href: href("archive", { session: memory.session, q: quote }) }, whose)
@@ -103,6 +108,8 @@ function lessonCard({ memories: [memory], item, buttons }) {
   return [
     h(".text", memoryLink(memory.id, prose(memory.content))),
     quote && !memory.content.includes(quote) && h("blockquote", prose(quote)),
+    memory.status === "pending" && doubt && h("p.muted", `It waits for you. ${doubt}`),
+    retiring(memory),
     h(
       ".about",
       facts(
@@ -118,9 +125,20 @@ function lessonCard({ memories: [memory], item, buttons }) {
   ];
 }
 
+function retiring({ retires }) {
+  return retires.map(({ id, content }) =>
+    h("p.replaced", "Keeping it retires: ", memoryLink(id, prose(content))),
+  );
+}
+
 function workCard({ memories: [memory], buttons }) {
   const about = facts(memory.agent, memory.branch, ago(memory.updated_at), memoryLink(memory.id));
-  return [memoryText(memory), h(".about", about, marks(memory)), h(".actions.choices", buttons)];
+  return [
+    memoryText(memory),
+    retiring(memory),
+    h(".about", about, marks(memory)),
+    h(".actions.choices", buttons),
+  ];
 }
 
 function ruleCard({ memories: [memory], buttons }, briefing) {
