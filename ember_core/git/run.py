@@ -2,7 +2,7 @@
 
 import os
 
-from ember_core.process import creation_flags, find_program
+from ember_core.process import find_program, output_of
 
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
@@ -23,20 +23,10 @@ def git_environment(*, online: bool = False) -> dict[str, str]:
 
 def git_bytes(root: str, *arguments: str, timeout: float = 2.0) -> bytes | None:
     """What git printed, or None if it is missing, failed or ran out of time."""
-    import subprocess
-
     try:
-        done = subprocess.run(
-            git_command("-C", root, *arguments),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=git_environment(),
-            timeout=timeout,
-            creationflags=creation_flags(),
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return output_of(git_command("-C", root, *arguments), git_environment(), timeout)
+    except (OSError, ValueError):
         return None
-    return None if done.returncode else done.stdout
 
 
 def run_git(root: str, *arguments: str, timeout: float = 2.0) -> str | None:

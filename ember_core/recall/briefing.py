@@ -47,7 +47,7 @@ class Briefing:
         room = block.room - WITHHELD_BYTES
         self.rulebook = rules = Rulebook(project, room, held, Loaded(client, project.checkout.root))
         block.add_lines(rules.lines(), [*rules.theirs, *rules.hints])
-        block.omitted += len(rules.left_out)
+        block.omitted += rules.left_out_count
         self.withheld += rules.withheld
 
     def _add_work(self, project: Project, session: Session | None, source: str, held: Container[str]) -> None:

@@ -27,7 +27,7 @@ COMMON = 0.3  # how quickly a word loses weight as everyday prompts use it
 FILLER_WEIGHT = 0.1
 PADDING = 30  # memories imagined beside the real ones, so that in a tiny store no word counts as common
 PIECE = 0.03  # each piece of a request or a note is one more chance at a stray cosine, and pays for it
-POSTINGS, FEWEST_POSTINGS = 20_000, 200  # rows read from the keyword index: in all, and at least for a term
+POSTINGS, PER_TERM = 20_000, (150, 500)  # rows read from the keyword index of a large store
 FEW = 3  # up to this many memories on a file get all of its evidence; more share it
 MAX_SHARING = 60
 MAX_NAMED, MAX_IN_PLAY = 20, 8
@@ -110,7 +110,7 @@ class Evidence:
             few, rows = set(every_key), len(every_key)
             postings = {term: list(few.intersection(keys_with(db, MEMORIES, term))) for term in terms}
         else:  # the commonest words cost most and say least
-            most = max(POSTINGS // (len(terms) or 1), FEWEST_POSTINGS)
+            most = min(max(POSTINGS // (len(terms) or 1), PER_TERM[0]), PER_TERM[1])
             rows = db.execute("SELECT max(key) FROM memories").get
             postings = {
                 term: keys for term in terms if len(keys := keys_with(db, MEMORIES, term, most)) < most

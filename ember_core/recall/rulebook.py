@@ -5,7 +5,6 @@ A rule applies to work that no prompt hints at, so it cannot be retrieved. Every
 
 from __future__ import annotations
 
-from ember_core import quickjson
 from ember_core.memory import queries
 from ember_core.memory.lessons import answers_user, is_users_word
 from ember_core.memory.verdicts import Checker, in_order
@@ -26,7 +25,7 @@ RULE_BYTES, FACT_BYTES = 800, 300
 FILLED_TO = 2500  # bytes; a shorter rulebook is filled up with a few facts
 TOP_FACTS, NEWEST_LESSONS = 3, 8
 SPARES = 20  # further facts that are tried in place of stale ones
-MAX_READ = 600
+MAX_READ = 400
 
 
 class Rulebook:
@@ -43,13 +42,14 @@ class Rulebook:
         self._room = self._whole_room = room - size(THEIRS + HINTS) - 2
         self._entries: dict[str, str] = {}
         self._settled: set[int] = set()  # the keys that are given, held, stale or said elsewhere
-        pins, rules = _keys(project, "pinned = 1", "importance"), _rule_keys(project)
+        pins, (rules, unread) = _keys(project, "pinned = 1", "importance"), _rule_keys(project)
         with Checker(project) as self._checker:
             self._take_all(pins)
             self._take_rules(rules)
             self._fill_up()
         self.pins_left_out = [key for key in pins if key not in self._settled]
         self.left_out = self.pins_left_out + [key for key in rules if key not in self._settled]
+        self.left_out_count = len(self.left_out) + unread
 
     def lines(self) -> list[str]:
         lists = ((THEIRS, self.theirs), (HINTS, self.hints))
@@ -132,18 +132,21 @@ class Rulebook:
         return False
 
 
-def _rule_keys(project: Project) -> list[int]:
-    """The weightiest first. A rule from a file was never said or needed here, so it counts once less."""
+def _rule_keys(project: Project) -> tuple[list[int], int]:
+    """The weightiest rules, and how many more there are. One from a file was never said here, so it counts less."""
     weight = "rule_weight + importance + (source NOT IN ('import', 'team'))"
     current, bindings = queries.in_force(project)
-    rest = f"status = 'active' AND rule_weight > 0 AND NOT pinned AND {current}"
-    sql = (
-        "SELECT json_group_array(key ORDER BY weight DESC, key DESC) FROM ("
-        f" SELECT key, {weight} AS weight FROM memories INDEXED BY memories_rules WHERE workspace = ? AND {rest}"
-        f" UNION ALL SELECT key, {weight} FROM memories WHERE scope = 'global' AND +workspace != ? AND {rest})"
-    )
-    keys: list[int] = quickjson.loads(project.db.execute(sql, [project.workspace.id, *bindings] * 2).get)
-    return keys
+    rows, more = [], 0
+    for place in (
+        "INDEXED BY memories_rules WHERE workspace = ?",
+        "WHERE scope = 'global' AND +workspace != ?",
+    ):
+        rules = f"FROM memories {place} AND status = 'active' AND rule_weight > 0"
+        sql = f"SELECT {weight}, key {rules} AND NOT pinned AND {current} ORDER BY 1 DESC, 2 DESC LIMIT {MAX_READ}"
+        rows += (found := list(project.db.execute(sql, (project.workspace.id, *bindings))))
+        if len(found) == MAX_READ:
+            more += project.db.execute(f"SELECT count(*) {rules}", (project.workspace.id,)).get - MAX_READ
+    return [key for _, key in sorted(rows, reverse=True)], more
 
 
 def _keys(project: Project, condition: str, order: str, most: int = -1) -> list[int]:

@@ -30,7 +30,7 @@ def rulebook(project: Project, client: str) -> dict[str, Any]:
         "limit": BRIEFING_BYTES,
         "given": cards(project, [*rules.theirs, *rules.hints]),
         "left_out": cards(project, judged(project, in_order(project, rules.left_out[:LISTED]))),
-        "left_out_count": len(rules.left_out),
+        "left_out_count": rules.left_out_count,
     }
 
 

@@ -61,10 +61,9 @@ class Search:
     ) -> None:
         """Does the keyword half at once, so that the encoder can work on the vectors meanwhile."""
         self._db, self._corpus, self._where, self._bindings = db, corpus, where, tuple(bindings)
-        rows = db.execute(
-            f"SELECT key FROM {corpus.table} WHERE {where} LIMIT {EXACT_ROWS + 1}", self._bindings
-        )
-        keys = [key for (key,) in rows]
+        first = f"SELECT key FROM {corpus.table} WHERE {where} LIMIT {EXACT_ROWS + 1}"
+        found = db.execute(f"SELECT json_group_array(key) FROM ({first})", self._bindings)
+        keys: list[int] = quickjson.loads(found.get)
         self.every_key = keys if len(keys) <= EXACT_ROWS else None
         if self.every_key is None:
             terms = rarest_terms(db, corpus, terms, keyword_budget)

@@ -3,25 +3,12 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 from ember_core.embedding.channel import socket_path
 from support.waiting import eventually
 
-HEAVY = {
-    "numpy",
-    "onnxruntime",
-    "tokenizers",
-    "pydantic",
-    "git",
-    "mcp",
-    "click",
-    "rich",
-    "tree_sitter",
-    "huggingface_hub",
-}
+HEAVY = {"numpy", "onnxruntime", "tokenizers", "pydantic", "mcp", "click", "rich", "tree_sitter", "yaml"}
 # Each of these costs a good part of an interpreter start.
-SLOW = {"json", "typing", "dataclasses", "pathlib", "socket", "hashlib", "subprocess"}
+SLOW = {"json", "re", "enum", "typing", "dataclasses", "pathlib", "socket", "hashlib", "subprocess"}
 FACT = "retry_upload gives up after 3 tries, because the gateway bans persistent clients."
 REPORT = """
 import os, sys, ember_hooks.{module} as hook
@@ -31,30 +18,37 @@ hook.main()
 """
 
 
-@pytest.mark.parametrize(
-    ("module", "event"),
-    [("session_start", "SessionStart"), ("prompt", "UserPromptSubmit"), ("tool", "PostToolUse")],
-)
-def test_the_hot_path_imports_nothing_heavy(embedded_project, ember, repo, tmp_path, module, event):
+def tool(name, **given):
+    return "tool", "PostToolUse", {"tool_name": name, "tool_input": given, "tool_response": {"stdout": "ok"}}
+
+
+# Each call, and whether it gives the memory.
+CALLS = {
+    "start": (("session_start", "SessionStart", {}), True),
+    "prompt": (("prompt", "UserPromptSubmit", {"prompt": "Why does the uploader stop retrying?"}), True),
+    "read": (tool("Read", file_path="upload.py"), True),
+    "edit": (tool("Write", file_path="new.py"), False),
+    "search": (tool("Grep", pattern="retry"), False),
+    "command": (tool("Bash", command="make test"), False),
+    "stop": (("stop", "Stop", {"last_assistant_message": "Added new.py with the check."}), False),
+}
+
+
+def test_the_hot_path_imports_nothing_heavy(embedded_project, ember, fire, repo, tmp_path):
     repo.write("upload.py", "def retry_upload(tries=3):\n    return tries\n")
     ember("remember", FACT, "--file", "upload.py")
     eventually(lambda: os.path.exists(socket_path(embedded_project.home)))
-    payload = {
-        "session_id": "one",
-        "hook_event_name": event,
-        "prompt": "Why does the uploader stop retrying?",
-    }
-    payload |= {"tool_name": "Read", "tool_input": {"file_path": "upload.py"}}
-    command = [
-        sys.executable,
-        "-I",
-        "-c",
-        REPORT.format(module=module),
-        tmp_path / "modules",
-        "--home",
-        embedded_project.home,
-    ]
-    assert FACT in subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stdout
-    imported = {name.partition(".")[0] for name in (tmp_path / "modules").read_text().split()}
-    assert "apsw" in imported
-    assert imported & (HEAVY | SLOW) <= ({"subprocess"} if module == "session_start" else set())  # git status
+    for name, ((module, event, fields), gives) in CALLS.items():
+        if name == "stop":
+            fire.start(session=name)
+            fire.prompt("Add a check for empty files.", session=name)
+            repo.write("new.py", "CHECK = 1\n")
+        payload = json.dumps({"session_id": name, "hook_event_name": event, **fields})
+        command = [sys.executable, "-I", "-c", REPORT.format(module=module), tmp_path / "modules"]
+        done = subprocess.run(
+            [*command, "--home", embedded_project.home], input=payload, capture_output=True, text=True
+        )
+        packages = [each.partition(".")[0] for each in (tmp_path / "modules").read_text().split()]
+        assert (name, FACT in done.stdout, "apsw" in packages) == (name, gives, True)
+        assert (name, (HEAVY | SLOW).intersection(packages)) == (name, set())
+    assert len(ember.json("proposals")) == 1  # Stop did draft
