@@ -6,15 +6,17 @@ import json
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from ember_core.code import render
 from ember_core.code.index import CodeIndex
 from ember_core.code.ranking import identifier_in
+from ember_core.code.references import without_comments
 from ember_core.code.search import Hit, chunk_filter, search, with_memories
 from ember_core.code.source import Source, read_file
 from ember_core.memory.record import Memory
+from ember_core.syntax.roles import is_program, role_of
 from ember_core.text.clean import one_line
 from ember_core.text.terms import index_text, parts
 
@@ -32,6 +34,7 @@ class Use(NamedTuple):
     path: str
     line: int
     text: str
+    is_code: bool  # not a comment or a document
 
 
 class _Definition(NamedTuple):
@@ -112,19 +115,29 @@ def _best_line(hit: Hit) -> Hit:
 def _look_up(
     index: CodeIndex, query: str, found: list[Hit], most: int, among: tuple[str, list[str]]
 ) -> tuple[list[Hit], list[Use], bool] | None:
-    """A name's definitions, its first uses, and whether there are more. None unless the query is such a name."""
+    """A name's definitions, its uses with those in code preferred, and whether there are more.
+
+    None unless the query is such a name.
+    """
     if not (wanted := identifier_in(query)):
         return None
-    name, definitions = wanted.rpartition(".")[2], {}
-    for hit in found:
-        source = read_file(index.checkout, hit.path)
-        for each in _defined_in(index, hit, wanted) if source else ():
-            definitions[hit.path, each.start_line] = _as_definition(hit, each, source, name)  # type: ignore[arg-type]
-    if not definitions and (len(parts(name)) == 1 or name != wanted):
+    name = wanted.rpartition(".")[2]
+    hits = [
+        _as_definition(hit, each, source, name)
+        for hit in found
+        for each in _defined_in(index, hit, wanted)
+        if (source := read_file(index.checkout, hit.path))
+    ]
+    hits = [hit for hit in hits if role_of(hit.path) != "test"] or hits
+    if not hits and (len(parts(name)) == 1 or name != wanted):
         return None  # an ordinary word
-    hits = list(definitions.values())
-    uses = list(islice(_uses(index, name, name != wanted, [hit.path for hit in hits[:1]], among), most + 1))
-    return (hits, uses[:most], len(uses) > most) if hits or uses else None
+    uses, in_code = [], 0
+    for use in _uses(index, name, name != wanted, hits, among):
+        uses.append(use)
+        if (in_code := in_code + use.is_code) > most:
+            break
+    kept = set(sorted(uses, key=lambda use: not use.is_code)[:most])
+    return (hits, [use for use in uses if use in kept], len(uses) > most) if hits or uses else None
 
 
 def _defined_in(index: CodeIndex, hit: Hit, wanted: str) -> list[_Definition]:
@@ -171,26 +184,29 @@ def _naming_line(source: Source, name: str, start: int, end: int) -> int:
 
 
 def _uses(
-    index: CodeIndex, name: str, is_member: bool, first: list[str], among: tuple[str, list[str]]
+    index: CodeIndex, name: str, is_member: bool, defined: list[Hit], among: tuple[str, list[str]]
 ) -> Iterator[Use]:
-    """The lines that spell a name and do not define it, source before tests and documents."""
+    """The lines that spell a name, but for its `defined` ones, source before tests and documents."""
     term = '"' + index_text(name).partition(" ")[0] + '"'
     word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
     pattern = re.compile(rf"(?<=[.>:#]){word}|{word}(?=\()" if is_member else word)
     files = index.db.execute(
-        "SELECT path, role, version, json_group_array(json_array(start_line, end_line))"
+        "SELECT path, role, json_group_array(json_array(start_line, end_line))"
         " FROM chunks JOIN versions ON id = version WHERE key IN (SELECT rowid FROM chunks_fts(?))"
         f" AND summarises IS NULL AND implemented_at IS NULL AND {index.holds} AND {among[0]} GROUP BY version",
         (f"body: {term}", *among[1]),
     )
+    shown, first = {(hit.path, hit.line) for hit in defined}, [hit.path for hit in defined[:1]]
     ordered = sorted(files, key=lambda file: (_ORDER.index(file[1]), file[0] not in first, file[0]))
-    for path, _, version, spans in ordered[:_MOST_FILES]:
+    for path, role, spans in ordered[:_MOST_FILES]:
         source = read_file(index.checkout, path)
         if not source or name not in source.text:
             continue
-        sql = "SELECT start_line, end_line FROM nodes WHERE version = ? AND number > 0 AND name = ? COLLATE BINARY"
-        defining = {_naming_line(source, name, *span) for span in index.db.execute(sql, (version, name))}
         for start, end in sorted(json.loads(spans)):
-            for number, line in enumerate(source.shown(start, end).split("\n"), start):
-                if number not in defining and pattern.search(line):
-                    yield Use(path, number, line)
+            text = source.shown(start, end)
+            code = without_comments(path, text) if is_program(path) else text
+            for number, (line, bare) in enumerate(
+                zip(text.split("\n"), code.split("\n"), strict=True), start
+            ):
+                if (path, number) not in shown and pattern.search(line):
+                    yield Use(path, number, line, role != "doc" and name in bare)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 VALUE_KINDS = ("constant", "variable")
 _PREPROCESSED = ("c", "c_sharp")  # macros make errors of correct code, around which the parser recovers well
 _MOST_HEADER_LINES = 100  # of a class, which are parsed again with each of its members
-_OVERLOAD = re.compile(rb"(?:@.*\s+)*?@(?:\w+\.)?overload\b")
+_OVERLOAD = re.compile(rb"(?:@.*+\s++)*?@(?:\w+\.)?overload\b")
 _LONE_MACRO = re.compile(rb"^[A-Z][A-Z0-9]*_[A-Z0-9_]+$", re.MULTILINE)  # such as one that opens a namespace
 _NOT_NAMES = (
     "namespace",

@@ -145,11 +145,11 @@ def _commits(log: list[Commit]) -> Iterator[_Found]:
         seen.add((commit.subject, body))
         prose = " ".join(line for line in prose_lines(body) if not line.startswith("* "))  # squashed subjects
         is_long, message = len(prose.split()) >= _EXPLAINING_WORDS, f"{commit.subject}\n{prose}"
+        explains = 0.7 if is_long else 0.3
         if _REASON.search(message) or (is_long and _CHOICE.search(message)):
-            explains = 1.0
-        else:
-            only_words = all(role_of(file) in ("doc", "test") for file in commit.files)
-            explains = (0.7 if is_long else 0.3) * (0 if only_words else 1)
+            explains = 1
+        if commit.files and all(role_of(file) in ("doc", "test") for file in commit.files):
+            explains -= 0.3  # it changed nothing that runs
         report = {"source": "commit", **_commit(commit), "text": clip(redact(clean(body)), _EXCERPT_BYTES)}
         yield _Found(report, " ".join([message, *(report["files"] if explains == 1 else ())]), explains)
 

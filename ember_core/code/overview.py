@@ -30,7 +30,7 @@ _SHARES = {"languages": 0.3, "entry_points": 0.35, "directories": 0.5, "key_file
 _MOST = {"languages": 6, "entry_points": 10, "directories": 30, "key_files": 1_000}
 _LINE_BYTES = 200
 _PROGRAM_FILE = re.compile(
-    r"(?:^|/)(?:__main__\.py|Program\.cs|config\.ru)$|^(?:[^/]+/){0,2}(?:manage|wsgi|asgi)\.py$"
+    r"(?:^|/)(?:__main__\.py|Program\.cs|config\.ru)$|^(?:src/)?(?:[^/]+/)?(?:manage|wsgi|asgi)\.py$"
     r"|^(?:src/|app/)?(?:main|app|server)\.\w+$|^(?:bin|exe)/[^/]+$"
 )
 _LIBRARY_FILE = re.compile(

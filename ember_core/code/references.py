@@ -24,9 +24,11 @@ _NOT_CODE = {  # what is never code, and the strings that may name a file
     "": (f"{_SLASHED}|{_TRIPLE}|{_CHARACTER}", _DOUBLE),
 }
 _STRING = re.compile(f"{_DOUBLE}|{_SINGLE}")
+_LONG_LINE = re.compile(r"^.{2000,}", re.MULTILINE)  # is data, on which the patterns below would be slow
 _BARE_NAME = re.compile(r"(?<![\w.$])(?<!->)[A-Za-z_]\w{1,60}\b")
 _MEMBER = re.compile(r"(?<![\w.$])([A-Za-z_]\w*+)((?:\.\w+)+)")
 _RUST_PATH = re.compile(r"(?<![\w:])\w++(?:::\w+)+")
+_RUST_USE = re.compile(r"\buse\s+([\w:{},*\s]++);?")
 _RUST_PIECE = re.compile(r"\bas\s+\w+|[\w*]+|[{},]")
 # In Go a local variable, a parameter or a field often has the name of a type in the file next door.
 _GO_LOCAL = re.compile(
@@ -51,7 +53,7 @@ def family(path: str) -> str:
 def references_in(path: str, text: str) -> References:
     """Comments and strings refer to nothing."""
     language = family(path)
-    with_strings = _comments(language).sub(lambda found: found[1] or " ", text)
+    with_strings = without_comments(path, _LONG_LINE.sub("", text))
     code = _STRING.sub(" ", with_strings)
     found = list(_READERS[language](with_strings)) if language in _READERS else []
     imports, known_as = {target for target, _ in found}, {name: target for target, name in found if name}
@@ -63,6 +65,11 @@ def references_in(path: str, text: str) -> References:
         names -= {"".join(groups) for groups in _GO_LOCAL.findall(code)}
     usable = (each for each in imports if each.count("/") < _MOST_DEPTH and len(each.split()) == 1)
     return References(sorted(usable), sorted(names))
+
+
+def without_comments(path: str, text: str) -> str:
+    """A program less its comments and docstrings, with every line in its place."""
+    return _comments(family(path)).sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
 
 
 @cache
@@ -87,8 +94,8 @@ def _python(code: str) -> Imports:
 
 def _script(code: str) -> Imports:
     pattern = (
-        r"\b(?:import|export)\b([\w\s{},*$]{0,5000}?)\bfrom\s*['\"]([^'\"\n]+)"
-        r"|(?:\b(?:const|let|var)\s([\w\s{},:$]{1,2000})=\s*(?:await\s+)?)?\b(?:require|import)\s*\(?\s*['\"]([^'\"\n]+)"
+        r"\b(?:import|export)\b([\w ,*$]{0,200}?(?:\{[\w\s,$]*+\}\s*)?)\bfrom\s*['\"]([^'\"\n]+)"
+        r"|(?:\b(?:const|let|var)\s+([\w$]++|\{[\w\s,:$]*+\})\s*=\s*(?:await\s+)?)?\b(?:require|import)\s*\(?\s*['\"]([^'\"\n]+)"
     )
     for found in re.findall(pattern, code):
         clause, module = found[:2] if found[1] else found[2:]
@@ -109,10 +116,10 @@ def _go(code: str) -> Imports:
 
 def _rust(code: str) -> Imports:
     code = code.partition("\n#[cfg(test)]\nmod tests {")[0]
-    used = [parts for tree in re.findall(r"\buse\s+([\w:{},*\s]+);", code) for parts in _use_paths(tree)]
+    used = [parts for tree in _RUST_USE.findall(code) for parts in _use_paths(tree)]
     known_as = {parts[-1]: parts for parts in used}
     declared = set(re.findall(r"\bmod (\w+);", code))
-    inline = [each.split("::") for each in set(_RUST_PATH.findall(re.sub(r"\buse\s[^;]*+;", "", code)))]
+    inline = [each.split("::") for each in set(_RUST_PATH.findall(_RUST_USE.sub("", code)))]
     for first, *rest in used + [known_as.get(first, [first]) + rest for first, *rest in inline]:
         yield "/".join(["self"] * (first in declared) + [first, *rest]), ""
 

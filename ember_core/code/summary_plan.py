@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ember_core.code.definitions import VALUE_KINDS
@@ -15,9 +16,9 @@ from ember_core.text.clean import clip
 MAP_FILES = 24  # about as many as a map of the usual size shows
 MAP_FOLDERS = 24
 MAX_CHILDREN = 40
-FUNCTION_BYTES = 4_000
+FUNCTION_BYTES = 2_000
 OUTLINE_BYTES = 1_200
-SHORTEST_DEFINITION = 240  # bytes; a shorter one is read as soon as its summary would be
+SHORTEST_DEFINITION = 400  # bytes; a shorter one is read as soon as its summary would be
 BYTES_PER_TOKEN = 4
 _FRAME_BYTES = 330  # the fields around a node's text, and the sentence that the agent writes
 _CHILD_BYTES = 100
@@ -87,9 +88,17 @@ def source_for(index: CodeIndex, tree: Tree, node: Node) -> str:
         return clip(text, OUTLINE_BYTES)
     largest = sorted(members, key=lambda member: -member.size)
     names = ", ".join(each.name + _inner_names(tree, each) for each in largest)
-    if node.kind == "file":  # whose top is mostly a licence and imports
+    if node.kind == "file" and not _opens_with_its_purpose(text):
         text = source.shown(*_first_chunk(index, node, largest[0]))
     return clip(f"{clip(text, _OPENING_BYTES)}\n\nDefines: {names}", OUTLINE_BYTES)
+
+
+def _opens_with_its_purpose(text: str) -> bool:
+    """Most files open with a licence or imports instead, and then their largest definition says more."""
+    opening = text[:_OPENING_BYTES].lstrip().lower()
+    return opening.startswith(('"""', "//", "/*", "# ")) and not re.search(
+        "copyright|licen[sc]e|frozen_", opening
+    )
 
 
 def _inner_names(tree: Tree, node: Node) -> str:

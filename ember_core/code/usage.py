@@ -56,7 +56,13 @@ def usage(index: CodeIndex) -> dict[str, Usage]:
         uses.update(found)
         users.update({path for path, _ in found})
 
-    return {path: Usage(users[path], _key_symbols(path, files[path], uses)) for path in files}
+    passed_on = defaultdict(list)  # for a file that defines nothing, such as a package's index
+    for path, name in sorted(uses, key=lambda use: (-uses[use], use)):
+        if name and not files[path].symbols and files[path].family:
+            passed_on[path].append(Symbol(name, "export", 1))
+    return {
+        path: Usage(users[path], passed_on[path] or _key_symbols(path, files[path], uses)) for path in files
+    }
 
 
 def _key_symbols(path: str, file: _File, uses: Counter[Use]) -> list[Symbol]:

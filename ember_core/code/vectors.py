@@ -42,7 +42,8 @@ def backlog(index: CodeIndex) -> int:
     if read_meta(db, "model") != embedder.tag:
         with db:
             db.execute("DELETE FROM unembedded")
-            db.execute("DELETE FROM word_vectors WHERE model != ?", (embedder.tag,))
+            for table in ("word_vectors", "spare_vectors"):
+                db.execute(f"DELETE FROM {table} WHERE model != ?", (embedder.tag,))
             db.executemany(
                 "INSERT INTO unembedded VALUES (?)", zip(lacking_vectors(db, CHUNKS, embedder.tag))
             )
@@ -87,7 +88,8 @@ def remove_chunks(db: apsw.Connection, keys: Sequence[int]) -> None:
     listed = (json.dumps(keys),)
     db.execute(
         "INSERT OR REPLACE INTO spare_vectors SELECT gist_hash, model, vector"
-        f" FROM chunks JOIN chunks_vectors USING (key) WHERE key IN ({_KEYS})",
+        f" FROM chunks JOIN chunks_vectors USING (key) WHERE key IN ({_KEYS})"
+        " AND model = (SELECT value FROM meta WHERE name = 'model')",
         listed,
     )
     db.execute(

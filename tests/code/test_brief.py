@@ -88,3 +88,10 @@ def test_a_stale_memory_does_not_come_with_a_hit(ask, ember, shop):
     assert "is 50" in ask("MAX_ITEMS")
     shop.write("shop/cart.py", (shop.path / "shop/cart.py").read_text().replace("= 50", "= 70"))
     assert "is 50" not in ask("MAX_ITEMS")
+
+
+def test_uses_in_code_are_preferred_to_mentions_in_comments(ask, shop):
+    shop.write("shop/about.py", "# See add_vat.\n" * 30)
+    answer = ask("add_vat")
+    assert "tests/test_cart.py" in answer
+    assert answer.count("# See add_vat.") == 16

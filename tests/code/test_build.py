@@ -6,17 +6,20 @@ import time
 from array import array
 from pathlib import Path
 
+import apsw
 import pytest
 
 from ember_core.code import build as building
-from ember_core.code import scan, source, vectors
+from ember_core.code import scan, source, vectors, workers
 from ember_core.code.browse import tree
 from ember_core.code.build import build
 from ember_core.code.index import CHUNKS, IndexBusyError, MissingIndexError, open_index
+from ember_core.code.ranking import rank
 from ember_core.code.search import search
 from ember_core.code.status import status
 from ember_core.errors import EmberError
 from ember_core.project.project import open_project
+from ember_core.search.hybrid import cosine
 from support.repos import Repo
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -302,3 +305,70 @@ def test_the_index_of_a_repository_long_gone_is_deleted(index, tmp_path):
     shutil.rmtree(tmp_path / "gone")
     build(index)
     assert {name for name, file in files.items() if file.exists()} == {"kept"}
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The worker processes, of which even a small repository now gets two."""
+    processes, start = [], workers._start
+    monkeypatch.setattr(workers, "FILES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "_BATCH_FILES", 1)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    monkeypatch.setattr(workers, "_start", lambda root: processes.append(start(root)) or processes[-1])
+    return processes
+
+
+def test_workers_give_the_same_index_as_one_process(index, started):
+    def rows():
+        sql = "SELECT path, start_line, symbol, gist FROM chunks JOIN versions ON id = version ORDER BY 1, 2"
+        return index.db.execute(sql).fetchall(), paths(index, "cart tax")
+
+    before = rows()
+    started.clear()
+    build(index, full=True)
+    assert len(started) == 2
+    assert rows() == before
+
+
+def test_workers_end_when_a_build_is_cancelled_and_a_lost_one_is_reported(index, started, monkeypatch):
+    monkeypatch.setattr(scan, "_STEP_SECONDS", 0)
+    with pytest.raises(ZeroDivisionError):
+        build(index, full=True, progress=lambda *step: 1 / 0)
+    assert [worker.poll() is None for worker in started] == [False, False]
+    with pytest.raises(EmberError, match="Run the command again"):
+        build(index, full=True, progress=lambda *step: [worker.kill() for worker in started])
+    assert paths(index, "bcrypt") == ["shop/login.py"]
+
+
+def test_an_index_of_the_first_format_is_brought_up_to_date_by_a_search(shop, project):
+    shop.write("page.tsx", "export const Page = () => <p>a & b</p>\n\nexport function freight() {}\n")
+    os.utime(shop.path / "page.tsx", (1e9, 1e9))
+    with open_index(project) as index:
+        Path(index.path).parent.mkdir(exist_ok=True)
+        old = apsw.Connection(index.path)
+        old.execute((Path(scan.__file__).parent / "migrations/0001_index.sql").read_text())
+        page, stamp = source.read_file(index.checkout, "page.tsx"), scan.stamps(index.checkout, ["page.tsx"])
+        old.execute(
+            "PRAGMA user_version = 1; INSERT INTO checkouts VALUES (1, ?, 1, '')", (index.checkout.root,)
+        )
+        old.execute("INSERT INTO versions VALUES (1, 'page.tsx', ?, 'source', 3)", (page.hash,))
+        old.execute(
+            "INSERT INTO nodes VALUES (1, 0, NULL, 'page.tsx', 'page.tsx', 'file', 1, 3, ?)", (page.hash,)
+        )
+        old.execute("INSERT INTO files VALUES (1, 'page.tsx', ?, 1)", (stamp["page.tsx"],))
+        old.close()
+        assert status(index)["files"] == 1
+        assert search(index, "freight")[0].symbol == "freight"
+        assert not Path(index.path).with_name("backups").exists()
+
+
+def test_the_model_reads_each_word_once_and_only_the_best_hits_whole(embedded_index, shop):
+    index, model = embedded_index, embedded_index.project.embedder
+    words = index.db.execute("SELECT count(*) FROM word_vectors").get
+    shop.write("shop/more.py", "def add_zebra(cart):\n    return add_vat(cart.total)\n")
+    build(index)
+    best = rank(index, "zebra")[0]
+    assert index.db.execute("SELECT count(*) FROM word_vectors").get == words + 1
+    assert best.cosine == pytest.approx(cosine(*model.embed(["zebra", best.gist])), abs=1e-4)
+    rough = CHUNKS.vectors(index.db, vectors.chunk_embedder(index).tag, [best.key])[best.key]
+    assert 0.5 < cosine(rough, model.embed([best.gist])[0]) < 0.99

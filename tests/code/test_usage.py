@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ember_core.code.build import build
@@ -109,3 +111,15 @@ def test_a_file_is_used_by_those_that_reach_it_and_not_by_those_that_share_a_nam
 def test_only_what_starts_a_program_is_an_entry_point(index, shop, path, text, starts):
     shop.write(path, text)
     assert (path in [each["path"] for each in code_map(index)["entry_points"]]) == starts
+
+
+@pytest.mark.parametrize("suffix", ["py", "ts", "go", "rs", "java", "c", "rb", "kt"])
+def test_any_jumble_of_imports_can_be_mapped(index, shop, suffix):
+    pieces = (
+        "import from use require export #include mod crate super self as a b . .. / :: { } ( ) , ; * ' \" @"
+    )
+    chance = random.Random(suffix)
+    for number in range(12):
+        words = chance.choices([*pieces.split(), *" " * 12, "\n", "\n", "\nimport "], k=400)
+        shop.write(f"{'a/' * (number % 3)}b{number}.{suffix}", "".join(words))
+    assert len(code_map(index)["key_files"]) == 17

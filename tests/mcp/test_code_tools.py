@@ -80,3 +80,13 @@ def test_the_tree_is_as_deep_as_its_budget_allows(agent, shop):
     shallow = agent("code_map", view="tree", budget=500)
     assert "orders_11.py" in shallow
     assert "place_an_order" not in shallow
+
+
+def test_a_memory_comes_with_the_first_search_that_hits_its_file_only(agent, ember):
+    ember("remember", "Guests never get a basket.", "--file", "cart.py")
+    assert ["Guests" in agent("code_search", query="total") for _ in range(2)] == [True, False]
+
+
+def test_describe_gives_the_cost_and_keeps_to_a_budget(agent):
+    assert "tokens" in agent("code_describe")
+    assert "The budget is spent" in agent("code_describe", budget=10)

@@ -47,12 +47,14 @@ async function mapView() {
     element("p", { className: "names" }, file.symbols.map((each) => fileLink(file.path, each.line, each.name))),
   ];
   const folder = (each) => [folderLink(each.path), quiet(counted(each.files, "file")), paragraph(each.summary)];
+  const within = (outer) => map.directories.filter((each) => `${each.path}/`.startsWith(`${outer.path}/`));
+  const folders = [...new Set(map.directories.flatMap(within))]; // each followed by those inside it
   return [
     heading(""),
     paragraph(map.summary ?? map.about),
     paragraph(quiet(`${counted(map.files, "file")}, ${counted(map.lines, "line")}: ${languages}`)),
     section("Entry points", map.entry_points.map((each) => [fileLink(each.path), quiet(each.why)])),
-    section("Folders", map.directories.map(folder)),
+    section("Folders", folders.map(folder)),
     section("Key files", map.key_files.map(keyFile)),
   ];
 }
