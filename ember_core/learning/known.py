@@ -44,23 +44,32 @@ def kin_of(project: Project, new: Memory, files: Sequence[str], besides: Sequenc
         if old.status not in LIVE:
             margin = DROPPED_MARGIN * (old.status in ("rejected", "forgotten"))
             kin.retired += [old] * says(old.text, new.text, cosine + margin)
-        elif (relation := _relation(project, old, new, cosine)) == "same":
-            # The user's own wording is worth more than a model's; what waits is worth less than what is in use.
-            is_better = origin_of(new) == "typed" and not is_users_word(old) and says(new.text, old.text)
-            is_held_up = (old.status, new.status) == ("pending", "active") and origin_of(new) == "typed"
-            kin.same.append(old)
-            kin.lesser += [old] * (is_better or is_held_up)
-        elif relation:
+        elif relation := _relation(project, old, new, cosine):
             getattr(kin, relation).append(old)
+            if relation == "same" and _is_users_wording(old, new):
+                kin.lesser.append(old)
     return kin
+
+
+def counts_as_known(new: Memory) -> tuple[str, ...]:
+    """The statuses of a memory that makes a lesson needless. One that waits must not hold up the user's words."""
+    return ("active",) if new.status == "active" and origin_of(new) in ("typed", "command") else LIVE
+
+
+def _is_users_wording(old: Memory, new: Memory) -> bool:
+    """Whether the user has now said all that a model had written. Their wording is worth more."""
+    return origin_of(new) == "typed" and not is_users_word(old) and says(new.text, old.text)
 
 
 def _kin_by_key(project: Project, new: Memory, key: str) -> Kin:
     clause = "workspace = ? AND details ->> '$.lesson.key' = ? ORDER BY key DESC"
     found = list(queries.select(project.db, clause, [project.workspace.id, key]))
     live = [old for old in found if old.status in LIVE]
-    lesser = [old for old in live if old.content != new.content or (old.status, new.status) == LIVE[::-1]]
-    return Kin(same=live, lesser=lesser, retired=[old for old in found if old.status not in LIVE][:1])
+    return Kin(
+        same=[old for old in live if old.status in counts_as_known(new)],
+        lesser=[old for old in live if old.content != new.content or old.status not in counts_as_known(new)],
+        retired=[old for old in found if old.status not in LIVE][:1],
+    )
 
 
 def _meet(old: Memory, new: Memory) -> bool:
@@ -78,7 +87,8 @@ def _relation(project: Project, old: Memory, new: Memory, cosine: float) -> str:
     if stance:
         return stance
     if repeats(old.text, new.text, cosine) or _is_same_saying(old, new, cosine):
-        return "same" if old.content == new.content or not _is_withheld(project, old) else "lesser"
+        is_served = old.content == new.content or not _is_withheld(project, old)
+        return "same" if is_served and old.status in counts_as_known(new) else "lesser"
     return "lesser" if repeats(new.text, old.text, 0.0) else ""
 
 
@@ -117,9 +127,8 @@ def like(
     search = Search(project.db, MEMORIES, query_terms(text), f"{where} AND {only}", bindings)
     embedder = project.embedder if by_meaning and search.every_key != [] else None
     try:
-        hits = search.hits(
-            embedder.tag if embedder else "", embedder.embed([text]) if embedder else [], CANDIDATES
-        )
+        vectors = embedder.request([text], hurried=project.deadline is not None)() if embedder else []
+        hits = search.hits(embedder.tag if embedder else "", vectors, CANDIDATES)
     except EmbeddingError as error:
         project.embedding_failed(error)
         hits = search.hits("", [], CANDIDATES)

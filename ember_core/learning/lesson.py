@@ -8,7 +8,7 @@ from ember_core.errors import EmberError
 from ember_core.freshness.anchorer import Anchorer
 from ember_core.freshness.anchors import spec_of
 from ember_core.learning.conflicts import Flag, raise_flag
-from ember_core.learning.known import Kin, kin_of
+from ember_core.learning.known import Kin, counts_as_known, kin_of
 from ember_core.learning.marks import mark_offered, was_offered
 from ember_core.learning.quotes import MAX_QUOTE_BYTES, Evidence
 from ember_core.memory import queries
@@ -81,7 +81,7 @@ def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
     if not known:
         memory.anchors = _anchors(project, memory, lesson)
     with Change(project, author, "remember" if lesson.origin == "agent" else "learn") as change:
-        if known := known or find_repeat(project, memory):
+        if known := known or find_repeat(project, memory, counts_as_known(memory)):
             known = strengthen(change, known, lesson)
         else:
             _add(change, memory, lesson, kin)
@@ -167,7 +167,7 @@ def _refuse_if_dropped(project: Project, lesson: Lesson, memory: Memory, kin: Ki
         is_outranked = is_users_word(later[0]) or lesson.origin != "typed"
         if is_outranked and not kin.same:
             raise RefusedError(f"{later[0].short_id} was said later, and stands.")
-    is_unknown = not (kin.same or kin.retired or is_asked_for)
+    is_unknown = not (kin.same or kin.lesser or kin.retired or is_asked_for)
     marks = (memory.content, fingerprint(memory.content))
     if is_unknown and (was_purged(project, memory) or any(was_offered(project, mark) for mark in marks)):
         raise RefusedError("This was learned before, and has been purged or reworded since.")

@@ -80,7 +80,7 @@ def _keep_rules(session: Session, prompt: str) -> tuple[list[Rule], list[str]]:
         author = Author("hook", session.agent, session.id)
         try:
             kept.append(admit(session.project, author, rule.lesson(session.id, now())).memory.id)
-        except (EmberError, apsw.BusyError, apsw.ReadOnlyError):
+        except (EmberError, apsw.Error):
             continue  # it is unfit to store; or the store is busy, and the worker reads it in the transcript
     return rules, kept
 

@@ -116,7 +116,8 @@ def _merge(change: Change, old: Memory, new: Memory, *, sets_expiry: bool) -> No
 def settle(change: Change, memory: Memory, *, is_new: bool = True) -> Saved:
     """The slow part of a save, after its transaction: the vector, links to neighbours, and verdicts."""
     project = change.project
-    embed_memories(project, [memory])
+    if not (project.deadline and project.keyword_only):  # a hook does not wait twice for a failing embedder
+        embed_memories(project, [memory])
     similar = link_neighbours(change, memory) if is_new else []
     judged(project, [memory, *similar])
     return Saved(memory, is_new, similar)

@@ -74,6 +74,13 @@ def test_the_users_wording_takes_the_place_of_a_models(project):
     assert (active(project), is_users_word(typed), lesson_of(typed)["said"]) == ([typed.content], True, 2)
 
 
+def test_a_twin_that_waits_for_review_does_not_hold_up_the_users_words(project):
+    remember(project, Author("import"), PNPM)
+    learn(project, PNPM, session="two")
+    learn(project, PNPM, session="three")
+    assert active(project) == [PNPM]
+
+
 def test_it_is_recorded_when_a_lesson_was_given_and_needed_anyway(project):
     memory = learn(project, PNPM)
     given = Session(project, "two", "claude")
