@@ -45,8 +45,7 @@ def memory_from(
     memory = new_memory(project, author, **{**fields, "status": status})
     stored = [anchor for anchor in row.anchors or () if isinstance(anchor, dict)]
     if stored or (row.id and row.anchors == [] and not row.files):
-        validate(stored)
-        memory.anchors = stored
+        memory.anchors = validate(stored)
     else:
         memory.anchors = anchors_for(anchorer, memory, [str(spec) for spec in row.anchors or row.files])
     refuse_secrets(json.dumps(memory.details, ensure_ascii=False))

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Final, Literal, TypedDict
+    from typing import Final, Literal, NotRequired, TypedDict
 
     Freshness = Literal["unanchored", "fresh", "drifted", "stale", "unchecked"]
     Origin = Literal["exact", "file", "text", "related"]
@@ -19,7 +19,18 @@ if TYPE_CHECKING:
     Weight = Literal["none", "change", "move", "doubt", "breach", "proof"]  # see `weigh.py`
     Kind = Literal["path", "name", "value", "flag", "task", "dependency", "server", "manager"]
 
-    Anchor = dict[str, Any]
+    class Anchor(TypedDict):
+        path: str
+        hash: str | None
+        origin: NotRequired[Origin]
+        symbol: NotRequired[str]
+        any_owner: NotRequired[bool]
+        fingerprint: NotRequired[str]
+        evidence: NotRequired[list[list[str]]]
+        lines: NotRequired[list[int]]
+        run: NotRequired[list[int]]
+        sketch: NotRequired[str]
+        commit: NotRequired[str]
 
     class Held(TypedDict):
         """Something that a memory refers to, and where the repository held it."""

@@ -39,7 +39,7 @@ def compare(anchor: Anchor, source: Source) -> tuple[State, str, str]:
 
 def _lines_in(anchor: Anchor, source: Source, scope: Scope) -> int:
     if "lines" in anchor:
-        return len(range(*anchor["lines"])) + 1
+        return anchor["lines"][1] - anchor["lines"][0] + 1
     return sum(map(len, scope.lines)) if "symbol" in anchor else source.line_count
 
 

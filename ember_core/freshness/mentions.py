@@ -52,6 +52,10 @@ _PIECE = re.compile(
     rf"|(?P<chunk>{_CHUNK})(?P<sign>\((?!s\))|=(?!=))?|(?P<end>[.;!?\n—。])"
 )
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_LIST_NUMBER = re.compile(r"^[\s#*]{0,12}\d+(?:[.)]|(?:\.\d+)+(?= [A-Z]))(?=\s)", re.MULTILINE)
+_HEADING = re.compile(r"^#+ [^`\n]*$", re.MULTILINE)
+_TITLE_WORD = re.compile(r"(?<= )[A-Z][a-z]+(?![\w.(])")
+_LABEL_END = re.compile(r"(?: [-–]|:\*{0,2}) (?=[A-Z][a-z]+ )")
 _SEPARATOR = re.compile(r"::|->|[.#]")
 _COMMAND = re.compile(r"[a-z][\w-]*(?: [\w./:@-]+)+")
 _SHAPED = re.compile(r"_|[^\W\d_]\d|\w[A-Z]")
@@ -73,7 +77,7 @@ class Mentions:
 
     def __init__(self, text: str, paths: Container[str] = ()) -> None:
         self._paths = paths
-        read = list(self._read(_THOUSANDS.sub("", text)))
+        read = list(self._read(_as_sentences(text)))
         self.terms = list(dict.fromkeys(read))
         every = list(flattened(read))
         self.counts = Counter(term.text for term in every)
@@ -126,6 +130,12 @@ class Mentions:
                 yield Term(text, DOTTED, clause, parts=tuple(Term(name, CODE, clause) for name in names))
         else:
             yield Term(text, PHRASE, clause, parts=tuple(_pieces_of(text, is_code, clause)))
+
+
+def _as_sentences(text: str) -> str:
+    """Without the marks of Markdown that would pass for code: an item's number, and a capital after a label."""
+    text = _HEADING.sub(lambda line: _TITLE_WORD.sub(lambda word: word[0].lower(), line[0]), text)
+    return _LABEL_END.sub(". ", _LIST_NUMBER.sub("", _THOUSANDS.sub("", text)))
 
 
 def _word(text: str, is_code: bool, clause: int, around: list[str]) -> Term | None:

@@ -181,7 +181,7 @@ class Prover:
 
     def _is_made_at_run_time(self, path: str) -> bool:
         """A file that git now ignores, or data that the code still names, has only stopped being committed."""
-        if self._files.git("check-ignore", "--no-index", "--", path, f"{path}/"):
+        if self._files.git("--no-literal-pathspecs", "check-ignore", "--no-index", "--", path, f"{path}/"):
             return True
         name = path.rpartition("/")[2]
         is_data = "." in name[1:] and not is_program(path) and role_of(path) == "config"

@@ -1,12 +1,12 @@
 """The stored form of an anchor, for checking those that come from an import or a teammate."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ember_core.errors import EmberError
-from ember_core.freshness.anchors import MAX_ANCHORS
+from ember_core.freshness.anchors import MAX_ANCHORS, Anchor
 from ember_core.freshness.claims import EVIDENCE_KINDS, MAX_EVIDENCE
 from ember_core.freshness.facts import MAX_QUOTE
 from ember_core.freshness.files import has_controls, is_git_data
@@ -61,8 +61,8 @@ class StoredAnchor(BaseModel):
         return self
 
 
-def validate(anchors: Sequence[object]) -> None:
-    """Raise unless these are anchors as Ember writes them, to files inside the project."""
+def validate(anchors: Sequence[object]) -> list[Anchor]:
+    """The anchors, provided that they are as Ember writes them, and to files inside the project."""
     check_limit("The memory", len(anchors), MAX_ANCHORS, "anchors")
     for anchor in anchors:
         try:
@@ -71,3 +71,4 @@ def validate(anchors: Sequence[object]) -> None:
             raise EmberError(
                 f'An anchor is not as Ember writes it ({describe_invalid(error)}). Give paths in "files" instead.'
             ) from None
+    return cast("list[Anchor]", list(anchors))

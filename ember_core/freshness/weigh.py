@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ember_core.freshness.anchors import BROKEN, GONE, HOLDS, LOST, MISSING, REWRITTEN, SAME
+from ember_core.text.markdown import list_item
 from ember_core.text.rules import is_rule
 from ember_core.text.sentences import sentences
 
@@ -61,9 +62,13 @@ class Scales:
         state, name = finding.state, anchor.get("symbol", "").rpartition(".")[2]
         if state == SAME:
             return "none"
-        if self._kind == "handoff" or _is_prose(anchor["path"]):
+        if self._kind == "handoff":
             return "change"
-        if state in (BROKEN, LOST) and self._is_claimed(name, finding):
+        if not self._is_about(anchor, finding):
+            return "none"
+        if _is_prose(anchor["path"]) and (name or state not in (GONE, MISSING)):
+            return "change"
+        if state in (BROKEN, LOST) and self._is_claimed(name, finding.quote):
             if self._is_rule_about(finding.quote):
                 return "breach"
             return "proof" if state == BROKEN else "change"
@@ -76,12 +81,39 @@ class Scales:
             return "change"  # the reference to this path decides, which knows an example from a claim
         return "proof" if state == GONE else "doubt"
 
-    def _is_claimed(self, name: str, finding: Finding) -> bool:
-        """In a long note, a word is a claim about a definition only in a sentence that names both."""
-        if self._is_focused:
+    def _is_about(self, anchor: Anchor, finding: Finding) -> bool:
+        """Files change all the time, and a warning on everything warns of nothing.
+
+        So a long note is about the definitions that it names, and what it quotes, and not all of each file.
+        """
+        if self._is_focused or anchor.get("origin") == "exact" or finding.state in (GONE, MISSING):
             return True
-        said = (sentence for line in self._text.splitlines() for sentence in sentences(line))
-        return bool(name) and any(name in each and finding.quote in each for each in said)
+        if _is_prose(anchor["path"]):
+            return False
+        if len(self._found) == 1 and anchor.get("origin") == "file":
+            return True
+        return self._is_code(finding.quote) or self._is_code(anchor.get("symbol", "").rpartition(".")[2])
+
+    def _is_code(self, word: str) -> bool:
+        """Whether the text has a word that cannot be an everyday one. Long notes have many that match by chance."""
+        is_shaped = word.isidentifier() and ("_" in word or not (word[1:].islower() or word.isupper()))
+        return bool(word) and any(
+            spelling in self._text
+            for spelling in (f"`{word}", f"{word}`", f"{word}(", word if is_shaped else "\0")
+        )
+
+    def _is_claimed(self, name: str, quote: str) -> bool:
+        """Outside a plain remark, a word is a claim about a definition only in a sentence that names both."""
+        if self._is_focused and "\n" not in self._text:
+            return True
+        is_value = quote.lstrip("-")[:1].isdecimal() or quote.lower() in ("true", "false", "none", "null")
+        if not is_value and not self._is_code(quote):
+            return False
+        lines = (list_item(line.lstrip("#* ")) or line for line in self._text.splitlines())
+        having = [sentence for line in lines for sentence in sentences(line) if quote in sentence]
+        if self._is_focused and (is_value or not name):
+            return bool(having) or quote not in self._text  # "15 minutes" stands for 900
+        return self._is_code(name) and any(name in sentence for sentence in having)
 
     def _is_rule_about(self, quote: str) -> bool:
         """ "It tries 3 times, so callers must wait" is a rule about waiting, and a fact about the 3."""

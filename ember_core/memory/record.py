@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, Literal, TypedDict
 
+    from ember_core.freshness.anchors import Anchor, Freshness
     from ember_core.freshness.judge import Verdict
     from ember_core.project.author import Source
 
@@ -30,7 +31,7 @@ KINDS: tuple[Kind, ...] = ("fact", "decision", "preference", "learning", "contex
 STATUSES: tuple[Status, ...] = ("pending", "active", "rejected", "superseded", "archived", "forgotten")
 SOURCES: tuple[Source, ...] = ("user", "agent", "hook", "dream", "import", "team")
 SCOPES: tuple[Scope, ...] = ("workspace", "branch", "global")
-FRESHNESS = ("unanchored", "fresh", "drifted", "stale")
+FRESHNESS: tuple[Freshness, ...] = ("unanchored", "fresh", "drifted", "stale", "unchecked")
 MAX_LINEAGE = 50
 MAX_PARTS = 64  # of a long memory that get vectors; the key of each is `key * MAX_PARTS + position`
 
@@ -74,7 +75,7 @@ class Memory:
     content_hash: str
     title: str | None
     tags: list[str]
-    anchors: list[dict[str, Any]]
+    anchors: list[Anchor]
     details: dict[str, Any]
     content: str
     verdict: Verdict | None = None  # set by `verdicts.judged`; it belongs to a checkout, not to the row
@@ -119,7 +120,7 @@ class Memory:
         return [*self.details.get("earlier", ()), self.revision][-MAX_LINEAGE:]
 
     @property
-    def freshness(self) -> str:
+    def freshness(self) -> Freshness:
         return self.verdict.state if self.verdict else "unchecked"
 
     @property

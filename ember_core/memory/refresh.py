@@ -25,7 +25,7 @@ class Refresh:
 
 
 def refresh(project: Project) -> Refresh:
-    """Judge all active memories in this checkout. This records their references, and warms the hooks' caches."""
+    """Judge all active memories in this checkout. This also does the searching that hooks leave undone."""
     result = Refresh()
     active = list(queries.select(project.db, "workspace = ? AND status = 'active'", [project.workspace.id]))
     with Checker(project) as checker:
@@ -36,6 +36,7 @@ def refresh(project: Project) -> Refresh:
                 result.stale.append(memory)
     if "unchecked" not in result.counts:
         _keep(project, "stale", [memory.key for memory in result.stale])
+    check_instruction_files(project)
     return result
 
 

@@ -41,6 +41,10 @@ def label(memory: Memory, conflict: str = "") -> str:
 def _drift(memory: Memory) -> str:
     if not memory.verdict or memory.freshness != "drifted":
         return ""
+    if memory.verdict.weight in ("move", "doubt", "breach"):
+        return one_line(
+            "the code breaks it: " * (memory.verdict.weight == "breach") + memory.verdict.reason, 200
+        )
     return f"code changed since: {one_line(listed(list(memory.verdict.changed), 4), 200)}"
 
 

@@ -37,7 +37,7 @@ def handle(call: Call, session: Session) -> None:
         session.note("search", query=captured(use.query, QUERY_BYTES))
     warning = ""
     if use.edited:
-        from ember_core.recall.contradictions import after_edit
+        from ember_core.recall.broken import after_edit
 
         warning = after_edit(session, use.edited)
     call.context = "\n".join(filter(None, [warning, _recalled(session, use)]))

@@ -1,4 +1,4 @@
-"""Telling the agent what the code contradicts: a memory after the edit that broke it, and its own instructions."""
+"""Warning the agent whose edit has just broken a memory, while it can still undo the edit."""
 
 from __future__ import annotations
 
@@ -14,12 +14,10 @@ if TYPE_CHECKING:
 
 MAX_CHECKED = 100
 MAX_WARNINGS, TEXT_BYTES, REASON_BYTES = 3, 500, 200
-MAX_LINES, LINES_BYTES = 8, 900
 AFTER_EDIT = (
     "Ember: after this edit the code contradicts what is remembered below. If that was not meant, undo the edit."
     " If it was, tell the user, and save what holds now with memory_supersede."
 )
-_LINES = "These lines of your instruction files are outdated. Go by the code, and offer to correct them:"
 
 
 def after_edit(session: Session, paths: Sequence[str]) -> str:
@@ -56,7 +54,7 @@ def _bearing_on(session: Session, paths: Sequence[str]) -> list[int]:
 
 
 def _warned(session: Session) -> list[int]:
-    events = [event for event in session.events("warned") if event.context == session.context]
+    events = session.latest(1, "warned")
     return list(events[-1].data["keys"]) if events else []
 
 
@@ -87,26 +85,3 @@ def _warning(session: Session, memories: Sequence[Memory], trigger: str) -> str:
         withheld=[memory.id for memory in memories if not memory.servable],
     )
     return text
-
-
-def outdated_instructions(session: Session) -> str:
-    """The outdated lines of the files that this client has loaded, as the worker last found them."""
-    from ember_core.settings.instruction_files import loaded_by, memory_files
-
-    project = session.project
-    if not project.checkout.is_git or not (loaded := loaded_by(session.client, project.checkout.root)):
-        return ""
-    from ember_core.freshness.outdated import is_current, stored_lines
-
-    project.wants_worker |= not is_current(project.db, project.checkout)
-    if not (lines := stored_lines(project.db, project.checkout)):
-        return ""
-    from ember_core.text.clean import clip, one_line
-
-    loaded += memory_files(project.checkout.root, session.client)
-    places: dict[str, list[str]] = {}
-    for line in (line for line in lines if line["path"] in loaded):
-        places.setdefault(line["reason"], []).append(f"{line['file']}:{line['line']}")
-    items = [one_line(f"- {', '.join(at[:3])}: {reason}", REASON_BYTES) for reason, at in places.items()]
-    more = ["- `ember check` lists the rest."] * (len(items) > MAX_LINES)
-    return clip("\n".join([_LINES, *items[:MAX_LINES], *more]), LINES_BYTES) if items else ""
