@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 BRIEFING_BYTES = 9000
 CHECKPOINT_BYTES, HANDOFF_BYTES, FACTS_BYTES = 1300, 1800, 300
 MAX_HANDOFFS = 2
+OUTDATED_BYTES = 900
 QUARANTINE_CHECKS = 30
 LAST_SESSION_WITHIN = 30 * DAY
 
@@ -44,8 +45,10 @@ class Briefing:
         self.withheld: list[Memory] = []
         if not (session and session.context):  # a subagent has a task of its own
             self._add_work(project, session, source, held)
+        loaded = Loaded(client, project.checkout.root)
+        block.add_text(loaded.outdated(project), OUTDATED_BYTES)
         room = block.room - WITHHELD_BYTES
-        self.rulebook = rules = Rulebook(project, room, held, Loaded(client, project.checkout.root))
+        self.rulebook = rules = Rulebook(project, room, held, loaded)
         block.add_lines(rules.lines(), [*rules.theirs, *rules.hints])
         block.omitted += rules.left_out_count
         self.withheld += rules.withheld

@@ -92,3 +92,13 @@ def test_bad_input_gets_a_clear_error(ember, repo, tmp_path, monkeypatch):
     assert "UTF-8" in ember("check", "CLAUDE.md", code=1).stderr
     monkeypatch.chdir(tmp_path)
     assert "repository" in ember("check", code=1).stderr
+
+
+def test_the_briefing_names_the_lines_that_the_worker_found_in_what_the_client_loads(
+    ember, repo, fire, keyword_only, renamed
+):
+    ember("dream")
+    assert f"CLAUDE.md:3: {renamed}" in fire.start().context
+    assert "CLAUDE.md" not in fire.start(session="two", client="codex").context
+    repo.write("CLAUDE.md", RULES.replace("type-check", "types"))
+    assert "CLAUDE.md" not in fire.start(session="three").context
