@@ -56,8 +56,8 @@ SAME: Final = "same"
 HOLDS: Final = "holds"  # changed or moved, and all the evidence is still there
 CHANGED: Final = "changed"  # with no evidence to check
 REWRITTEN: Final = "rewritten"  # the same, and it is a small piece of code
-LOST: Final = "lost"  # a word has left the file, which says nothing of the other files
-BROKEN: Final = "broken"  # a definition or a setting is no longer as claimed
+LOST: Final = "lost"  # a word has left the file or the definition, and may be elsewhere
+BROKEN: Final = "broken"  # a value or a setting is no longer as claimed
 MISSING: Final = "missing"  # not where it was, and the search for it is left to the worker
 GONE: Final = "gone"
 

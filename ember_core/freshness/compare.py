@@ -33,8 +33,8 @@ def compare(anchor: Anchor, source: Source) -> tuple[State, str, str]:
     if not (failed := failing(failing(evidence, scope.facts), scope.wider_facts)):
         return HOLDS, "", ""
     worst = max(failed, key=lambda each: (each.holder.endswith("="), each.kind not in ("name", "text")))
-    is_word = worst.kind in ("name", "text") and "symbol" not in anchor and "run" not in anchor
-    return LOST if is_word else BROKEN, describe(worst, scope.wider_facts), worst.text
+    state: State = LOST if worst.kind in ("name", "text") else BROKEN
+    return state, describe(worst, scope.wider_facts), worst.text
 
 
 def _lines_in(anchor: Anchor, source: Source, scope: Scope) -> int:

@@ -71,7 +71,7 @@ class Scales:
         if state in (BROKEN, LOST) and self._is_claimed(name, finding.quote):
             if self._is_rule_about(finding.quote):
                 return "breach"
-            return "proof" if state == BROKEN else "change"
+            return "proof" if state == BROKEN or is_named(self._text, anchor) else "change"
         if state not in (GONE, MISSING, REWRITTEN) or not self._is_focused or self._is_rule_about(name):
             return "change"
         if state == REWRITTEN:
@@ -79,6 +79,8 @@ class Scales:
             return "proof" if is_subject else "change"
         if not name and anchor.get("origin") == "text":
             return "change"  # the reference to this path decides, which knows an example from a claim
+        if name and "\n" in self._text and not is_named(self._text, anchor):
+            return "change"
         return "proof" if state == GONE else "doubt"
 
     def _is_about(self, anchor: Anchor, finding: Finding) -> bool:
@@ -130,6 +132,12 @@ def is_focused(text: str, anchors: Sequence[Anchor]) -> bool:
     """A short note on a file or two is about them. A long one only draws on its files."""
     given = {anchor["path"] for anchor in anchors if anchor.get("origin") != "related"}
     return len(text) <= MAX_FOCUSED_CHARACTERS and len(given) <= MAX_FOCUSED_FILES
+
+
+def is_named(text: str, anchor: Anchor) -> bool:
+    """Whether the author pointed at this very definition, and Ember did not just guess it from the words."""
+    name = anchor.get("symbol", "").rpartition(".")[2].strip("#?!=")
+    return anchor.get("origin") == "exact" or (bool(name) and name.lower() in text.lower())
 
 
 def _is_prose(path: str) -> bool:

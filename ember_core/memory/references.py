@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ember_core.freshness.proof import MAX_REFERENCES, Prover
 from ember_core.freshness.references import Reference, asides_in, claimed_in, folder_of
-from ember_core.freshness.weigh import is_focused
+from ember_core.freshness.weigh import is_focused, is_named
 
 if TYPE_CHECKING:
     from ember_core.freshness.anchors import Held
@@ -29,7 +29,8 @@ def _claimed(memory: Memory) -> list[Reference]:
     if memory.anchors and is_focused(memory.text, memory.anchors):
         # A file shows which plain words are names, as "bcrypt" is in one that imports it.
         known = asides_in(memory.content).union(each.text for each in claimed if each.kind != "dependency")
-        evidence = (each for a in memory.anchors if "symbol" not in a for each in a.get("evidence", ()))
+        loose = (anchor for anchor in memory.anchors if not is_named(memory.text, anchor))
+        evidence = (each for anchor in loose for each in anchor.get("evidence", ()))
         words = dict.fromkeys(text for kind, text, _ in evidence if kind in ("name", "text"))
         claimed += [Reference("value", word, stance="keeps") for word in words if word not in known]
     return claimed[:MAX_REFERENCES]
