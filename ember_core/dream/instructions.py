@@ -5,6 +5,7 @@ that may have been meant for once, and turn out to be rules because another sess
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,8 +15,9 @@ from ember_core.archive.record import Turn
 from ember_core.archive.store import Archive
 from ember_core.dream.proposals import hand_in, has_room_for
 from ember_core.dream.run import Run
+from ember_core.errors import EmberError
 from ember_core.learning.instructions import Rule, rules_in
-from ember_core.learning.lesson import Lesson
+from ember_core.learning.lesson import Lesson, reinforce
 from ember_core.learning.marks import write_mark
 from ember_core.learning.quotes import from_turn
 from ember_core.project.project import Project
@@ -44,7 +46,7 @@ def _learn_from(run: Run, project: Project, turns: list[Turn]) -> bool:
     recent = _Recent(run.archive(project), turns[-1].key)
     done: list[Turn] = []
     for turn in run.in_time(turns):
-        if not all(_hand_in(run, project, lesson) for lesson in _lessons(project, turn, recent)):
+        if not all(_hand_in(run, project, lesson) for lesson in _lessons(run, project, turn, recent)):
             break
         done.append(turn)
     if done:
@@ -57,13 +59,16 @@ def _hand_in(run: Run, project: Project, lesson: Lesson) -> bool:
     return hand_in(run, project, lesson) or has_room_for(run, project, lesson) or lesson.doubt != ""
 
 
-def _lessons(project: Project, turn: Turn, recent: "_Recent") -> Iterator[Lesson]:
+def _lessons(run: Run, project: Project, turn: Turn, recent: "_Recent") -> Iterator[Lesson]:
     for rule in _rules(project, turn):
         if rule.is_plain:
             yield _lesson(rule, turn)
         elif earlier := recent.saying_of(rule, turn):
             yield _lesson(*earlier)
             yield replace(_lesson(rule, turn), text=earlier[0].text)
+        elif turn.agent:
+            with suppress(EmberError):  # it holds a secret
+                reinforce(project, run.author, _lesson(rule, turn))
 
 
 def _lesson(rule: Rule, turn: Turn) -> Lesson:

@@ -88,6 +88,13 @@ def admit(project: Project, author: Author, lesson: Lesson) -> Saved:
     return settle(change, known or memory, is_new=not known)
 
 
+def reinforce(project: Project, author: Author, lesson: Lesson) -> None:
+    """Strengthen the memory that holds a lesson, if one does. For words too weak to be learned by themselves."""
+    if same := kin_of(project, _memory_of(project, author, lesson), (), ()).same:
+        with Change(project, author, "learn") as change:
+            strengthen(change, same[0], lesson)
+
+
 def reword(project: Project, author: Author, memory_id: str, lesson: Lesson) -> Saved:
     """Replace a memory that the author names. The lesson is trusted as any other, and goes on with its counts."""
     from ember_core.memory.revise import supersede

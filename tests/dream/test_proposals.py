@@ -57,6 +57,13 @@ def test_a_passing_request_counts_once_it_is_made_in_a_second_session(project):
     assert lesson_of(lesson)["said"] == 2
 
 
+def test_a_passing_request_strengthens_the_rule_that_it_repeats(project):
+    talk(project, "Always use pnpm, never npm.")
+    talk(project, "use pnpm please", "use zod for the form")
+    cycle(project)
+    assert [lesson_of(lesson)["said"] for lesson in lessons(project)] == [2]
+
+
 def test_a_status_line_about_a_recurring_topic_is_no_lesson(project, ember):
     for prompt in ABOUT_LIMITER:
         talk(project, prompt, agent("The change is done, and the rate limiter is quieter."))
