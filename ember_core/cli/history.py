@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ember_core.archive.store import Archive
+from ember_core.archive.transcript import READERS
 from ember_core.cli.archive_options import archive_command, embed_archive
 from ember_core.cli.output import print_json, progress, say, table, warn
 from ember_core.text.clean import counted, listed
 
-CLIENTS = ("claude", "codex", "gemini")
+CLIENTS = tuple(reader.agent for reader in READERS)
 
 
 @archive_command("import-history")
@@ -23,31 +25,44 @@ CLIENTS = ("claude", "codex", "gemini")
 def import_history(
     archive: Archive, clients: tuple[str, ...], here: bool, dry_run: bool, no_wait: bool, as_json: bool
 ) -> None:
-    """Archive past sessions of Claude Code, Codex and Gemini CLI, and learn from them.
+    """Archive past sessions of your agents, and learn from them.
 
     Each goes to the workspace of the folder that it ran in. The agents' own memories are taken in too. It is
     safe to interrupt: the next run goes on from there.
     """
+    report = read_history(archive, clients, here=here, dry_run=dry_run)
+    if as_json:
+        print_json(report)
+    else:
+        _show(report, [str(folder) for folder in _folders(clients).values()])
+    if not dry_run:
+        _embed(archive, in_background=no_wait)
+
+
+def read_history(
+    archive: Archive, clients: tuple[str, ...] = (), *, here: bool = False, dry_run: bool = False
+) -> dict[str, Any]:
+    """Archive past sessions and learn from them, behind progress bars. No vectors are made for the archive."""
     from ember_core.archive.history import History, find_transcripts, import_transcripts
     from ember_core.archive.native import import_native
     from ember_core.archive.places import Places
-    from ember_installers.clients import CLIENTS as KNOWN
-    from ember_installers.clients import Machine
 
-    folders = {name: KNOWN[name].folders(Machine())[0] for name in clients or CLIENTS}
-    history, places = History(), Places(archive, dry_run=dry_run, only_here=here)
+    folders, history = _folders(clients), History()
+    places = Places(archive, dry_run=dry_run, only_here=here)
     with progress("Reading transcripts") as advance:
         pasts = find_transcripts(archive, folders, history)
         import_transcripts(places, pasts, history, advance)
     import_native(places, folders, pasts, history)
-    report = {**history.report(), "dry_run": dry_run}
-    report["learned"] = _learn(archive.project.home) if not dry_run else 0
-    if as_json:
-        print_json(report)
-    else:
-        _show(report, [str(folder) for folder in folders.values()])
-    if not dry_run:
-        _embed(archive, in_background=no_wait)
+    with progress("Learning from them"):
+        learned = 0 if dry_run else _learn(archive.project.home)
+    return {**history.report(), "dry_run": dry_run, "learned": learned}
+
+
+def _folders(clients: tuple[str, ...]) -> dict[str, Path]:
+    from ember_installers.clients import CLIENTS as KNOWN
+    from ember_installers.clients import Machine
+
+    return {name: KNOWN[name].folders(Machine())[0] for name in clients or CLIENTS}
 
 
 def _learn(home: str) -> int:

@@ -19,7 +19,7 @@ from ember_installers.commands import Setup
 if TYPE_CHECKING:
     from ember_installers.install import Outcome
 
-_PARTS = {"hooks": "hooks", "mcp": "MCP server"}
+_PARTS = {"hooks": "hooks", "mcp": "MCP server", "permissions": "permissions", "status-line": "status line"}
 _CHANGES = ("installed", "updated", "removed")
 
 
@@ -88,11 +88,15 @@ def _run(
     if not names:
         outcomes = [outcome for outcome in outcomes if outcome.action != "absent"]
     if as_json:
-        print_json([_report(outcome) for outcome in outcomes])
+        print_json([report_of(outcome) for outcome in outcomes])
     else:
-        _show(outcomes, dry_run)
-    for line in [] if dry_run else _advice(setup, outcomes, remove, hint=hooks and not names):
+        show_outcomes(outcomes, dry_run)
+    for line in [] if dry_run else advice_on(setup, outcomes, remove, hint=hooks and not names):
         warn(line) if as_json else say(f"\n{line}")
+    raise_failures(outcomes)
+
+
+def raise_failures(outcomes: list[Outcome]) -> None:
     if errors := dict.fromkeys(outcome.error for outcome in outcomes if outcome.error):
         raise EmberError("\n".join(errors))
 
@@ -106,11 +110,11 @@ def _found(setup: Setup, offered: Mapping[str, Client], remove: bool) -> list[Cl
     raise EmberError(f"No client was found. Install one, or name it: `ember {command} {'|'.join(offered)}`.")
 
 
-def _report(outcome: Outcome) -> dict[str, str | None]:
+def report_of(outcome: Outcome) -> dict[str, str | None]:
     return {name: str(value) if value else None for name, value in asdict(outcome).items()}
 
 
-def _show(outcomes: list[Outcome], dry_run: bool) -> None:
+def show_outcomes(outcomes: list[Outcome], dry_run: bool) -> None:
     if not outcomes:
         say("There was nothing of Ember's to remove.")
         return
@@ -127,7 +131,7 @@ def _show(outcomes: list[Outcome], dry_run: bool) -> None:
         say(f"\nThe earlier files are kept under {backup.parents[1]}.")
 
 
-def _advice(setup: Setup, outcomes: list[Outcome], remove: bool, *, hint: bool) -> list[str]:
+def advice_on(setup: Setup, outcomes: list[Outcome], remove: bool, *, hint: bool) -> list[str]:
     from ember_installers.advice import after_install, after_removal
 
     lines = list(after_removal(outcomes) if remove else after_install(setup, outcomes))

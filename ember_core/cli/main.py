@@ -15,6 +15,7 @@ from ember_core.cli.output import warn
 # Area, then module of this package, then its commands. A module is imported when one of them is run.
 AREAS = {
     "Set-up": {
+        "setup": "setup",
         "install": "install-hooks install-mcp",
         "demo": "demo",
         "check": "check",

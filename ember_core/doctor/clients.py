@@ -15,7 +15,7 @@ from ember_installers.advice import CODEX_TRUST_STEP
 from ember_installers.clients import CLIENTS, HOOK_CLIENTS, Client, hooks_of
 from ember_installers.commands import Setup, as_argv, hook_handler, http_token, server_entry, words_of
 from ember_installers.errors import InstallError
-from ember_installers.install import hooks_file, mcp_files
+from ember_installers.install import has_plugin, hooks_file, mcp_files
 from ember_installers.installed import (
     InstalledHook,
     codex_config_file,
@@ -39,7 +39,7 @@ def check(home: str, root: Path, fired: Mapping[str, float]) -> Iterator[Finding
     with ThreadPoolExecutor(AT_ONCE) as pool:
         per_client = pool.map(partial(_client, user, root, fired), CLIENTS.values())
         findings = [finding for each in per_client for finding in each]
-    fix = "Install Claude Code, Codex or Gemini CLI, then run `ember install-hooks`."
+    fix = "Install an agent, such as Claude Code or Codex, then run `ember setup`."
     yield from findings or [Finding("Clients", "note", "No client was found.", fix)]
     for agent in sorted(fired.keys() - HOOK_CLIENTS.keys()):
         yield Finding("Clients", "ok", f"Hooks last fired under the name {agent} {age(fired[agent])}.")
@@ -73,6 +73,9 @@ def _client(
         if switch := hooks_switch(replace(user, project=root), client):
             message = f"The setting {switch} turns every hook off."
             hooks.append(Finding(client.title, "fault", message, "Remove that setting."))
+        hooks.append(_last_fired(client, fired.get(client.name)))
+    elif has_plugin(user, client):
+        hooks.append(Finding(client.title, "ok", "Ember's plugin is switched on."))
         hooks.append(_last_fired(client, fired.get(client.name)))
     elif (client.hooks or not servers) and client.is_present(user.machine):
         what, command = ("hooks are", "hooks") if client.hooks else ("MCP server is", "mcp")
@@ -108,7 +111,10 @@ class _Entries:
         events = hooks_of(self.client).events
         if missing := [each.name for each in events if all(hook.slot.event != each.name for hook in hooks)]:
             message = f"{path} lacks Ember's hook for {', '.join(missing)}."
-            yield self.finding("fault", message, f"Run {self._installer('hooks')}.")
+            is_minor = all(
+                each.module == "subagent_start" for each in events if each.name in missing
+            )  # as in 0.1
+            yield self.finding("note" if is_minor else "fault", message, f"Run {self._installer('hooks')}.")
         ours = [hook_handler(self.setup, self.client, event) for event in events]
         commands = [as_argv(self.setup, hook.handler) for hook in hooks]
         is_current = all(command in map(partial(as_argv, self.setup), ours) for command in commands)

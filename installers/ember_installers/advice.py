@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ember_installers.clients import CLIENTS, Client, hooks_of
-from ember_installers.commands import Setup
+from ember_installers.commands import Setup, status_line_entry
+from ember_installers.entries import has_own_status_line, setting
 from ember_installers.errors import InstallError
-from ember_installers.install import Outcome
+from ember_installers.install import Outcome, hooks_file
 from ember_installers.installed import codex_trust, hooks_switch, installed_hooks
 
 CODEX_TRUST_STEP = 'Start `codex` and accept Ember\'s hooks under "Hooks need review", or with /hooks.'
@@ -30,6 +31,19 @@ def after_install(setup: Setup, outcomes: Sequence[Outcome]) -> Iterator[str]:
     changed = dict.fromkeys(outcome.client for outcome in done if outcome.action != "unchanged")
     if changed:
         yield f"Restart {', '.join(CLIENTS[name].title for name in changed)}, then check with `ember doctor`."
+
+
+def about_status_line(setup: Setup, *, asked: bool | None) -> Iterator[str]:
+    """Offer the status line, or say how it can stand beside the user's own."""
+    for client in CLIENTS.values():
+        if not (client.has_status_line and client.is_present(setup.machine)):
+            continue
+        settings = setting(hooks_file(setup, client), ()) or {}
+        if asked and has_own_status_line(settings):
+            command = status_line_entry(setup, client)["command"]
+            yield f"Your own status line stays. To add Ember to it, give its input to this command too:\n  {command}"
+        elif asked is None and "statusLine" not in settings:
+            yield f"`ember setup --status-line` shows Ember in {client.title}'s status line."
 
 
 def after_removal(outcomes: Sequence[Outcome]) -> Iterator[str]:

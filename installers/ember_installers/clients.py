@@ -12,6 +12,11 @@ from ember_installers.errors import InstallError
 
 HOOK_TIMEOUT_S = 15
 SESSION_END_TIMEOUT_S = 3  # the most that Codex allows
+# The tools that only read, and the one that saves a memory. A test holds this to the server's own table.
+HARMLESS_TOOLS = (
+    "memory_recall", "memory_read", "memory_remember", "memory_workspaces", "memory_status", "archive_search",
+    "archive_read", "code_search", "code_ask", "code_map",
+)  # fmt: skip
 _DESKTOP_FILE = "claude_desktop_config.json"
 
 
@@ -86,6 +91,26 @@ class Hooks:
 
 
 @dataclass(frozen=True)
+class Permissions:
+    """Where a client is told that it need not ask before it calls a tool."""
+
+    file: Callable[[Machine], Path]
+    route: tuple[
+        str, ...
+    ] = ()  # to a list of tool names; in TOML, each tool has a table in the server's instead
+    prefixes: tuple[str, ...] = ()  # of a tool's name there, from the installed server and from the plugin's
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """How to tell that Ember's plugin is switched on in a client."""
+
+    file: Callable[[Machine], Path]
+    route: tuple[str, ...]
+    has_own_server: bool = False  # under another name, so that an installed one would stand beside it
+
+
+@dataclass(frozen=True)
 class Client:
     """An agent or editor that Ember can be installed into."""
 
@@ -102,6 +127,9 @@ class Client:
     expands_variables: bool = False  # in its settings, even inside quotes
     asks_project_trust: bool = False  # it reads a project's settings only in a trusted folder
     hooks: Hooks | None = None
+    permissions: Permissions | None = None
+    plugin: Plugin | None = None
+    has_status_line: bool = False  # in the file of its hooks
 
     def is_present(self, machine: Machine) -> bool:
         """Whether the client seems to be installed. It is never run to find out."""
@@ -111,6 +139,18 @@ class Client:
 
 def _claude(machine: Machine) -> Path:
     return machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude")
+
+
+def _claude_settings(machine: Machine) -> Path:
+    return _claude(machine) / "settings.json"
+
+
+def _codex_settings(machine: Machine) -> Path:
+    return _codex(machine) / "config.toml"
+
+
+def _gemini_settings(machine: Machine) -> Path:
+    return _gemini(machine) / "settings.json"
 
 
 def _codex(machine: Machine) -> Path:
@@ -216,8 +256,13 @@ _TABLE = (
         mcp_files=lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
         mcp_project_file=".mcp.json",
         mcp_typed=True,
+        permissions=Permissions(
+            _claude_settings, ("permissions", "allow"), ("mcp__ember__", "mcp__plugin_ember_ember__")
+        ),
+        plugin=Plugin(_claude_settings, ("enabledPlugins", "ember@ember"), has_own_server=True),
+        has_status_line=True,
         hooks=Hooks(
-            file=lambda machine: _claude(machine) / "settings.json",
+            file=_claude_settings,
             project_file=".claude/settings.local.json",
             events=(
                 *_SESSION_EVENTS,
@@ -229,7 +274,7 @@ _TABLE = (
             switch=Switch(
                 ("disableAllHooks",),
                 True,
-                lambda machine: _claude(machine) / "settings.json",
+                _claude_settings,
                 (".claude/settings.local.json", ".claude/settings.json"),
             ),
             any_windows_shell=True,
@@ -240,9 +285,11 @@ _TABLE = (
         "Codex",
         program="codex",
         folders=lambda machine: [_codex(machine)],
-        mcp_files=lambda machine: [_codex(machine) / "config.toml"],
+        mcp_files=lambda machine: [_codex_settings(machine)],
         mcp_project_file=".codex/config.toml",
         mcp_key="mcp_servers",
+        permissions=Permissions(_codex_settings),
+        plugin=Plugin(_codex_settings, ("plugins", "ember@ember", "enabled")),
         syntax=Syntax(bom=False, top_level_keys=frozenset({"hooks", "description"})),
         asks_project_trust=True,
         hooks=Hooks(
@@ -251,7 +298,7 @@ _TABLE = (
             switch=Switch(
                 ("features", "hooks"),
                 False,
-                lambda machine: _codex(machine) / "config.toml",
+                _codex_settings,
                 (".codex/config.toml",),
             ),
             needs_trust=True,
@@ -268,13 +315,17 @@ _TABLE = (
         "Gemini CLI",
         program="gemini",
         folders=lambda machine: [_gemini(machine)],
-        mcp_files=lambda machine: [_gemini(machine) / "settings.json"],
+        mcp_files=lambda machine: [_gemini_settings(machine)],
         mcp_project_file=".gemini/settings.json",
         syntax=Syntax(comments=True, bom=False),
         expands_variables=True,
+        permissions=Permissions(_gemini_settings, ("tools", "allowed"), ("mcp_ember_",)),
+        plugin=Plugin(
+            lambda machine: _gemini(machine) / "extensions" / "ember" / "gemini-extension.json", ("name",)
+        ),
         asks_project_trust=True,
         hooks=Hooks(
-            file=lambda machine: _gemini(machine) / "settings.json",
+            file=_gemini_settings,
             project_file=".gemini/settings.json",
             events=(
                 *_SESSION_EVENTS,
@@ -288,7 +339,7 @@ _TABLE = (
             switch=Switch(
                 ("hooksConfig", "enabled"),
                 False,
-                lambda machine: _gemini(machine) / "settings.json",
+                _gemini_settings,
                 (".gemini/settings.json",),
             ),
         ),

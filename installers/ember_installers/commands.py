@@ -49,6 +49,13 @@ def hook_handler(setup: Setup, client: Client, event: Event) -> dict[str, Any]:
     return {"type": "command", **command, hooks.timeout_key: event.timeout_s * hooks.timeout_units_per_s}
 
 
+def status_line_entry(setup: Setup, client: Client) -> dict[str, Any]:
+    """The entry that shows Ember in the client's status line, which only takes a shell command."""
+    handler = hook_handler(setup, client, Event("", "status_line"))
+    command = shlex.join(words_of(handler)) if "args" in handler else handler["command"]
+    return {"type": "command", "command": command}
+
+
 def server_entry(setup: Setup, client: Client) -> dict[str, Any]:
     """The entry that starts Ember's MCP server."""
     if client.expands_variables and re.search(r"\$[\w{]", f"{setup.python} {setup.ember_home}"):

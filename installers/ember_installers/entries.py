@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ember_installers import toml
-from ember_installers.clients import Client, Event, hooks_of
+from ember_installers import files, toml
+from ember_installers.clients import HARMLESS_TOOLS, Client, Event, hooks_of
 from ember_installers.commands import (
     Setup,
     hook_handler,
@@ -15,11 +15,17 @@ from ember_installers.commands import (
     is_our_handler,
     is_our_server,
     server_entry,
+    status_line_entry,
+    words_of,
 )
 from ember_installers.errors import InstallError
 from ember_installers.jsonc import Document, Route
 
 SERVER_NAME = "ember"
+_SAVING_TOOL, _STATUS_LINE = "memory_remember", "statusLine"
+_ONLY_OUR_LINE = re.compile(
+    r"[^;|&]+ -I -c .import ember_hooks\.status_line as h; h\.main\(\). [^;|&]+(?:\|\| true|; exit 0)?"
+)
 _SCRIPT_HOOKS = re.compile(r"^const HOOKS = (\{.*\});", re.MULTILINE)
 
 
@@ -136,7 +142,7 @@ def add_server(text: str, path: Path, setup: Setup, client: Client) -> str:
     if existing is not None and not is_our_server(existing):
         raise InstallError(f'it has an MCP server named "{SERVER_NAME}" that this installer did not add')
     if is_toml(path):
-        return toml.set_values(text, client.mcp_key, SERVER_NAME, entry)
+        return toml.set_values(text, (client.mcp_key, SERVER_NAME), entry)
     document, route = readable_by(client, text), (client.mcp_key, SERVER_NAME)
     if existing is None:
         return document.set(route, entry).text
@@ -150,8 +156,72 @@ def remove_server(text: str, path: Path, client: Client) -> str:
     if not is_our_server(find_server(text, path, client)):
         return text
     if is_toml(path):
-        return toml.remove_table(text, client.mcp_key, SERVER_NAME)
+        return toml.remove_table(text, (client.mcp_key, SERVER_NAME))
     return Document(text).remove((client.mcp_key, SERVER_NAME)).prune((client.mcp_key,)).text
+
+
+def add_permissions(text: str, path: Path, client: Client, *, for_plugin: bool) -> str:
+    """Let the harmless tools run without a prompt."""
+    if is_toml(path):
+        return _approve_in_toml(text, client, approved=True)
+    document, route = readable_by(client, text), _rules(client)[0]
+    for rule in _rules(client, slice(-1, None) if for_plugin else slice(1))[1]:
+        if rule not in (document.get(route) or ()):
+            document = _append(document, route, rule)
+    return document.text
+
+
+def remove_permissions(text: str, path: Path, client: Client) -> str:
+    """Take out the rules that `add_permissions` writes."""
+    if is_toml(path):
+        return _approve_in_toml(text, client, approved=False)
+    document, (route, rules) = Document.of_settings(text), _rules(client)
+    listed = document.get(route) if route else None
+    ours = [index for index, rule in enumerate(listed if isinstance(listed, list) else ()) if rule in rules]
+    for index in reversed(ours):
+        document = document.remove((*route, index)).prune(route).prune(route[:-1])
+    return document.text if ours else text
+
+
+def _rules(client: Client, which: slice = slice(None)) -> tuple[Route, list[str]]:
+    if not (rules := client.permissions):
+        return (), []
+    return rules.route, [prefix + tool for prefix in rules.prefixes[which] for tool in HARMLESS_TOOLS]
+
+
+def _approve_in_toml(text: str, client: Client, *, approved: bool) -> str:
+    """Codex asks only about tools that write. A choice that the user has made for that tool stays."""
+    server, rule = toml.parse(text).get(client.mcp_key, {}).get(SERVER_NAME), {"approval_mode": "approve"}
+    if not isinstance(server, dict) or not isinstance(tools := server.get("tools", {}), dict):
+        return text
+    route = (client.mcp_key, SERVER_NAME, "tools", _SAVING_TOOL)
+    if approved:
+        return text if _SAVING_TOOL in tools else toml.set_values(text, route, rule)
+    return toml.remove_table(text, route) if tools.get(_SAVING_TOOL) == rule else text
+
+
+def add_status_line(text: str, setup: Setup, client: Client) -> str:
+    """Set the status line, unless the user has one of their own."""
+    document = readable_by(client, text)
+    if has_own_status_line(document.data):
+        return text
+    for key, value in status_line_entry(setup, client).items():
+        document = document.set((_STATUS_LINE, key), value)
+    return document.text
+
+
+def remove_status_line(text: str) -> str:
+    """Take out the status line if it shows nothing but Ember."""
+    document = Document.of_settings(text)
+    is_ours = _STATUS_LINE in document.data and not has_own_status_line(document.data)
+    return document.remove((_STATUS_LINE,)).text if is_ours else text
+
+
+def has_own_status_line(settings: dict[str, Any]) -> bool:
+    """Whether the user has set a status line. One that calls Ember's after a command of theirs counts."""
+    return _STATUS_LINE in settings and not _ONLY_OUR_LINE.fullmatch(
+        " ".join(words_of(settings[_STATUS_LINE]))
+    )
 
 
 def remove_all(text: str, path: Path, client: Client) -> str:
@@ -160,7 +230,21 @@ def remove_all(text: str, path: Path, client: Client) -> str:
         return text
     if path.suffix == ".js":
         return remove_hooks(text, client)
-    return remove_server(text if is_toml(path) else remove_hooks(text, client), path, client)
+    if not is_toml(path):
+        text = remove_permissions(remove_status_line(remove_hooks(text, client)), path, client)
+    return remove_server(text, path, client)
+
+
+def setting(path: Path, route: tuple[str, ...]) -> Any:
+    """The value at `route` in a settings file; None if there is none, or the client could not read it either."""
+    try:
+        text = (files.read(path) or "").removeprefix(files.BOM)
+        value = toml.parse(text) if is_toml(path) else Document.of_settings(text).data
+    except (InstallError, OSError):
+        return None
+    for key in route:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def is_toml(path: Path) -> bool:

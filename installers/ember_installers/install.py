@@ -13,7 +13,7 @@ from ember_installers.commands import Setup
 from ember_installers.errors import InstallError
 from ember_installers.files import BOM, History, Receipt
 
-Part = Literal["hooks", "mcp"]
+Part = Literal["hooks", "mcp", "permissions", "status-line"]
 Action = Literal["installed", "updated", "removed", "unchanged", "absent", "failed"]
 
 
@@ -62,6 +62,42 @@ def install_mcp(
         outcomes.append(job.run(partial(change, path=path, client=client)))
     error = f"{client.title} has no settings for a project. Run this without --project."
     return outcomes or [Outcome(client.name, "mcp", None, "failed", error=error)]
+
+
+def install_everything(
+    setup: Setup, client: Client, *, allow: bool | None, status_line: bool | None
+) -> list[Outcome]:
+    """Install what the client can take and its plugin does not bring. An extra that is None is left as it is."""
+    plugin = client.plugin if has_plugin(setup, client) else None
+    outcomes = [install_hooks(setup, client)] if client.hooks and not plugin else []
+    outcomes += [] if plugin and plugin.has_own_server else install_mcp(setup, client)
+    return outcomes + _extras(setup, client, allow, status_line)
+
+
+def remove_everything(setup: Setup, client: Client) -> list[Outcome]:
+    """Take all of Ember's entries out of the client's settings."""
+    outcomes = _extras(setup, client, False, False)
+    outcomes += [install_hooks(setup, client, remove=True)] if client.hooks else []
+    return outcomes + install_mcp(setup, client, remove=True)
+
+
+def has_plugin(setup: Setup, client: Client) -> bool:
+    """Whether Ember's plugin is switched on in the client."""
+    return bool(client.plugin and entries.setting(client.plugin.file(setup.machine), client.plugin.route))
+
+
+def _extras(setup: Setup, client: Client, allow: bool | None, status_line: bool | None) -> list[Outcome]:
+    outcomes = []
+    if client.permissions and allow is not None:
+        path = client.permissions.file(setup.machine)
+        add = partial(entries.add_permissions, for_plugin=has_plugin(setup, client))
+        edit = partial(add if allow else entries.remove_permissions, path=path, client=client)
+        outcomes.append(_Job(setup, client, "permissions", path, not allow, False).run(edit))
+    if client.has_status_line and status_line is not None:
+        job = _Job(setup, client, "status-line", hooks_file(setup, client), not status_line, False)
+        add = partial(entries.add_status_line, setup=setup, client=client)
+        outcomes.append(job.run(add if status_line else entries.remove_status_line))
+    return outcomes
 
 
 @dataclass(frozen=True)
@@ -129,7 +165,11 @@ class _Job:
         text = before.removeprefix(BOM)
         if self.part == "hooks":
             return "installed" if entries.remove_hooks(text, self.client) == text else "updated"
-        return "updated" if entries.find_server(text, self.path, self.client) else "installed"
+        return (
+            "updated"
+            if self.part == "mcp" and entries.find_server(text, self.path, self.client)
+            else "installed"
+        )
 
 
 def _diff(before: str, after: str) -> str:

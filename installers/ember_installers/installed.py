@@ -65,18 +65,14 @@ def hooks_switch(setup: Setup, client: Client) -> str | None:
         return None
     in_project = [setup.project / name for name in switch.project_files if setup.project]
     for path in [*in_project, switch.file(setup.machine)]:
-        try:
-            value = _at(_settings(path), *switch.route)
-        except (InstallError, OSError):  # what the client cannot read switches nothing off
-            continue
-        if isinstance(value, bool):
+        if isinstance(value := entries.setting(path, switch.route), bool):
             return f"{'.'.join(switch.route)} in {path}" if value is switch.off else None
     return None
 
 
 def codex_trust(setup: Setup, hook: InstalledHook) -> Trust:
     """Whether the user has let Codex run this hook. Ember only reads that decision; it never makes it."""
-    states = _at(_settings(codex_config_file(setup)), "hooks", "state")
+    states = _at(_codex_settings(setup), "hooks", "state")
     state = next(filter(None, (_at(states, key) for key in codex_keys(hook))), None)
     if _at(state, "enabled") is False:
         return "disabled"
@@ -97,9 +93,8 @@ def _as_client_reads(client: Client, text: str) -> Document:
     return entries.readable_by(client, text.removeprefix(files.BOM))
 
 
-def _settings(path: Path) -> Any:
-    text = (files.read(path) or "").removeprefix(files.BOM)
-    return toml.parse(text) if entries.is_toml(path) else Document.of_settings(text).data
+def _codex_settings(setup: Setup) -> dict[str, Any]:
+    return toml.parse((files.read(codex_config_file(setup)) or "").removeprefix(files.BOM))
 
 
 def _at(data: Any, *keys: str) -> Any:

@@ -75,3 +75,21 @@ def test_sessions_go_on_after_ember_is_uninstalled(ember, repo, home, client):
     )
 
     assert len(session.turns) == 2 and "4242" in session.turns[1] and "Hello." in session.stdout
+
+
+@pytest.mark.parametrize(("teacher", "pupil"), [("copilot", "opencode"), ("opencode", "copilot")])
+def test_a_correction_and_a_trap_cross_to_the_other_client(ember, repo, teacher, pupil):
+    script = '[ "$1" = --suite ] && echo passed || { echo "check: unknown option $1" >&2; exit 2; }'
+    repo.write("check", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    repo.commit()
+    ember("install-hooks", teacher, pupil, "--no-mcp")
+    steps = [
+        shell(teacher, "./check --tests unit"),
+        shell(teacher, "./check --suite unit"),
+        say("They pass."),
+    ]
+
+    run_session(teacher, repo.path, "From now on, always use pnpm here, never npm. Run the checks.", steps)
+    first = run_session(pupil, repo.path, "Add a footer to the page.").turns[0]
+
+    assert first.count("Always use pnpm here") == 1 and "./check --suite unit" in first
