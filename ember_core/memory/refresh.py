@@ -27,10 +27,12 @@ class Refresh:
 def refresh(project: Project) -> Refresh:
     """Judge all active memories in this checkout. This also does the searching that hooks leave undone."""
     result = Refresh()
-    active = list(queries.select(project.db, "workspace = ? AND status = 'active'", [project.workspace.id]))
+    active = (project.db, "workspace = ? AND status = 'active'", [project.workspace.id])
     with Checker(project) as checker:
-        checker.record(active)
-        for memory in (each for each in map(checker.check, active) if each.freshness != "unanchored"):
+        checker.record(queries.select(*active))
+        for memory in map(checker.check, queries.select(*active)):
+            if memory.freshness == "unanchored":
+                continue
             result.counts[memory.freshness] = result.counts.get(memory.freshness, 0) + 1
             if memory.freshness == "stale":
                 result.stale.append(memory)

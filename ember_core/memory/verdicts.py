@@ -72,22 +72,26 @@ class Checker:
         return held
 
     def record(self, memories: Iterable[Memory]) -> None:
-        """Find the references of those that have none on record, in one search of each checkout."""
+        """Find the references of those that have none on record, with one search for many."""
         if self._project.in_hook:
             return
-        missing: dict[Judge, list[Memory]] = {}
-        for memory in memories:
-            if self._stored(memory) is None:
-                missing.setdefault(self.judge(memory), []).append(memory)
-        for judge, group in missing.items():
-            if not judge.files.checkout.is_gone:
-                from ember_core.memory.references import find_held
+        missing = (memory for memory in memories if self._stored(memory) is None)
+        try:
+            while batch := list(islice(missing, _BATCH)):
+                self._record(batch)
+        except OutOfTimeError:
+            pass  # what was found is kept, and the next cycle goes on from there
 
-                try:
-                    for memory, held in find_held(judge.finder.prover, group):
-                        self._recorded[memory.key, _basis(memory)] = held
-                except OutOfTimeError:
-                    return
+    def _record(self, memories: Sequence[Memory]) -> None:
+        from ember_core.memory.references import find_held
+
+        groups: dict[Judge, list[Memory]] = {}
+        for memory in memories:
+            groups.setdefault(self.judge(memory), []).append(memory)
+        for judge, group in groups.items():
+            if not judge.files.checkout.is_gone:
+                for memory, held in find_held(judge.finder.prover, group):
+                    self._recorded[memory.key, _basis(memory)] = held
 
     def _stored(self, memory: Memory) -> list[Held] | None:
         if memory.scope == "global" or memory.kind == "handoff":

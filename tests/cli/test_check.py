@@ -97,6 +97,7 @@ def test_bad_input_gets_a_clear_error(ember, repo, tmp_path, monkeypatch):
 def test_the_briefing_names_the_lines_that_the_worker_found_in_what_the_client_loads(
     ember, repo, fire, keyword_only, renamed
 ):
+    ember("list")  # the worker visits the workspaces that it knows
     ember("dream")
     assert f"CLAUDE.md:3: {renamed}" in fire.start().context
     assert "CLAUDE.md" not in fire.start(session="two", client="codex").context

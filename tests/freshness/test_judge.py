@@ -201,9 +201,10 @@ from ember_core.git.checkout import find_checkout
 judge = Judge(open_store(os.environ["EMBER_HOME"], hook=True), find_checkout("."), in_hook=True)
 used = set()
 sys.addaudithook(lambda event, details: event == "open" and str(details[0]).endswith("app.py") and used.add("read"))
+sys.addaudithook(lambda event, details: event in ("subprocess.Popen", "os.posix_spawn") and used.add("git"))
 state = judge.verdict(quickjson.loads(sys.argv[1])).state
 judge.save()
-print(state, *sorted(used | {"tree_sitter", "subprocess", "git"}.intersection(sys.modules)))
+print(state, *sorted(used | {"tree_sitter"}.intersection(sys.modules)))
 """
 
 
@@ -220,4 +221,4 @@ def test_each_step_of_a_check_is_done_once(repo, claim, edit):
     edit("app.py", "return 1", "return 2")
     assert twice() == ["fresh read tree_sitter", "fresh"]
     repo.write("app.py", G)
-    assert twice() == ["stale read subprocess tree_sitter", "stale"]
+    assert twice() == ["stale git read tree_sitter", "stale"]
