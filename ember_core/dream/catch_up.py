@@ -11,6 +11,7 @@ from ember_core.exchange.notes import follow_notes
 from ember_core.exchange.team import sync_shared
 from ember_core.exchange.versions import has_uncounted_changes
 from ember_core.handoff.draft import draft_unsettled
+from ember_core.handoff.settle import settle_handoffs
 from ember_core.memory.refresh import refresh
 from ember_core.memory.revise import expire
 from ember_core.memory.shared_folder import has_changed
@@ -26,10 +27,11 @@ MAX_CHECKOUTS = 8  # of one workspace, the last used; the others are judged when
 
 
 def handoffs(run: Run) -> None:
-    """Take in what hooks could not write, and draft for sessions that were cut off."""
+    """Take in what hooks could not write, draft for sessions that were cut off, and close finished work."""
     if not drain_spool(run.store):
         raise StoreError("The store cannot be written, so spooled events still wait. Run `ember doctor`.")
     run.counts["drafted"] = draft_unsettled(run.store)
+    run.counts["closed"] = sum(settle_handoffs(project, run.author) for project in run.projects())
 
 
 def archive(run: Run) -> None:
