@@ -1,7 +1,7 @@
 """Importing the transcripts that the clients kept before Ember was installed."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from ember_core.archive.ingest import ingest, started_by_ember, unread_bytes
 from ember_core.archive.places import Place, Places
 from ember_core.archive.store import Archive
-from ember_core.archive.transcript import READERS, Transcript, recognise
+from ember_core.archive.transcript import READERS, Transcript, recognise, status
 
 Folders = dict[str, Path]  # each client's own folder, by its name
 
@@ -54,10 +54,10 @@ def find_transcripts(archive: Archive, folders: Folders, history: History) -> li
     found = []
     for path in _paths(folders):
         try:
-            if (transcript := recognise(str(path))) and _is_a_persons(archive, transcript):
-                found.append((path.stat().st_mtime, transcript, unread_bytes(archive, str(path))))
+            if (transcript := recognise(path)) and _is_a_persons(archive, transcript):
+                found.append((status(path)[1], transcript, unread_bytes(archive, path)))
         except OSError as error:
-            history.skipped.append((str(path), f"It cannot be read: {error.strerror}."))
+            history.skipped.append((path, f"It cannot be read: {error.strerror}."))
     found.sort(key=lambda each: -each[0])
     known = known_folders(archive, folders, [transcript.origin.folder for _, transcript, _ in found])
     return [Past(t, t.origin.folder or t.reader.find_folder(t.path, known), unread) for _, t, unread in found]
@@ -95,10 +95,13 @@ def _import(places: Places, past: Past, place: Place, gain: Gain) -> None:
         gain.turns += turns
 
 
-def _paths(folders: Folders) -> Iterator[Path]:
-    for reader in READERS:
-        for pattern in reader.patterns if reader.agent in folders else ():
-            yield from filter(os.path.isfile, folders[reader.agent].glob(pattern))
+def _paths(folders: Folders) -> list[str]:
+    return [
+        path
+        for reader in READERS
+        if reader.agent in folders
+        for path in reader.transcripts(folders[reader.agent])
+    ]
 
 
 def _is_a_persons(archive: Archive, transcript: Transcript) -> bool:

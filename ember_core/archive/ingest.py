@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +11,7 @@ from ember_core.archive.pauses import paused_spans
 from ember_core.archive.record import Draft, Heading
 from ember_core.archive.remove import retention_cutoff, session_mark
 from ember_core.archive.store import Archive
-from ember_core.archive.transcript import Transcript, opened
+from ember_core.archive.transcript import Transcript, opened, status
 from ember_core.archive.write import BATCH_CHARACTERS, BATCH_TURNS, Tally, add_turns, was_deleted
 from ember_core.process import MODEL_FOLDER_PREFIX
 from ember_core.text.digest import digest
@@ -21,11 +22,11 @@ BATCH_BYTES = 16 * 2**20  # of transcript between two bookmarks
 
 def unread_bytes(archive: Archive, path: str) -> int:
     """Roughly how much of a file is new; 0 if it is as it was when last read to its end. Raises OSError."""
-    status = os.stat(path)
+    size, changed = status(path)
     position, _, finished = _bookmark(archive, path)
-    if finished == _signature(status):
+    if finished == _signature(size, changed):
         return 0
-    return status.st_size - position if status.st_size > position else status.st_size
+    return size - position if size > position else size
 
 
 def started_by_ember(archive: Archive, transcript: Transcript) -> bool:
@@ -36,7 +37,7 @@ def started_by_ember(archive: Archive, transcript: Transcript) -> bool:
 
 def pass_over(archive: Archive, path: str) -> None:
     """Note that a file needs no other look until it changes."""
-    _save_bookmark(archive, path, 0, "", _signature(os.stat(path)))
+    _save_bookmark(archive, path, 0, "", _signature(*status(path)))
 
 
 def ingest(
@@ -51,8 +52,10 @@ def ingest(
     tally, session = Tally(), transcript.origin.session
     heading = Heading(_filed_under(archive, session) or workspace, session, agent or transcript.reader.agent)
     left_out = [(-1, retention_cutoff(archive)), *paused_spans(archive, workspace, transcript.origin.folder)]
+    if _was_run_by_program(archive, session):
+        transcript = replace(transcript, origin=replace(transcript.origin, by_program=True))
+    signature = _signature(*status(transcript.path))
     with opened(transcript.path) as file:
-        signature = _signature(os.fstat(file.fileno()))
         position, seal, _ = _bookmark(archive, transcript.path)
         file.seek(position if _seal(file, position) == seal else 0)
         for drafts, position, tally.finished in _batches(transcript, file):
@@ -83,6 +86,12 @@ def _batches(transcript: Transcript, file: BinaryIO) -> Iterator[tuple[list[Draf
     yield drafts, position, True
 
 
+def _was_run_by_program(archive: Archive, session: str) -> bool:
+    """A transcript does not show that another agent started its run, but the hooks saw it."""
+    sql = "SELECT 1 FROM events WHERE session = ? AND kind = 'program' LIMIT 1"
+    return bool(archive.project.db.execute(sql, (session,)).get)
+
+
 def _filed_under(archive: Archive, session: str) -> str | None:
     """A session stays whole in the workspace where it was first archived."""
     sql = "SELECT workspace FROM sessions WHERE id = ? AND type = 'conversation' ORDER BY key LIMIT 1"
@@ -101,8 +110,8 @@ def _seal(file: BinaryIO, position: int) -> str:
     return digest(head + tail)
 
 
-def _signature(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}"
+def _signature(size: int, changed: int) -> str:
+    return f"{size}:{changed}"
 
 
 def _bookmark(archive: Archive, path: str) -> tuple[int, str, str]:

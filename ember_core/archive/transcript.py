@@ -1,7 +1,9 @@
 """Recognising a client's transcript, and streaming its turns."""
 
 import errno
+import io
 import os
+import stat
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from ember_core.archive.readers.claude import ClaudeReader
 from ember_core.archive.readers.codex import CodexReader
 from ember_core.archive.readers.copilot import CopilotReader
 from ember_core.archive.readers.gemini import GeminiReader
+from ember_core.archive.readers.opencode import OpenCodeReader, names_session, session_lines, session_status
 from ember_core.archive.record import Draft
 from ember_core.text.limits import MAX_NAME
 from ember_core.text.lines import bounded_lines
@@ -25,7 +28,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-READERS: tuple[type[Reader], ...] = (ClaudeReader, CodexReader, GeminiReader, CopilotReader)
+READERS: tuple[type[Reader], ...] = (ClaudeReader, CodexReader, GeminiReader, CopilotReader, OpenCodeReader)
 MAX_LINE = 16 * 2**20  # bytes; a longer line is an image or a dump, and is skipped
 MAX_DOCUMENT = 32 * 2**20  # an older Gemini transcript is one JSON document, which cannot be streamed
 LAST_TURN_BYTES = 8 * 2**20
@@ -67,9 +70,22 @@ class Transcript:
         return []
 
 
+def status(path: str) -> tuple[int, int]:
+    """A transcript's size, and the nanosecond when it last changed. A pipe or folder is missing. Raises OSError."""
+    if names_session(path):
+        return session_status(path)
+    found = os.stat(path)
+    if not stat.S_ISREG(found.st_mode):
+        raise FileNotFoundError(errno.ENOENT, "it is not a file", path)
+    return found.st_size, found.st_mtime_ns
+
+
 @contextmanager
 def opened(path: str) -> Iterator[BinaryIO]:
     """A transcript's bytes. Codex compresses those that have lain idle. Raises OSError."""
+    if names_session(path):
+        yield io.BytesIO(session_lines(path))
+        return
     try:
         with cast(BinaryIO, zstd.open(path)) if path.endswith(".zst") else open(path, "rb") as file:
             yield file
@@ -90,10 +106,10 @@ def recognise(path: str) -> Transcript | None:
 def turn_read_outside(path: str) -> bool:
     """Whether a session has read the web, an issue tracker or another MCP server since its last prompt."""
     with suppress(OSError):
-        if os.path.isfile(path) and (transcript := recognise(path)):
+        if status(path) and (transcript := recognise(path)):
             reader = transcript.reader(transcript.origin)
             with opened(path) as file:
-                file.seek(max(0, os.path.getsize(path) - LAST_TURN_BYTES))
+                file.seek(max(0, file.seek(0, os.SEEK_END) - LAST_TURN_BYTES))
                 deque(transcript._read(file, reader), maxlen=0)
             return reader.outside
     return False

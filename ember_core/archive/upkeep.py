@@ -1,6 +1,5 @@
 """The worker's part: archiving the sessions that hooks have seen, and embedding what lacks a vector."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 
@@ -25,10 +24,12 @@ def archive_sessions(archive: Archive, deadline: float | None = None) -> dict[st
         return counts
     for path, workspace, agent in _known_transcripts(archive):
         try:
-            if not (os.path.isfile(path) and unread_bytes(archive, path)):
+            if not unread_bytes(archive, path):
                 continue
             late = deadline is not None and time.monotonic() > deadline
             tally = Tally(finished=False) if late else _archive(archive, path, workspace, agent, deadline)
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # it was never written, or the client has deleted it
         except OSError as error:
             log_error(project.home, "archive", error)
             continue

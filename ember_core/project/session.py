@@ -5,6 +5,7 @@
 | start   | source, and a baseline (see `git.changes`)                                      |
 | prompt  | text                                                                            |
 | told    | text (what a person typed), asked (to save a lesson), memories (learned from it) |
+| program | nothing: that prompt was a program's or another agent's                         |
 | read    | paths                                                                           |
 | edit    | paths                                                                           |
 | search  | query                                                                           |

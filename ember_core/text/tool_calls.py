@@ -23,6 +23,7 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
 _REFUSALS = {
     "The user doesn't want to ": "the user said:\n",
     "The user rejected this tool call": "User feedback: ",
+    "The user rejected permission to use": "following feedback: ",
 }
 _PLAN_REJECTED = "Plan rejected. User feedback: "
 _NEVER_RAN = (*_REFUSALS, "<tool_use_error>", "[Request interrupted", "Permission to ", "Permission for ")

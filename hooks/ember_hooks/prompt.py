@@ -26,6 +26,8 @@ def handle(call: Call, session: Session) -> None:
             commands.obey(call, session.project, *command)
             return
     missed = "" if call.starts_after_compaction else _missed_briefing(session)
+    if not (call.by_person or session.context):
+        session.note("program")
     if not session.context:
         note_prompt(session, text)
     request = hear(session, call.typed) if call.typed else ""

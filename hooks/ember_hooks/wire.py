@@ -143,7 +143,9 @@ class Call:
 
     @property
     def transcript(self) -> str | None:
-        return self.text("transcript_path")[:4096].encode("utf-8", "replace").decode() or None
+        return (
+            self.text("transcript_path")[:4096].replace("\0", "").encode("utf-8", "replace").decode() or None
+        )
 
     @property
     def cwd(self) -> str:

@@ -117,7 +117,7 @@ class Client:
     name: str
     title: str
     program: str | None
-    folders: Callable[[Machine], list[Path]]  # one of them exists once the client has been used
+    folders: Callable[[Machine], list[Path]]  # one exists once it has been used; the first has its sessions
     mcp_files: Callable[[Machine], list[Path]]
     mcp_project_file: str | None
     mcp_key: str = "mcpServers"
@@ -372,7 +372,10 @@ _TABLE = (
         "opencode",
         "OpenCode",
         program="opencode",
-        folders=lambda machine: [_opencode(machine)],
+        folders=lambda machine: [
+            machine.folder("XDG_DATA_HOME", machine.home / ".local" / "share") / "opencode",
+            _opencode(machine),
+        ],
         mcp_files=_opencode_settings,
         mcp_project_file="opencode.json",
         mcp_key="mcp",

@@ -40,6 +40,13 @@ def test_each_memory_arrives_once_and_the_turn_leaves_a_draft(ember, repo, clien
     assert "1 memory in shop" in session.turns[3]
     [draft] = ember.json("proposals")
     assert draft["agent"] == client and "marigold" in draft["content"]
+    ember("import-history", client)
+    archived = sorted(ember.json("archive", "grep", "."), key=lambda turn: turn["turn"])
+    assert [turn["role"] for turn in archived] == ["user", "command", "error", "assistant"]
+    assert (archived[0]["text"], archived[2]["text"]) == (
+        QUESTION,
+        "Error: connect ECONNREFUSED 127.0.0.1:5433",
+    )
 
 
 def test_copilot_is_served_through_claude_codes_hooks_where_it_has_none(ember, repo):

@@ -5,7 +5,7 @@ import pytest
 from ember_core.memory import queries
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
-from support.clients import ALLOW_EMBER, READY, call_ember, run_in_terminal, run_session, say, shell
+from support.clients import ALLOW_EMBER, READY, call_ember, program, run_in_terminal, run_session, say, shell
 
 TEXT = "Always deploy from the release branch."
 
@@ -63,3 +63,19 @@ def test_a_choice_in_claude_codes_form_approves(ember, project, repo, waiting):
 
     assert TEXT not in session.sent
     assert queries.get(project.db, waiting.id).status == "active"
+
+
+def test_a_run_that_the_agent_starts_teaches_no_rule(ember, keyword_only, repo):
+    ember("install-hooks", "claude", "--no-mcp")
+    nested = shell("claude", f"echo 'From now on, always use pnpm here, never npm.' | {program('claude')} -p")
+
+    session = run_session(
+        "claude",
+        repo.path,
+        "From now on, always write tests in pytest style.",
+        [nested, say("A."), say("B.")],
+    )
+    ember("import-history")
+
+    assert len(session.turns) == 3
+    assert [each["content"] for each in ember.json("learned")] == ["Always write tests in pytest style."]

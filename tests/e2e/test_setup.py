@@ -6,7 +6,8 @@ from support.clients import AGENTS, READY, call_ember, run_in_terminal
 
 SAVED = "The marigold queue is drained at midnight"
 ASKING = {"claude": "Do you want to proceed", "codex": "Allow the ember", "gemini": "Allow execution"}
-MODE = {"claude": ["--permission-mode=default"], "codex": [], "gemini": []}
+WAIT_FOR_EMBER = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
+MODE = {"claude": ["--permission-mode=default"], "codex": WAIT_FOR_EMBER, "gemini": []}
 
 
 @pytest.mark.parametrize("client", AGENTS)
@@ -15,7 +16,7 @@ def test_saving_needs_no_permission_and_forgetting_does(ember, keyword_only, rep
     ember("setup", "--allow-tools", "--status-line")
     old = ember.json("remember", "Icons are SVG")["id"]
     steps = [
-        {**call_ember(client, "memory_status", {}), "delay_s": 8},  # no client waits for its servers here
+        {**call_ember(client, "memory_status", {}), "delay_s": 8},  # for the server to start
         call_ember(client, "memory_remember", {"content": SAVED}),
         call_ember(client, "memory_forget", {"id": old}),
     ]

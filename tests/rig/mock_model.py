@@ -118,7 +118,9 @@ def classify(path: str, body: Json) -> str:
         return "compaction"
     if path.endswith(":generateContent") or (path.endswith("/messages") and not body.get("tools")):
         return "side"  # titles, routing, loop checks
-    return "turn"
+    return (
+        "side" if "single-line task title" in json.dumps(last_user) else "turn"
+    )  # Codex's terminal asks for one
 
 
 class MockModel(ThreadingHTTPServer):

@@ -67,6 +67,11 @@ class Reader(ABC):
         """The origin, if this is a record that only this client writes."""
 
     @classmethod
+    def transcripts(cls, home: Path) -> list[str]:
+        """The paths of the client's transcripts, given its own folder."""
+        return [str(path) for pattern in cls.patterns for path in home.glob(pattern) if path.is_file()]
+
+    @classmethod
     def projects(cls, home: Path) -> Iterable[str]:
         """The project folders that the client, with its own folder at `home`, has on record."""
         return ()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ember_hooks.wire import Call, text_of
 
 TYPE_CHECKING = False
@@ -25,6 +27,11 @@ class OpenCodeCall(Call):
         "question": "question",
     }
     own_variable = "OPENCODE"
+
+    @property
+    def transcript(self) -> str:
+        data = os.environ.get("XDG_DATA_HOME") or os.path.join(os.path.expanduser("~"), ".local", "share")
+        return os.path.join(data, "opencode", f"opencode.db#{self.session_id}")
 
     def is_attended(self) -> bool:
         return self.by_person and self.payload.get("attended") is True
