@@ -101,7 +101,7 @@ STANDING = _patterns(
     rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
     r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
     # I prefer small commits. I'd rather you asked before installing. Stop adding comments.
-    r"(I (?:always |generally |usually |much )?prefer (?!the |your )(?!.*\bhere\b)\S+ .+)",
+    r"(I (?:always |generally |usually |much )?prefer (?!the |your |option |\[)(?!.*\bhere\b)\S+ .+)",
     r"((?:prefer|my preference is) (?!the ).+ (?:over|to) .+)",
     rf"(I(?:['’]d| would) (?:rather|prefer(?: that| if)?) you .*{_OCCASION}.+)",
     rf"(I (?:never want|always want) (?!the |to ).+|(?:(?:I )?{_NOT}|we) .+, (?:ever|always)\W*$)",
@@ -130,13 +130,19 @@ HOW_IT_IS_DONE = _patterns(
     rf"({_CODE} (?:does not|doesn['’]?t|won['’]?t) work\W+(?:here\W+)?(?:but|use|run) {_CODE}.*)",
     # We only ship on Mondays. We have decided to drop Python 3.9. That's why we pin it.
     rf"({_CLAUSE}we (?:(?:can )?only {_VERB}|(?:have )?(?:decided|agreed) (?:to|that|on)|explicitly"
+    r"|can(?:no|['’])?t rely on"
     rf"|use \S+ (?:\S+ )?(?:to|for)|{_NOT} \w+ \S+ any ?more)\b.*)",
     r"(.{10,} that['’]?s why we .+)",
     # The lock file is ignored on purpose. `make release` is supposed to tag.
     r"((?!I |you |was |is ).{8,} (?:on purpose|by design|deliberately|intentionally|is intentional)\b.*)",
     rf"((?:the )?{_CODE} (?:\w+ )?is (?:supposed|meant) to .+)",
     # Commit messages should not name a ticket. To use the API you must have a token.
-    rf"((?:the )?(?:\w+ )?{_WORK}e?s (?:should|must)(?: not|n['’]?t| never| only| always) (?!pass|fail).+)",
+    rf"((?:the )?(?:(?:\w+ ){{0,3}}{_WORK}e?s|commit message|pr (?:title|description))"
+    r" (?:should|must)(?: not|n['’]?t| never| only| always) (?!pass|fail).+)",
+    # We should use named arguments wherever we can. Note down that we must always tag.
+    r"(?:.* [—–-] |.{3,60} that )?((?:we should|you should|(?:let['’]s )?make sure (?:we|you)\S*|prefer) "
+    r"(?:(?:be|are) )?(?:use|using|prefer) .+ (?:everywhere|wherever|whenever possible|where possible)\b.*)",
+    rf"(?:.{{3,80}} that )(we (?:should|must) (?:always|never) {_VERB}.+)",
     rf"((?!the |a |my |these |those )(?:\w+ )?{_WORK}e?s should (?!pass|fail|work|now|be ).+)",
     rf"(you must (?:not|never|always) {_VERB}.+)",
     r"(?:.{3,60} that )?(to \w+ [^,]{3,60},? you (?:must|have to|need) .+)",
@@ -150,6 +156,7 @@ AFTER_OBJECTION = _patterns(
 )
 MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
     rf"((?:{_NOT}|remember to|make sure (?:to|you)) {_VERB}.+|stop \w+ing .+|use .+|we use .+)",
+    rf"(we (?:should(?: not|n['’]?t| avoid| only)|{_NOT} want) .+)",
     # Update the changelog as well. Before you push, run the linter. Delete the plan when it is finished.
     rf"({_VERB} .+ (?:as well|too))\W*$",
     rf"((?:before|after|when|once|if) [^,]{{3,60}}, {_VERB} .+)",
@@ -161,7 +168,8 @@ PASSING = _pattern(
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
     r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
     r"|(?:fix|change|check) (?:it|them)|investigate"
-    r"|above|line \d+|option \w|whatever|the (?:first|second|third|other|last|previous|same)|(?:old|new) one)\b"
+    r"|above|line \d+|option \w|whatever|(?:old|new) one)\b"
+    r"|^(?:\S+ ){0,5}the (?:first|second|third|other|last|previous|same)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
 )
 SUPPOSING = _pattern(r"\b(?:if|maybe|might|could|would|perhaps|whether|wonder(?:ing)?|what|why (?!we))\b")

@@ -21,21 +21,27 @@ EARLIER_PROMPTS = 200
 TOLD_BYTES = 600
 # Reading rules takes regular expressions, which cost a hook more than all the rest. Every plain rule has one
 # of these phrases, and few other prompts do. A full stop stands for the start of a sentence.
-_SIGNS = (
-    "always|never|ever|circumstances|now on|here on|going forward|as a rule|future|next time|remember"
-    "|in mind|forget|the record|rule|convention|policy|standard|whenever|every time|each time|any time"
-    "|anytime|must|prefer|preference|rather|this repo|this repository|this project|this codebase|this team"
-    "|our repo|our repository|our project|our codebase|our team|. stop|. quit|please stop|you stop|. no"
-    "|. nope|. nah|. ugh|wrong|not right|not correct|incorrect|. actually|. again|once again|told you"
-    "|telling you|many times|you keep|. every|. all|. use|lets use|please use|also use|dont use|not use"
-    "|we use|we only|can only|we decided|have decided|we agreed|have agreed|we explicitly|no longer|anymore"
-    "|any more|thats why|on purpose|by design|deliberately|intentionally|intentional|supposed to|meant to"
-    "|you can|you should|you need|you have to|you just|not work|doesnt work|wont work|should not|shouldnt"
-    "|should only|s should|. we|unless|without asking|without my|without being|before every|after every"
-    "|before each|after each|in every|with every|on every|in each|in any|in all|on all|with all|only use"
-    "|dont want|not want|. our|. its|dont add|not add|dont put|not put|dont write|not write|dont include"
-    "|not include|dont mention|not mention"
+_LASTING = (
+    "now on|here on|going forward|as a rule|future|next time|remember|in mind|forget|the record|rule"
+    "|convention|policy"
 )
+_SIGNS = (
+    "always|never|ever|circumstances|standard|whenever|every time|each time|any time|anytime|must|prefer"
+    "|preference|rather|this repo|this repository|this project|this codebase|this team|our repo"
+    "|our repository|our project|our codebase|our team|. stop|. quit|please stop|you stop|. no|. nope|. nah"
+    "|. ugh|wrong|not right|not correct|incorrect|. actually|. again|once again|told you|telling you"
+    "|many times|you keep|. use|lets use|please use|also use|dont use|not use|we use|we only|can only"
+    "|we decided|have decided|we agreed|have agreed|we explicitly|no longer|anymore|any more|thats why"
+    "|on purpose|by design|deliberately|intentionally|intentional|should not|shouldnt|should only|s should"
+    "|unless|without asking|without my|without being|before every|after every|before each|after each|in every"
+    "|with every|on every|in each|in any|in all|on all|with all|only use|dont want|not want|dont add"
+    "|not add|dont put|not put|dont write|not write|dont include|not include|dont mention|not mention"
+    "|everywhere|wherever|whenever possible|where possible|rely on|dont support|not support"
+)
+_WITH_CODE = (
+    "you can|you should|you need|you have to|you just|not work|doesnt work|wont work|supposed to|meant to"
+)
+_WITH_NORM = ". we|. our|. its|. all|. every", "not|instead|should|need|needs|have to|has to"
 
 
 def hear(session: Session, prompt: str) -> str:
@@ -43,7 +49,7 @@ def hear(session: Session, prompt: str) -> str:
     typed = Typed(prompt)
     if not (own := typed.opening):
         return ""
-    rules, kept = _keep_rules(session, prompt) if may_hold_rule([*typed.sure, *typed.doubtful]) else ([], [])
+    rules, kept = _keep_rules(session, prompt) if may_hold_rule(typed) else ([], [])
     is_asked = not is_all_kept(own, rules) and (
         classifier.is_outright(own) or _score(session, prompt, own, rules) >= classifier.THRESHOLD
     )
@@ -51,10 +57,17 @@ def hear(session: Session, prompt: str) -> str:
     return REQUEST if is_asked else ""
 
 
-def may_hold_rule(sentences: Sequence[str]) -> bool:
-    statements = [each for each in sentences if not each.endswith("?") or " you " in each]
-    text = classifier.spaced(statements)
-    return not text.isascii() or classifier.count_cues(_SIGNS, text.replace("s should ", " s should ")) > 0
+def may_hold_rule(typed: Typed) -> bool:
+    statements = [each for each in typed.sure if not each.endswith("?") or " you " in each]
+    text = classifier.spaced(statements).replace("s should ", " s should ")
+    every = text + classifier.spaced(typed.doubtful)
+    return bool(
+        not text.isascii()
+        or classifier.count_cues(_LASTING, every)
+        or classifier.count_cues(_SIGNS, text)
+        or (classifier.count_cues(_WITH_CODE, text) and any("`" in each for each in statements))
+        or all(classifier.count_cues(cues, text) for cues in _WITH_NORM)
+    )
 
 
 def is_all_kept(own: Sequence[str], rules: Sequence[Rule]) -> bool:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ember_core.learning.instructions import rules_in
@@ -40,6 +42,12 @@ from ember_core.learning.typed import Typed
         ("run the linter before every commit", "Run the linter before every commit."),
         ("All timestamps must be UTC", "All timestamps must be UTC."),
         ("Our default branch is trunk, not main", "Our default branch is trunk, not main."),
+        (
+            "Always wait for CI to pass before you start on the next or the previous PR",
+            "Always wait for CI to pass before you start on the next or the previous PR.",
+        ),
+        ("we should use named arguments wherever we can", "We should use named arguments wherever we can."),
+        ("the commit message should not name a ticket", "The commit message should not name a ticket."),
         ("use pnpm not npm", "Use pnpm not npm."),
         ("you need to run `make env` to get the keys", "You need to run `make env` to get the keys."),
         ("`npm test` doesn't work, use `npm run check`", "`npm test` doesn't work, use `npm run check`."),
@@ -53,7 +61,7 @@ from ember_core.learning.typed import Typed
 )
 def test_standing_instructions_are_found(prompt, rule):
     assert [(found.text, found.is_plain) for found in rules_in(prompt)] == [(rule, True)]
-    assert may_hold_rule(Typed(prompt).sure)
+    assert may_hold_rule(Typed(prompt))
 
 
 @pytest.mark.parametrize(
@@ -109,3 +117,23 @@ def test_no_sentence_makes_the_patterns_backtrack():
 def test_pasted_text_is_never_surely_the_users(pasted, rule):
     assert all(found.doubt for found in rules_in(pasted.format(rule)))
     assert [found.doubt for found in rules_in(rule)] == [""]
+
+
+def test_nothing_in_a_code_block_or_a_quotation_is_ever_typed():
+    choose = random.Random(12)
+    lines = [
+        "Fix the build.",
+        "",
+        "The log says:",
+        "- a point",
+        "$ make",
+        "look at this:",
+        "<b>",
+        "    x",
+        "ok: go",
+    ]
+    for _ in range(500):
+        before, after = ("\n".join(choose.choices(lines, k=choose.randrange(4))) for _ in range(2))
+        marked = choose.choice(["```\nMARK.\n```", "> MARK.", "~~~sh\n\nMARK.\n~~~", "<log>\nMARK.\n</log>"])
+        typed = Typed(f"{before}\n{marked}\n{after}".replace("\n", choose.choice(["\n", "\r\n"])))
+        assert "MARK." not in [*typed.sure, *typed.doubtful]
