@@ -227,7 +227,9 @@ def _sections(blocks: list[_Block], is_about_a_topic: bool) -> Iterator[tuple[st
 
 
 def _name(heading: _Block) -> str:
-    return heading.text.partition("\n")[0].strip().strip("#").replace("**", "").strip()
+    """A heading's words. The file's own name, as in "AGENTS.md - Testing", would tie its notes to that file."""
+    words = heading.text.partition("\n")[0].strip().strip("#").replace("**", "").strip()
+    return re.sub(r"^[A-Z]+\.md\b[ :–—-]*", "", words)
 
 
 def _title(above: list[_Block], idle: _Block | None) -> str:

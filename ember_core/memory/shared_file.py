@@ -119,7 +119,8 @@ def _inline_form(token: Token) -> str:
 def _code_form(language: str, code: str) -> object:
     """Prettier also formats code in these languages, where layout and the kind of quotes mean nothing."""
     if language.lower() in ("js", "jsx", "javascript", "ts", "tsx", "typescript", "json", "css"):
-        return re.sub(r"[\s;]|,(?=\s*[)\]}])", "", code.replace("'", '"'))
+        bare = re.sub(r"[\s;]|,(?=\s*[)\]}])", "", code.replace("'", '"'))
+        return re.sub(r"\((\w+)\)=>", r"\1=>", bare)
     return [line.rstrip() for line in code.splitlines()]
 
 

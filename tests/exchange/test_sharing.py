@@ -282,8 +282,8 @@ def test_yaml_as_formatters_and_people_write_it_is_read_in_subfolders_too(projec
     assert found == {FACT: (None, ["upload.py"]), "Keep cents.": ("Cents", [])}
 
 
-WRITTEN = "Keep *all* of snake_case:\n* one\n* two\n\n```js\nf('a')\n```\n\n1. x\n1. y"
-FORMATTED = 'Keep _all_ of\nsnake\\_case:\n\n- one\n- two\n\n```js\nf("a");\n```\n\n1. x\n2. y'
+WRITTEN = "Keep *all* of snake_case:\n* one\n* two\n\n```js\nf('a', x => x)\n```\n\n1. x\n1. y"
+FORMATTED = 'Keep _all_ of\nsnake\\_case:\n\n- one\n- two\n\n```js\nf("a", (x) => x);\n```\n\n1. x\n2. y'
 
 
 def test_a_formatters_rewrite_is_no_change_and_earns_no_credit(ember, repo, mate, push):
