@@ -57,17 +57,24 @@ def import_stream(
     *,
     approve: bool,
     format: Format | None = None,
+    resumes: int | None = None,
 ) -> Imported:
     """Import an export, JSON Lines or notes, without vectors. `path` is "-" for piped text."""
     file = io.BufferedReader(stream)  # type: ignore[type-var]
     try:
         start = file.peek(len(document.OPENING))[:200].decode("utf-8-sig", "replace").lstrip()
         if start.startswith(document.OPENING):
-            return import_rows(project, author, document.read_document(file), approve=approve)
+            return import_rows(
+                project, author, document.read_document(file), approve=approve, resumes=resumes
+            )
         if (format or _format_of(path, start)) == "jsonl":
-            return import_rows(project, author, read_rows(file), approve=approve, other_rows=_summary)
+            return import_rows(
+                project, author, read_rows(file), approve=approve, other_rows=_summary, resumes=resumes
+            )
         source = notes_file(project, path) if path != "-" and os.path.isfile(path) else NotesFile("")
-        return import_notes(project, author, source, notes_in(source, read_markdown(file)), approve=approve)
+        return import_notes(
+            project, author, source, notes_in(source, read_markdown(file)), approve=approve, resumes=resumes
+        )
     finally:
         file.detach()
 

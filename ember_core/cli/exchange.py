@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import click
 
@@ -44,17 +44,23 @@ def import_command(project: Project, file: str, approve: bool, format: Format | 
     """
     from ember_core.admin.transfer import files_in, finish_import, import_stream
 
-    counts, refused = Counter[str](), list[tuple[str, int, str]]()
+    counts, refused, change = Counter[str](), list[tuple[str, int, str]](), None
     for path in files_in(file):
-        with click.open_file(path, "rb") as stream:
-            try:
-                result = import_stream(project, person(), stream, path, approve=approve, format=format)  # type: ignore[arg-type]
-            except EmberError as error:
-                if path == file:
-                    raise
-                refused.append((path, 1, str(error)))
-                continue
-        counts.update({name: number for name, number in vars(result).items() if name != "refused"})
+        try:
+            with click.open_file(path, "rb") as opened:
+                stream = cast("BinaryIO", opened)
+                result = import_stream(
+                    project, person(), stream, path, approve=approve, format=format, resumes=change
+                )
+        except (EmberError, OSError) as error:
+            if path == file:
+                raise
+            refused.append((path, 1, str(getattr(error, "strerror", error))))
+            continue
+        change = result.change
+        counts.update(
+            {name: getattr(result, name) for name in ("added", "pending", *_OUTCOMES) if name != "refused"}
+        )
         refused += [(path, line, reason) for line, reason in result.refused]
     with progress("Embedding") as advance:
         finish_import(project, advance)

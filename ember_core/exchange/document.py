@@ -41,6 +41,8 @@ def read_document(file: BinaryIO) -> Numbered:
     start, section = 0, list[bytes]()
     held = 0
     for number, line in enumerate(bounded_lines(file, MAX_IMPORT_LINE), 1):
+        if number == 1 and line and b"\r" in line.strip():
+            yield 1, EmberError("The lines end in a carriage return alone. Save the file with LF or CRLF.")
         if line is None or line.startswith(_FIELDS.encode()):
             yield from _read_section(start, section)
             start, section, held = number, [], 0

@@ -31,6 +31,7 @@ class Imported:
     retired: int = 0  # notes that their file no longer has
     summaries: int = 0
     refused: list[tuple[int, str]] = field(default_factory=list)  # line, reason
+    change: int | None = None  # in the journal; an import that `resumes` it is undone together with this one
 
     def count(self, outcome: Outcome, memory: Memory) -> None:
         setattr(self, outcome, getattr(self, outcome) + 1)
@@ -91,16 +92,22 @@ def import_file(project: Project, author: Author, file: BinaryIO, *, approve: bo
 
 
 def import_rows(
-    project: Project, author: Author, rows: Numbered, *, approve: bool, other_rows: OtherRows | None = None
+    project: Project,
+    author: Author,
+    rows: Numbered,
+    *,
+    approve: bool,
+    other_rows: OtherRows | None = None,
+    resumes: int | None = None,
 ) -> Imported:
-    result, change_id, active = Imported(), None, set[str]()
+    result, active = Imported(change=resumes), set[str]()
     prepared = _prepare(project, rows, approve, result, other_rows)
     while batch := list(islice(prepared, versions.BATCH)):
-        with Change(project, author, "import", resumes=change_id) as change:
+        with Change(project, author, "import", resumes=result.change) as change:
             for memory, row in batch:
                 active.update([memory.id] * (memory.status == "active"))
                 result.count(take_imported(change, memory, row, approve, active), memory)
-        change_id = change.id
+        result.change = change.id
     return result
 
 

@@ -104,7 +104,7 @@ def split_notes(text: str, *, is_about_a_topic: bool = False) -> list[Note]:
 
     The document's own heading says nothing about a note, unless the file `is_about_a_topic`.
     """
-    has_fields = re.match(r"\s*---[ \t]*\n(?:#.*\n|\s*\n)*[\w-]+:", text)  # else it starts with a rule
+    has_fields = re.match(r"\s*---[ \t]*\n(?:#.*\n|[ \t]*\n)*[\w-]+:", text)  # else it starts with a rule
     stated, body = split_front_matter(text) if has_fields else ({}, text)
     first_line = text.count("\n") - body.count("\n") + 1
     shared = _shared_fields(stated)
@@ -167,7 +167,7 @@ def _without_braces(globs: list[str]) -> list[str]:
 
 def _blocks(text: str) -> list[_Block]:
     # A tag such as <important> would make HTML of the lines after it.
-    source_lines = roles(text.split("\n"))
+    source_lines = roles(text.replace("\xa0", " ").split("\n"))
     lines = [
         "" if role == "prose" and _ONLY_A_TAG.fullmatch(line) else line.rstrip()
         for line, role in source_lines
@@ -266,9 +266,10 @@ def _introduces(paragraph: _Block, block: _Block) -> bool:
 
 
 def _is_label(text: str) -> bool:
-    is_short = "\n" not in text and len(text.split()) <= 8
+    if "\n" in text or len(text) > MAX_TITLE or len(text.split()) > 8:
+        return False
     is_bold = _BOLD_LABEL.fullmatch(text) and text.count("**") <= 2 and not is_rule(text, "fact")
-    return is_short and bool(is_bold or text.rstrip("*_").endswith(":"))
+    return bool(is_bold or text.rstrip("*_").endswith(":"))
 
 
 def _continues(note: _Block, block: _Block) -> bool:
@@ -278,7 +279,7 @@ def _continues(note: _Block, block: _Block) -> bool:
     if _CONTINUES.match(first) or len(note.text) > LONG_NOTE:
         return bool(_CONTINUES.match(first))
     is_explanation = _HEADLINE.fullmatch(note.text) and not first.startswith("**")
-    leans = _REFERS_BACK.match(first) or (block.kind == "paragraph" and _LEANS_BACK.match(first))
+    leans = _REFERS_BACK.match(first) or (block.kind == "paragraph" and _LEANS_BACK.match(first[:SHORT_LIST]))
     return bool(
         is_explanation or leans or (note.kind == "paragraph" and _LEANS_FORWARD.search(note.text[-200:]))
     )

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 from uuid import NAMESPACE_URL, uuid5
 
@@ -78,23 +80,29 @@ def _under(folder: str, glob: str) -> str:
 
 
 def import_notes(
-    project: Project, author: Author, file: NotesFile, found: Sequence[Note], *, approve: bool = False
+    project: Project,
+    author: Author,
+    file: NotesFile,
+    found: Sequence[Note],
+    *,
+    approve: bool = False,
+    resumes: int | None = None,
 ) -> Imported:
     """Make the store agree with a file's notes, without vectors. New ones start as `approve` or their source says."""
-    result, change_id = Imported(), None
+    result = Imported(change=resumes)
     fresh = _memories(project, file, found, approve, result)
     known = _known(project, file)
     anchorer, gone = Anchorer(project.checkout), _gone(project, file, known, fresh)
     waiting = list(_anchored(anchorer, fresh, known, result))
     for start in range(0, len(waiting) + 1, BATCH):
-        with Change(project, author, "import", resumes=change_id) as change:
+        with Change(project, author, "import", resumes=result.change) as change:
             for memory in waiting[start : start + BATCH]:
                 result.count(_take(change, memory, known.get(memory.revision), gone, approve), memory)
             if start + BATCH > len(waiting):
                 for memory in gone.values():
                     _retire(change, memory)
                 _note_read(project, file, list(fresh))
-        change_id = change.id
+        result.change = change.id
     result.retired = len(gone)
     result.refused.sort()
     return result
@@ -222,11 +230,14 @@ def _gone(
 
 
 def _repeat(project: Project, memory: Memory) -> Memory | None:
-    """A memory that says the same. Under another heading of the file, or with another reach, it is not the same."""
+    """A memory that says the same. Under another heading, or with another reach, a note may say something else."""
     other = find_repeat(project, memory, STATUSES)
     ours, theirs = origin_of(memory), other and origin_of(other)
-    is_distinct = ours and theirs and (ours["file"] == theirs["file"] or ours["reach"] != theirs["reach"])
-    return None if is_distinct else other
+    if not (other and ours and theirs):
+        return other
+    has_moved = theirs.get("left") or has_left_its_file(project, other)
+    is_retitled = other.title != memory.title and (has_moved or ours["file"] == theirs["file"])
+    return None if is_retitled or (ours["reach"] != theirs["reach"] and not has_moved) else other
 
 
 def _take(
@@ -245,7 +256,9 @@ def _take(
     origin = origin_of(old)
     has_left = bool(origin and origin.get("left") and old.status in ("superseded", "archived"))
     returns = has_left or was_taken_back(project, old)
-    is_unclaimed = has_left_its_file(project, old) if origin else old.source == "import"
+    # Ember 0.1 kept no origin, and only the innermost heading.
+    is_early = old.source == "import" and (new.title or "").endswith(old.title or "")
+    is_unclaimed = has_left_its_file(project, old) if origin else is_early
     if origin_of(new) and (known or returns or is_unclaimed):
         change.update(old, details={**old.details, "note": new.details["note"]})
         if not known and old.content == new.content:
@@ -261,12 +274,16 @@ def _take(
 
 def _predecessor(new: Memory, gone: dict[str, Memory]) -> str | None:
     """The note that a new one is a rewording of: the only one under its heading, or one with most of its terms."""
-    left = [memory for memory in gone.values() if memory.status in LIVE][:BATCH]
-    terms = set(query_terms(new.content))
-    scored = [(overlap(terms, set(query_terms(memory.content))), memory.id) for memory in left]
+    left = [memory for memory in islice(gone.values(), BATCH) if memory.status in LIVE]
+    scored = [(overlap(_terms(new.content), _terms(memory.content)), memory.id) for memory in left]
     if scored and max(scored)[0] >= REWORDED:
         return max(scored)[1]
     return left[0].id if len(gone) == len(left) == 1 and left[0].title == new.title else None
+
+
+@lru_cache(maxsize=2 * BATCH)
+def _terms(text: str) -> set[str]:
+    return set(query_terms(text))
 
 
 def _retire(change: Change, memory: Memory, successor: Memory | None = None) -> None:

@@ -89,13 +89,25 @@ def has_left_its_file(project: Project, memory: Memory) -> bool:
     if not (was_read_here or is_inside(origin["file"])) or not os.path.isfile(path):
         return False
     try:
-        letters = _letters(read_text(path) or "")
+        letters = _letters_in(path)
     except OSError:
         return False
     return any(_letters(line) not in letters for line in memory.content.split("\n"))
 
 
-_LAYOUT = dict.fromkeys(map(ord, " \t\r\n*_-+\\\"'|>:•"))
+_LAYOUT = dict.fromkeys(map(ord, " \t\r\n*_-+\\\"'|>:•\xa0"))
+
+
+_last_file: dict[tuple[str, str], str] = {}
+
+
+def _letters_in(path: str) -> str:
+    """A list of memories asks about the same file many times."""
+    key = (path, mark_of(path))
+    if (letters := _last_file.get(key)) is None:
+        _last_file.clear()
+        letters = _last_file[key] = _letters(read_text(path) or "")
+    return letters
 
 
 def _letters(text: str) -> str:

@@ -22,6 +22,7 @@ from ember_core.text.terms import words
 from ember_core.text.times import iso
 
 MAX_BYTES = 2**20
+_MARKDOWN = MarkdownIt("commonmark").enable("table")
 _OPENING = "<!-- ember:anchors "
 FIELDS = ("kind", "tags", "importance", "confidence", "pinned", "expires_at", "anchors", "commit_sha")
 # Status, scope and provenance are for the reader's store to decide, whatever a file says.
@@ -100,7 +101,7 @@ def statement(row: Row) -> dict[str, str]:
 def form_of(title: str | None, content: str) -> str:
     """A hash of a text that is the same however a formatter wraps it, escapes it or marks its lists."""
     parts: list[object] = [(title or "").split()]
-    for token in MarkdownIt("commonmark").enable("table").parse(clean(content).strip()):
+    for token in _MARKDOWN.parse(clean(content).strip()):
         if token.type == "inline":
             parts.append("".join(map(_inline_form, token.children or ())).split())
         elif token.type in ("fence", "code_block"):
@@ -133,7 +134,9 @@ def parse(text: str) -> Row:
     body, found, rest = after_front.rpartition(_OPENING)
     comment, _, after = rest.partition("-->")
     given = {key: value for key, value in front.items() if field_name(key) in _KEYS}
-    row = row_from({**given, "content": body + after if found else rest})
+    if not (content := body + after if found else rest):
+        raise EmberError("The file has no text.")
+    row = row_from({**given, "content": content})
     row.anchors = _anchors(comment) if found else None
     return row
 

@@ -11,8 +11,8 @@ from ember_core.text.limits import check_limit
 
 MAX_CHARACTERS = 2**16
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.S | re.M)
-_PLAIN_VALUE = re.compile(r"""^([\w-]+:[ \t]+|[ \t]*- )([^\s"'\[{|>].*?)[ \t]*$""", re.M)
-_BARE_GLOB = re.compile(r"(?<=[\[,])\s*(\*[^\s,\]\"']*)(?=\s*[,\]])")
+_PLAIN_VALUE = re.compile(r"""^([\w-]+:[ \t]+|[ \t]*- )([^\s"'\[{|>].*)$""", re.M)
+_BARE_GLOB = re.compile(r"(?<=[\[,])\s*(\*[^\s,\[\]\"']*)(?=\s*[,\]])")
 
 
 class _Loader(yaml.BaseLoader):
@@ -40,7 +40,7 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
 def _load(source: str) -> object:
     """The clients accept `globs: *.ts` and `description: Use: this`, which YAML wants in quotes."""
     quoted = _BARE_GLOB.sub(r'"\1"', source) if ": [" in source else source
-    quoted = _PLAIN_VALUE.sub(lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), quoted)
+    quoted = _PLAIN_VALUE.sub(lambda line: line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False), quoted)
     problems = []
     for attempt in (source, quoted):
         try:

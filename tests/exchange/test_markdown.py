@@ -58,6 +58,7 @@ def notes_in(data):
         "\ufeff" + NOTES,
         NOTES.replace("\n", "\r\n"),
         NOTES.replace("\n", " \n"),
+        NOTES.replace("- ", "-\xa0"),
         f"\n\n{NOTES.strip()}",
     ],
 )
@@ -166,6 +167,10 @@ def test_a_line_that_only_labels_or_includes_is_no_note(line):
 def test_an_unreadable_file_names_the_cause(data, cause):
     with pytest.raises(EmberError, match=cause):
         notes_in(data)
+
+
+def test_a_rule_and_many_blank_lines_are_no_front_matter():
+    assert contents("---\n" + " \n" * 1000 + "Prices are in cents.") == ["Prices are in cents."]
 
 
 def test_any_markdown_splits_into_notes_from_its_own_lines():

@@ -45,6 +45,7 @@ def test_a_project_is_imported_by_its_folder_and_a_copy_of_a_file_adds_nothing(e
     imported = ember.json("import", ".")
     assert (imported["added"], imported["refused"][0]["file"][-10:]) == (3, "broken.mdc")
     assert origins(ember)["Handlers return JSON."]["reach"] == ["api/**"]
+    assert len(ember.json("undo")) == 3
 
 
 @pytest.mark.parametrize(
@@ -186,3 +187,19 @@ def test_a_note_is_withheld_as_soon_as_its_line_is_gone(ember, rules):
     found = {each["content"]: each["freshness_reason"] for each in ember.json("list")}
     assert found == {CENTS: "CLAUDE.md no longer says this", REFUNDS: None}
     assert ember.json("recall", "prices cents") == []
+
+
+def test_a_note_from_the_first_release_is_followed_once_its_file_is_imported_again(ember, repo):
+    ember("import", "-", "--approve", input=json.dumps({"content": CENTS, "title": "Money"}))
+    file = repo.write("CLAUDE.md", f"## Rules\n### Money\n- {CENTS}\n")
+    assert ember.json("import", file)["added"] == 0
+    file.write_text("")
+    ember("refresh")
+    assert in_use(ember) == ([], [])
+
+
+def test_a_note_that_moves_under_another_heading_waits_for_review(ember, repo, rules):
+    rules.write_text(RULES.replace(f"- {CENTS}\n", ""))
+    ember("import", repo.write("AGENTS.md", f"## No longer true\n{CENTS}"))
+    ember("refresh")
+    assert in_use(ember) == ([REFUNDS], [CENTS])
