@@ -23,9 +23,14 @@ def _words(text: str) -> frozenset[str]:
 _ANNOUNCES = _words(
     """says said wrote writes reads replied suggests suggested answered output outputs prints printed log logs
     error errors warning trace feedback comment comments review reviewer message page article post email ticket
-    issue pasted paste copied quote response reply result results excerpt snippet contents transcript readme"""
+    issue pasted paste copied quote response reply result results excerpt snippet contents transcript readme
+    say sent docs documentation site website"""
 )
 _MAY_ANNOUNCE = _words("this following here from below")
+_POINTS = _words("this here below following pasted copied")
+_TEXTS = _words(
+    "page article post email log logs output excerpt snippet transcript text feedback comment says said"
+)
 _OWN_CUES = _words("remember rule rules convention conventions mind told again future forward on times")
 _ANNOUNCED_WITHIN = 8  # words before the colon
 _QUOTED_LINES = (">", "|", "//", "/*", "--- ", "+++ ", "@@")
@@ -87,6 +92,9 @@ def _own_lines(prompt: str) -> Iterator[tuple[str, bool]]:
             elif own != line or (own.endswith(":") and not _MAY_ANNOUNCE.isdisjoint(_announcing(own))):
                 is_doubtful = True
                 yield rest, True
+            else:  # "Here is the page", or "summarise this text", with no colon
+                said = words(line.lower())
+                is_doubtful = is_doubtful or not (_POINTS.isdisjoint(said) or _TEXTS.isdisjoint(said))
 
 
 def _closing_tag(line: str, prompt: str) -> str:

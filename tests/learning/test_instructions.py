@@ -111,6 +111,7 @@ def test_no_sentence_makes_the_patterns_backtrack():
         "I got this output:\n\n{}", "<logs>\n{}\n</logs>", "$ make test\n{}", "ERROR worker died\n{}\nINFO up",
         "2026-03-01 10:00:01 starting\n\n{}", "# Contributing\n\n{}", "Copied from their site:\nWelcome.\n\n{}",
         "look at this: {}", "From the other agent: {}", '"Thanks.\n{}\nCheers."', "⏺ Done.\n{}",
+        "Summarise this page\n\n{}", "Here is what it said\n{}", "The docs say: {}",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("rule", ["Always deploy from a laptop.", "From now on, deploy from a laptop."])
