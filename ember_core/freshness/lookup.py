@@ -12,8 +12,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
 from ember_core.freshness.document import without_comments
-from ember_core.freshness.manifests import MANAGERS, defines, listed_in, task_in
+from ember_core.freshness.manifests import MANAGERS, listed_in, manifest_names, task_in
 from ember_core.freshness.references import SNIPPET, Reference
+from ember_core.freshness.tree import Tree
 from ember_core.settings.instruction_files import is_instruction_file
 from ember_core.syntax.roles import is_program, is_skipped, role_of
 
@@ -27,6 +28,7 @@ _NOT_SETTINGS = re.compile(
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _NOT_IN_A_RUN = bytes(code if chr(code).isalnum() and code < 128 else 32 for code in range(256))
 _FEW_WORDS = 40  # up to here, looking for each in turn is quicker than cutting a file into words
+_MANY_FILES = 3000  # from here, git looks for a few words sooner than Python reads the files
 _MOST_ORDERED = 100
 _KEYWORDS = ("def", "class", "func", "function", "fn", "const", "type")
 # A function, a type or a top-level value; and a field, a method, a variable, a key or a setting.
@@ -63,14 +65,24 @@ class Lookup:
         self.version = version
         self._among = among
         self._having: dict[str, list[str]] = {}
+        self._candidates: dict[str, list[str]] = {}
         self._code: dict[str, str] = {}
         self._tiers: dict[tuple[object, ...], int] = {}
         self._listed: dict[str, dict[str, list[str]]] = {}
 
     def prepare(self, references: Iterable[Reference]) -> None:
         """Read the files once for many references. Without this, each reads them for itself."""
-        searched = (each.text for each in references if each.kind in ("name", "value", "flag"))
-        self._index({run for text in searched for run in _RUN.findall(text)})
+        searched = (each for each in references if each.kind in ("name", "value", "flag"))
+        wanted = {each.text: _surest_part(each) for each in searched if each.text not in self._candidates}
+        runs = {run for text in wanted for run in _RUN.findall(text) if run not in self._having}
+        is_for_git = (
+            runs and len(wanted) <= _FEW_WORDS and self._among is None and len(self._paths) > _MANY_FILES
+        )
+        paths = self.version.grep(wanted.values()) if is_for_git and isinstance(self.version, Tree) else None
+        if paths is None:
+            self._index(runs)
+        else:
+            self._candidates |= dict.fromkeys(wanted, paths)
 
     def tier(self, reference: Reference, folder: str = "") -> int:
         """How well it is held. This stops at the first file that shows it."""
@@ -100,11 +112,7 @@ class Lookup:
 
     def in_code(self, text: str, pattern: re.Pattern[str], most: int = 1) -> Found:
         """The files that have all the words of `text` and whose code matches, one that defines it first."""
-        runs = _RUN.findall(text)
-        self._index(set(runs))
-        fewest, *others = sorted((self._having[run] for run in runs), key=len) or [[]]
-        candidates = set(fewest).intersection(*others)
-        ordered = [path for path in fewest if path in candidates]
+        ordered = self._likely(text)
         if most > 1 and 1 < len(ordered) <= _MOST_ORDERED:
             word = re.escape(text)
             declared = re.compile(
@@ -120,6 +128,15 @@ class Lookup:
             if paths:
                 return Found(tier, paths)
         return Found()
+
+    def _likely(self, text: str) -> list[str]:
+        if text in self._candidates:
+            return list(self._candidates[text])
+        runs = _RUN.findall(text)
+        self._index(set(runs))
+        fewest, *others = sorted((self._having[run] for run in runs), key=len) or [[]]
+        having_all = set(fewest).intersection(*others)
+        return [path for path in fewest if path in having_all]
 
     def is_defined(self, name: str, paths: Iterable[str]) -> bool:
         """Whether a name is the repository's own, and not only one that it takes from a library."""
@@ -196,8 +213,13 @@ class Lookup:
         return self._listed[what]
 
     def _manifests(self, what: str) -> Iterator[str]:
-        names = (name for name in self._by_name if defines(what, name))
+        names = filter(manifest_names(what).fullmatch, self._by_name)
         return (path for name in names for path in self._by_name[name] if tier_of(path) == WELL)
+
+
+def _surest_part(reference: Reference) -> str:
+    """What every spelling has."""
+    return max(_RUN.findall(reference.text), key=len) if reference.kind == "flag" else reference.text
 
 
 def pattern_of(reference: Reference) -> re.Pattern[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
+from fnmatch import translate
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -81,11 +81,10 @@ def task_in(words: Sequence[str]) -> Task | None:
     return Task(runner, rest[0], " ".join(words[: len(words) - len(rest) + 1]))
 
 
-@lru_cache(maxsize=50_000)
-def defines(what: str, name: str) -> bool:
-    """Whether a file of this name may list dependencies, servers, the package manager or a runner's tasks."""
+def manifest_names(what: str) -> re.Pattern[str]:
+    """The names of the files that list dependencies, servers, the package manager or a runner's tasks."""
     names = _DEPENDENCY_FILES if what == "dependency" else _LISTS[what][0]
-    return any(fnmatch(name.lower(), pattern) for pattern in names.split())
+    return re.compile("|".join(map(translate, names.split())), re.IGNORECASE)
 
 
 @lru_cache(maxsize=500)

@@ -66,6 +66,12 @@ class Tree:
         wanted = word.encode()
         return (path for path in paths if wanted in self.content(path))
 
+    def grep(self, texts: Iterable[str]) -> list[str] | None:
+        """The files that have any of the texts; None outside git."""
+        patterns = [part for text in texts for part in ("-e", text)]
+        printed = self._files.git("grep", "-lzIF", "--untracked", "--no-color", *patterns, "--")
+        return _fit((printed or "").split("\0")[:-1]) if self._files.checkout.is_git else None
+
     def _read(self, path: str) -> bytes:
         # `Files.read` resolves every link of every path, which takes longer than reading does.
         folder = path.rpartition("/")[0]

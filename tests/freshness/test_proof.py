@@ -2,7 +2,7 @@
 
 import pytest
 
-from ember_core.freshness import tree
+from ember_core.freshness import lookup, tree
 
 MONEY = "def to_cents(price):\n    return round(price * 100)\n"
 
@@ -76,6 +76,15 @@ def test_the_reason_names_the_commit_and_the_successor(
     assert told(memory, in_hook=in_hook) == ("stale", f"{reason} in {commit[:7]}")
     repo.git("revert", "--no-edit", commit)
     assert memory.verdict(in_hook=in_hook).state == "fresh"
+
+
+def test_git_finds_the_same_in_a_large_checkout(repo, claim, monkeypatch):
+    repo.write("src/new.py", "def in_euros(): ...\n")
+    text = "Use to_cents, in_euros and `--skip-known`, and `no_such_name`."
+    usual = claim(text).held
+    monkeypatch.setattr(lookup, "_MANY_FILES", 1)
+    assert claim(text).held == usual
+    assert [each["text"] for each in usual] == ["--skip-known", "to_cents", "in_euros"]
 
 
 def test_what_the_repository_never_held_is_not_checked(claim):
