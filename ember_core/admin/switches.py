@@ -74,14 +74,15 @@ def _read(kept: apsw.Connection) -> list[_Present]:
 
 
 def _restored_as(store: apsw.Connection, present: _Present) -> set[str]:
-    """The backup's workspaces that this one's folders will belong to. What it lacks is added, if a switch is on."""
+    """The backup's workspaces that this one's folders will belong to. One that it lacks is added with its switches."""
     found = {each.id for key in present.ids if (each := workspace_by_id(store, key))}
     unknown = []
     for clone in present.clones:
         keys = _workspaces_of(store, clone)
         found.update(keys)
         unknown += [] if keys else [clone]
-    if (present.workspace.paused or present.trusted) and (unknown or not found):
+    is_switched = present.workspace.paused or present.was_resumed or present.trusted is not None
+    if is_switched and (unknown or not found):
         own = workspace_by_id(store, present.workspace.id)
         if not own:
             add_workspace(store, present.workspace)

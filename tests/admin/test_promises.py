@@ -19,7 +19,8 @@ from ember_core.text.times import now
 from support.repos import Repo
 
 pytestmark = pytest.mark.usefixtures("keyword_only")
-SEEDS, STEPS = int(os.environ.get("EMBER_TEST_SEEDS", "3")), 60
+# These three have each found a fault. EMBER_TEST_SEEDS=100 tries that many others too.
+SEEDS, STEPS = sorted({17, 24, 27, *range(int(os.environ.get("EMBER_TEST_SEEDS", "0")))}), 60
 WEIGHTS = {
     "save": 5, "edit": 2, "supersede": 2, "forget": 2, "approve": 1, "purge": 2, "note": 1, "pause": 2, "trust": 2,
     "undo": 4, "backup": 2, "restore": 2, "damage": 1, "export": 2, "import_": 2, "merge": 1,
@@ -201,7 +202,7 @@ class World:
         assert [word for word in self.purged if word.startswith("zq") and word.encode() in stored] == []
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_switches_purges_and_undo_hold_through_any_sequence(seed, tmp_path, home):
     world = World(seed, tmp_path, home / "ember")
     world.here = world.repos[0]
