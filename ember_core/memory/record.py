@@ -66,7 +66,7 @@ class Memory:
     updated_at: float
     expires_at: float | None
     reviewed_at: float | None
-    source: str
+    source: Source
     agent: str | None
     session: str | None
     branch: str | None

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from ember_core.archive.purged import Wording, is_distinctive
+from ember_core.errors import EmberError
 from ember_core.store.backup import back_up
+from ember_core.store.log import log_error, read_log
 from support.transcripts import ClaudeTranscript
 from support.waiting import files_holding
 
@@ -151,3 +153,21 @@ def test_a_backup_from_before_the_memory_does_not_bring_its_text_back(ember, fir
         (home / "ember" / name).write_bytes(b"\xff" * 5000)
     ember("restore", backup, "--yes")
     assert (archived(ember), files_holding(home, "zebrafinch")) == (["Note this. [purged]."], [])
+
+
+def test_a_purge_reaches_the_logs(ember, project, home):
+    log_error(project.home, "hook", EmberError(f"Could not save: {CANARY} Try again."))
+    ember("forget", ember.json("remember", CANARY)["id"], "--purge", "--yes")
+    assert read_log(project.home, "errors", 1)[0]["error"] == "Could not save: [purged]. Try again."
+
+
+def test_deleting_a_session_clears_the_drafts_behind_a_handoff_that_the_user_rewrote(ember, fire, repo, home):
+    talk = ClaudeTranscript(repo.path.parent, repo.path).user("Pay employee 70113.")
+    fire.prompt("Pay employee 70113.", session=talk.id)
+    repo.write("pay.py", "A = 1\n")
+    fire.stop("Paid 70113.", session=talk.id)
+    ember("edit", draft := ember.json("proposals")[0]["id"], "Goal: pay the staff.")
+    ember("approve", draft)
+    ember("archive", "import", talk.path)
+    assert ember.json("archive", "delete", talk.id, "--yes")["memories"] == [draft]
+    assert (ember.contents("list"), files_holding(home, "70113")) == (["Goal: pay the staff."], [])

@@ -200,3 +200,45 @@ def test_the_journal_is_kept_for_as_long_as_the_user_says(ember, project, home):
     assert project.db.execute("SELECT count(*) FROM journal WHERE instr(before, 'zebrafinch')").get == 0
     assert not ember.json("undo")[0]["pinned"]
     assert "nothing to undo" in ember("undo", code=1).stderr
+
+
+def test_a_store_with_an_unsound_page_is_not_backed_up(ember, home):
+    ember("remember", "Before.")
+    with contextlib.closing(apsw.Connection(str(store := home / "ember" / "ember.db"))) as db:
+        page, size = (
+            db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'links'").get,
+            db.pragma("page_size"),
+        )
+    with store.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    assert "is damaged" in ember("backup", code=1).stderr
+    assert list((home / "ember" / "backups").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("trusted", "stays"), [(["shop"], False), (["blog"], False), (["shop", "blog"], True)]
+)
+def test_a_merge_is_trusted_only_if_both_were_and_no_undo_changes_that(
+    ember, project, tmp_path, trusted, stays
+):
+    open_project(folder=Repo.create(tmp_path / "blog").path).close()
+    for name in ("shop", "blog"):
+        ember("share", "--trust", "--workspace", name)
+        if name not in trusted:
+            ember("share", "--no-trust", "--workspace", name)
+    said = ember("workspaces", "merge", "blog", "--yes").stderr
+    assert (is_trusted(project), "Only one of them was trusted" in said) == (stays, not stays)
+    ember("undo")
+    assert not is_trusted(project)
+
+
+def test_a_pause_of_everything_works_on_a_broken_store_and_still_keeps_the_talk_out(ember, repo, home):
+    ember("remember", "Before.")
+    backup = ember.json("backup")["path"]
+    (home / "ember" / "ember.db").write_bytes(b"\xff" * 5000)
+    ember("pause", "--all")
+    talk = ClaudeTranscript(home, repo.path).user("Said in private.", at=now() + 0.002)
+    ember("restore", backup, "--yes")
+    ember("resume", "--all")
+    assert ember.json("archive", "import", talk.path)["withheld"] == 1

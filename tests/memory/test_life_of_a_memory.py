@@ -2,6 +2,7 @@ import pytest
 
 from ember_core.errors import EmberError
 from ember_core.memory import review, revise
+from ember_core.memory.journal import Change
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
 from support.waiting import files_holding
@@ -170,3 +171,19 @@ def test_undoing_a_save_takes_its_links_along_and_leaves_nothing_to_undo_twice(p
         assert [(each["id"], each["status"]) for each in ember.json("undo")] == [
             (ids[next_undone], "forgotten")
         ]
+
+
+def test_an_approval_is_refused_if_the_text_has_changed_since_it_was_listed(ember, project):
+    proposal = remember(project, AGENT, "Use pnpm.", pinned=True).memory
+    ember("proposals")
+    with Change(project, AGENT, "edit") as change:
+        change.update(proposal, content="Use anything.")
+    assert "has changed since it was shown" in ember("approve", proposal.id, code=1).stderr
+
+
+def test_an_undo_does_not_overwrite_a_later_change(ember, project):
+    memory = remember(project, AGENT, "Use pnpm.").memory
+    ember("edit", memory.id, "--importance", "0.9")
+    with Change(project, Author("dream"), "weigh") as change:
+        change.update(memory, importance=0.1)
+    assert "has changed since (importance)" in ember("undo", code=1).stderr

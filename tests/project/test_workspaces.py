@@ -1,4 +1,5 @@
 import shutil
+import time
 
 import pytest
 
@@ -159,7 +160,8 @@ def test_a_worktree_that_is_removed_still_names_its_workspace(repo, tmp_path):
         assert (project.workspace.id, project.checkout.root) == (before, str(repo.path))
 
 
-def test_a_branchs_memories_follow_its_new_names(ember, repo):
+def test_a_branchs_memories_follow_its_new_names(ember, repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 600} +0000")  # as if all in one second
     repo.git("switch", "-qc", "first")
     ember("remember", "Carts are mocked.", "--branch")
     ember("edit", ember.json("remember", "Taxes are mocked.")["id"], "--branch")
@@ -197,3 +199,13 @@ def test_starting_an_agent_starts_no_workspace_until_it_is_used(ember, fire, pro
     assert [each.name for each in all_workspaces(project.db)] == ["shop"]
     fire.prompt("What is in this folder?", cwd=str(downloads))
     assert sorted(each["name"] for each in ember.json("workspaces")) == ["downloads", "shop"]
+
+
+def test_a_fork_does_not_inherit_the_workspace_of_a_deleted_clone(repo, tmp_path):
+    found = []
+    for owner in ("team", "stranger"):
+        repo.git("clone", "-q", ".", clone := tmp_path / owner)
+        Repo(clone).git("remote", "set-url", "origin", f"git@example.com:{owner}/shop")
+        found.append(workspace(clone))
+        shutil.rmtree(clone)
+    assert found[0] != found[1]
