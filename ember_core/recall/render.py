@@ -21,7 +21,7 @@ _OMISSION_BYTES = 80
 
 def label(memory: Memory, conflict: str = "") -> str:
     """`[id · kind · age · source]`, with whatever else a reader should weigh."""
-    source = memory.source
+    source: str = memory.source
     if memory.agent and source in ("agent", "hook"):
         source += f" ({one_line(memory.agent, 30)})"
     marks = [memory.short_id, memory.kind, age(memory.created_at), source]
