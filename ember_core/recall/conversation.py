@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ember_core.project.session import STEPS
 from ember_core.recall.gate import Gated, relevant
 from ember_core.recall.loaded import Loaded
@@ -49,5 +51,6 @@ def _in_words(step: Event) -> str:
     """A step as a model reads it best: `src/billing/taxRates.py` becomes "billing tax rates"."""
     if step.kind == "ran":
         return str(step.data["command"][:COMMAND_CHARACTERS])
-    names = [" ".join(path.rsplit(".", 1)[0].split("/")[-2:]) for path in step.data.get("paths", ())[:3]]
-    return " ".join(part for word in words(" ".join(names) or step.data["query"]) for part in parts(word))
+    paths = [os.path.splitext(path)[0] for path in step.data.get("paths", ())[:3]]
+    text = " ".join(name for path in paths for name in path.split("/")[-2:]) or step.data.get("query", "")
+    return " ".join(part for word in words(text) for part in parts(word))

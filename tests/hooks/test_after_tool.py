@@ -170,3 +170,9 @@ def test_a_plan_is_recalled_for_and_so_is_the_work_as_it_goes_on(fire, embedded_
     ]
     assert [REFUNDS in each for each in found] == [False, False, True]
     assert MIGRATIONS in fire.tool("ExitPlanMode", {"plan": "Apply the database migrations by hand."}).context
+
+
+def test_a_prompt_is_answered_after_work_on_a_file_whose_name_is_only_an_ending(fire, repo):
+    repo.write(".gitignore", "")
+    fire.tool("Read", {"file_path": ".gitignore"})
+    assert FACT in fire.prompt("When does retry_upload give up?").context
