@@ -26,7 +26,7 @@ from ember_core.memory.purge import purge
 from ember_core.project.project import Project
 from ember_core.project.workspaces import TRUST_OF, Workspace
 from ember_core.settings.load import last_good_settings
-from ember_core.settings.paths import private_folder
+from ember_core.settings.paths import NOTICE_FILE, private_folder
 from ember_core.store.backup import FILES, back_up, new_name, note_restored, require_sound
 from ember_core.store.connection import ARCHIVE_FILE, STORE_FILE, WAIT_MS, open_database, open_store
 from ember_core.store.migrate import use_wal
@@ -66,6 +66,7 @@ def restore_backup(home: str, backup: Path, confirm: Callable[[int], None]) -> R
     with suppress(StoreError), _project(home) as project, open_archive(project) as archive:
         match_switches(archive)
     keep_safeguards(home)
+    Path(home, NOTICE_FILE).unlink(missing_ok=True)  # it was about the store that has just been replaced
     return Restored(names, list(map(str, kept)), warnings)
 
 

@@ -4,6 +4,7 @@ import os
 
 from ember_core.errors import StoreError
 
+NOTICE_FILE = "notice.txt"  # a problem that the next hook which can speak tells the user
 UPGRADE_MARK = "upgraded-from-0.1"  # an empty file in the data folder
 
 

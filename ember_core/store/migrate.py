@@ -7,7 +7,8 @@ from pathlib import Path
 import apsw
 
 from ember_core.errors import StoreError
-from ember_core.settings.paths import private_folder
+from ember_core.settings.paths import NOTICE_FILE, private_folder, write_text
+from ember_core.store import STORE_FILE
 from ember_core.store.disks import is_safe_for_wal
 from ember_core.store.safeguards import fill_new, keep_after_migration
 from ember_core.store.snapshot import snapshot
@@ -34,6 +35,14 @@ def migrate(db: apsw.Connection, steps: list[str], *, back_up: bool = True) -> N
             fill_new(db)
         db.execute(f"PRAGMA user_version = {len(steps)}")
     keep_after_migration(db)
+    if not version:
+        _tell_if_started_over(Path(db.filename))
+
+
+def _tell_if_started_over(path: Path) -> None:
+    if path.name == STORE_FILE and any(path.with_name("backups").glob("*.zip")):
+        notice = "The store was missing or empty, so a new one was started. `ember doctor` names a backup."
+        write_text(str(path.with_name(NOTICE_FILE)), notice)
 
 
 def _prepare_new(db: apsw.Connection) -> None:

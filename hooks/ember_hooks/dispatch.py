@@ -104,7 +104,7 @@ def _handle(call: wire.Call, event: str, handle: Handler, home: str) -> None:
         project, call.session_id, agent, context=context, transcript=call.transcript, call=call.digest
     )
     session.client = call.client
-    if has_entered:
+    if has_entered or project.workspace.paused:
         session.note("entered", start=Session(started, "", "").root)
     if project.workspace.paused:
         session.save()  # so that its next prompts, and its transcript, are known to be of a paused project

@@ -6,7 +6,7 @@ import os
 
 from ember_core import quickjson
 from ember_core.errors import EmberError
-from ember_core.settings.paths import read_text, remove, write_text
+from ember_core.settings.paths import NOTICE_FILE, read_text, remove, write_text
 from ember_core.text.digest import digest
 
 KEPT = 200
@@ -33,7 +33,7 @@ def report(home: str, event: str, error: Exception) -> str:
 def postpone(home: str, problem: str) -> None:
     """Keep a problem for the next hook that may speak."""
     try:
-        write_text(os.path.join(home, "notice.txt"), problem)
+        write_text(os.path.join(home, NOTICE_FILE), problem)
     except OSError:
         pass
 
@@ -43,7 +43,7 @@ def untold(home: str, session: str, problems: list[str], *, insist: bool) -> lis
 
     Where that cannot be recorded, only a hook that insists tells them: the one that runs once a session.
     """
-    postponed, record = os.path.join(home, "notice.txt"), os.path.join(home, "notices.json")
+    postponed, record = os.path.join(home, NOTICE_FILE), os.path.join(home, "notices.json")
     try:
         if waiting := read_text(postponed):
             problems = [*problems, waiting]

@@ -90,7 +90,7 @@ def test_only_automatic_backups_are_rotated(ember, project):
     assert [path.exists() for path in made] == [True, False, True, True]
 
 
-def test_an_emptied_store_is_a_fault_and_its_backups_are_not_rotated_away(ember, home):
+def test_an_emptied_store_is_a_fault_and_its_backups_are_not_rotated_away(ember, fire, home):
     def day(text):
         ember("remember", text)
         with open_project() as project:
@@ -106,6 +106,7 @@ def test_an_emptied_store_is_a_fault_and_its_backups_are_not_rotated_away(ember,
     [good] = (home / "ember" / "backups").glob("daily-*")
     assert faults() == []
     (home / "ember" / "ember.db").write_bytes(b"")
+    assert "missing or empty" in fire.prompt("Tidy the cart.").message
     for number in range(3):
         day(f"Day {number}.")
     assert len(list(good.parent.glob("daily-*"))) == 2

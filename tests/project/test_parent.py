@@ -45,10 +45,15 @@ def test_working_on_its_files_does_too_and_the_session_goes_along(above, ember, 
             assert project.workspace.name == "shop"
 
 
-def test_a_paused_repository_stays_paused_from_above(above, ember, home):
+def test_a_paused_repository_stays_paused_from_above_each_time_the_agent_returns(
+    above, ember, home, tmp_path
+):
     ember("pause")
-    assert above.tool("Read", {"file_path": "shop/README.md"}).context == ""
-    above.prompt("Rename the xylophone module.")
+    Repo.create(tmp_path / "blog")
+    for _ in range(2):
+        above.tool("Read", {"file_path": "blog/README.md"})
+        assert above.tool("Read", {"file_path": "shop/README.md"}).context == ""
+        above.prompt("Rename the xylophone module.")
     assert files_holding(home, "xylophone") == []
 
 
