@@ -293,3 +293,10 @@ def test_recent_errors_are_grouped_and_pauses_are_noted(ember, keyword_only, doc
     ember("pause")
     found = doctor("note")
     assert re.search(r"stop, 3 times, last .*: The disk is full", found) and "ember resume" in found
+
+
+@pytest.mark.parametrize("client", ["copilot", "opencode", "cursor"])
+def test_hooks_in_a_flat_list_or_a_script_are_found_and_run(ember, keyword_only, client):
+    ember("install-hooks", client, "--no-mcp")
+    [hooks] = [each for each in ember.json("doctor") if " hooks in " in each["message"]]
+    assert "ran and answered" in hooks["message"]
