@@ -64,7 +64,7 @@ def steps(command: str) -> list[Step]:
     """The simple commands in a line, in order, up to its first here-document."""
     found = []
     for words in _split(command[:MAX_READ]):
-        while words and words[0] in _KEYWORDS:
+        while words and (words[0] in _KEYWORDS or (words[0] == "command" and "-v" not in words[:2])):
             del words[0]
         kept = [
             word

@@ -39,6 +39,7 @@ def lessons(*script):
         ([("yarn jest", "Cannot find module 'zod'"), "yarn install", ("yarn jest", "FAIL cart.test.js")],
          "Run `yarn install` first"),
         ([("ls x | sort -Vz", "sort: illegal option -- z"), "ls x | sort -V"], "Do not give `-z` to `sort`"),
+        ([("command cat -A a", "cat: illegal option -- A"), "cat -v a"], "Do not give `-A` to `cat`"),
         ([("git add a.py out/a.css", "The following paths are ignored by one of your .gitignore files:\nout\nhint: -f"),
           "git add a.py"], "Do not give `out` to `git add`"),
         (["cd web && npm run css", ("npm run lint", 'Missing script: "lint"'), "cd .. && npm run lint"],
