@@ -20,7 +20,7 @@ def phase_names(typed: str) -> list[str]:
 
 class DreamSettings(Section):
     skip: list[PhaseName] = Field(default_factory=list)
-    """Phases that a cycle leaves out, such as `["topics", "bridge"]`."""
+    """Phases that a cycle leaves out, such as `["bridge", "questions"]`."""
     proposals_per_cycle: int = Field(default=5, ge=0, le=5)
     """The most proposals that one cycle makes."""
     max_waiting: int = Field(default=10, ge=1)

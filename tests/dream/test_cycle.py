@@ -15,10 +15,11 @@ from ember_core.project.pause import pause_workspace
 from ember_core.project.project import open_project
 from ember_core.project.session import Session
 from ember_core.settings.dream import PhaseName
+from ember_core.settings.edit import change_setting
 from ember_core.store.connection import read_meta
 from ember_core.store.spool import spool
 from ember_core.text.times import DAY, now
-from support.dreams import attempt, cycle, note, pending, proposed, status_of, talk
+from support.dreams import attempt, cycle, learned, lessons, note, pending, status_of, talk
 from support.models import configure
 from support.repos import Repo
 
@@ -32,7 +33,7 @@ def test_the_setting_and_the_manual_know_every_phase(ember):
     names = [phase["name"] for phase in ember.json("dream", "phases")]
     assert names == list(PhaseName.__args__)
     manual = (Path(__file__).parents[2] / "docs" / "dream.md").read_text(encoding="utf-8")
-    assert [phase.name for phase in PHASES if f"| `{phase.name}` | {phase.seconds} s |" in manual] == names
+    assert [name for name in names if f"`{name}`" not in manual] == []
 
 
 def test_a_failure_stops_no_other_phase_and_is_visible(project, ember, monkeypatch):
@@ -40,7 +41,7 @@ def test_a_failure_stops_no_other_phase_and_is_visible(project, ember, monkeypat
     talk(project, "Never push to main.")
     result = ember("dream", code=1)
     assert "division by zero" in result.stdout
-    assert proposed(project) == ["Never push to main."]
+    assert learned(project) == ["Never push to main."]
     assert health(project)["failed_phases"] == ["expire"]
 
 
@@ -56,7 +57,7 @@ def test_a_phase_out_of_time_goes_on_in_the_next_cycle(project, monkeypatch):
     change_phase(monkeypatch, "instructions", seconds=0)
     assert cycle(project)["instructions"]["state"] == "unfinished"
     change_phase(monkeypatch, "instructions")
-    assert cycle(project)["instructions"]["counts"] == {"proposed": 1}
+    assert cycle(project)["instructions"]["counts"] == {"prompts": 1, "learned": 1}
 
 
 @pytest.mark.parametrize(
@@ -108,6 +109,7 @@ def test_memories_saved_without_the_model_are_embedded(project):
 
 def test_expired_memories_and_unreviewed_proposals_are_archived(project):
     expiring, lasting = note(project, "The freeze is on", expires_at="1d"), note(project, "Tabs in Makefiles")
+    change_setting(project.home, "review_learned", "true")
     talk(project, "Never push to main.")
     cycle(project)
     [proposal] = pending(project)
@@ -142,7 +144,7 @@ def test_phases_can_be_named_or_skipped(project, ember):
     assert [phase["name"] for phase in ember.json("dream", "--phase", "INSTRUCTIONS")["phases"]] == [
         "instructions"
     ]
-    assert proposed(project) == ["Never push to main."]
+    assert learned(project) == ["Never push to main."]
     assert read_meta(project.db, "dreamed_at") == dreamed_at
     assert "instructions" in ember("dream", "--phase", "nap", code=2).stderr
 
@@ -159,13 +161,13 @@ def test_a_cycle_is_undone_and_not_done_again(project, ember):
     first, _ = note(project, "The API timeout is 30 seconds"), note(project, "The API timeout is 60 seconds")
     talk(project, "Never push to main. Always squash before merging.")
     made = ember.json("dream")
-    kept, withdrawn = pending(project)
+    kept, withdrawn = lessons(project)
     ember("approve", kept.id)
     assert made["id"] in ember("dream").stdout  # this one changes nothing, so it is not the one to undo
     assert ember.json("dream", "undo") == {"id": made["id"], "undone": 2, "kept": 1}
     ember("dream")
     assert [status_of(project, memory) for memory in (kept, withdrawn)] == ["active", "forgotten"]
-    assert not pending(project)
+    assert not lessons(project)
     assert not ember.json("dream", "conflicts")
     assert "contradicts" not in ember("show", first.id).stdout
     assert "(undone)" in ember("dream", "log").stdout

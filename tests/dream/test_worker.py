@@ -112,7 +112,7 @@ def test_the_next_start_catches_up_with_a_session_that_was_cut_off(project, repo
     os.utime(repo.path / "client.py", (seen := project.db.execute("SELECT seen_at FROM sessions").get, seen))
     fire.start(session="next")
     eventually(lambda: read_meta(project.db, "dreamed_at"))
-    drafts = {memory.kind: memory.content for memory in queries.select(project.db, "status = 'pending'")}
+    drafts = {memory.kind: memory.content for memory in queries.select(project.db, "reviewed_at IS NULL")}
     assert "Add retries to the payment client" in drafts["handoff"]
     assert drafts["preference"] == "Never push to main."
 

@@ -11,7 +11,7 @@ import pytest
 
 from ember_core.dream.flags import open_flags
 from support.clients import RIG, path_with_node, program, run_session, shell
-from support.dreams import CHATTER, agent, note, proposed, talk
+from support.dreams import CHATTER, agent, learned, note, proposed, talk
 from support.models import configure, mock_program
 
 QUOTE = "we keep money in cents because floats round badly"
@@ -69,10 +69,9 @@ def test_every_model_phase_runs_and_no_hook_fires(client, project, repo, home, t
     texts = ["Deploys run every night from main", "Migrations lock the orders table"]
     texts += [f"The orders service stores its invoices in {store}" for store in ("Postgres", "Oracle")]
     sources = [{"id": note(project, text).short_id, "quote": text} for text in texts]
+    fact = {"text": FACT, "kind": "decision", "quotes": [QUOTE], "contradicts": ""}
     steps = [
-        answering(
-            client, "from this conversation", {"facts": [{"text": FACT, "kind": "decision", "quote": QUOTE}]}
-        ),
+        answering(client, "Read this coding session", {"facts": [fact], "repeated": []}),
         answering(client, "numbered pair", {"verdicts": [{"pair": 1, "verdict": "contradiction"}]}),
         answering(client, "together imply", {"notes": [{"text": BRIDGE, "sources": sources[:2]}]}),
         answering(client, "leave open", {"notes": [{"text": QUESTION, "sources": sources[:1]}]}),
@@ -80,7 +79,7 @@ def test_every_model_phase_runs_and_no_hook_fires(client, project, repo, home, t
     report = dream_in_rig(client, tmp_path, steps)
 
     assert report["exit_code"] == 0, report["stdout"] + report["stderr"]
-    assert proposed(project) == [FACT, BRIDGE, QUESTION]
+    assert (learned(project), proposed(project)) == ([FACT, BRIDGE], [QUESTION])
     assert [flag.kind for flag in open_flags(project)] == ["contradiction"]
     assert not (home / "fired").exists()
     assert project.db.execute("SELECT count(*) FROM events").get == 0
@@ -108,7 +107,7 @@ def test_a_model_that_only_talks_gives_no_memory(client, project, tmp_path):
     phases = {phase["name"]: phase for phase in json.loads(report["stdout"])["phases"]}
     assert phases["distil"]["state"] == "failed"
     assert "hit your limit" in phases["distil"]["note"]
-    assert proposed(project) == []
+    assert learned(project) == proposed(project) == []
 
 
 def test_the_model_can_run_no_command_and_write_no_file(client, project, tmp_path):
