@@ -117,7 +117,7 @@ def card(project: Project, memory: Memory) -> None:
             ("Why", memory.details.get("why")),
             ("Evidence", "\n".join(_quotes(memory.details.get("evidence")))),
             ("Anchors", listed([spec_of(anchor) for anchor in memory.anchors], 12)),
-            ("Freshness", (memory.anchors and memory.freshness) or None),
+            ("Freshness", memory.freshness if memory.freshness != "unanchored" else None),
         ]
     )
     if memory.anchors and not os.path.isdir(home_project(project, memory).checkout.root):

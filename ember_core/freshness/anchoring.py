@@ -47,7 +47,7 @@ class Anchoring:
         self._files = files
         self._tree = Tree(files)
         self._paths = PathFinder(files, self._tree)
-        self._narrower = Narrower(files, self._tree)
+        self._maker = AnchorMaker(files, self._tree)
         self._given: dict[str, Target] = {}
 
     def anchor(self, text: str, specs: Iterable[str]) -> list[Anchor]:
@@ -73,11 +73,11 @@ class Anchoring:
                     continue
                 raise EmberError(f"{path} cannot be read. Check its permissions.")
             try:
-                made = self._narrower.anchors(source, place, mentions, origin)
+                made = self._maker.anchors(source, place, mentions, origin)
             except EmberError:
                 if origin != "text":
                     raise
-                made = self._narrower.anchors(source, "", mentions, origin)
+                made = self._maker.anchors(source, "", mentions, origin)
             for anchor in made:
                 _add(anchors, anchor)
         check_limit("The memory", len(anchors), MAX_ANCHORS, "anchors")
@@ -181,7 +181,7 @@ class PathFinder:
         return paths
 
 
-class Narrower:
+class AnchorMaker:
     """Narrows files to what memories say of them, for one request."""
 
     def __init__(self, files: Files, tree: Tree) -> None:

@@ -29,15 +29,15 @@ def keep_copies(files: Files, paths: Iterable[str]) -> None:
     room = _COPIED_BYTES_A_REQUEST
     for path in paths:
         hashed = files.hash(path)
-        if room < 0 or hashed is None or files.notes.get("copied", hashed):
+        if room < 0 or hashed is None or files.cache.get("copied", hashed):
             continue
-        files.notes.put("copied", hashed, value=True)
+        files.cache.put("copied", hashed, value=True)
         content = files.read(path)
         if content and len(content) <= MAX_COPY_BYTES:
-            files.notes.put("copy", digest(content), value=showable(path, content))
+            files.cache.put("copy", digest(content), value=showable(path, content))
             room -= len(content)
 
 
 def copy_of(files: Files, hashed: str) -> str | None:
-    copy: str | None = files.notes.get("copy", hashed)
+    copy: str | None = files.cache.get("copy", hashed)
     return copy

@@ -204,6 +204,8 @@ def _with_children(entries: Sequence[Entry]) -> list[Entry]:
 def entries_of(path: str, text: str) -> list[Entry]:
     """A file's lines without comments or layout, in order, and nested as they are meant."""
     kind = _kind_of(path)
+    if kind not in _COMMENTS and text.startswith("#!"):
+        kind = ".sh"
     if kind in _JSON:
         return list(_json(text))
     text = without_comments(path, text)

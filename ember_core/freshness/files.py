@@ -35,10 +35,10 @@ class Files:
     """Hashes and parses each file once, so it serves one request. `deadline` is on the monotonic clock."""
 
     def __init__(
-        self, checkout: Checkout, notes: Cache, deadline: float | None = None, *, in_hook: bool = False
+        self, checkout: Checkout, cache: Cache, deadline: float | None = None, *, in_hook: bool = False
     ) -> None:
         self.checkout = checkout
-        self.notes = notes
+        self.cache = cache
         self.deadline = deadline
         self.in_hook = in_hook
         self._hashes: dict[str, str | None] = {}
@@ -98,7 +98,7 @@ class Files:
         full, status = found
         # The change time moves even when a tool puts the modification time back.
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        noted = self.notes.get("hash", full)
+        noted = self.cache.get("hash", full)
         if noted and noted[0] == stamp:
             return str(noted[1])
         settled = time.time() - changed_at(status) > SETTLE_SECONDS
@@ -106,7 +106,7 @@ class Files:
             return digest(stamp)  # it is there, and counts as changed whenever it is touched
         hashed = digest(content)
         if settled:
-            self.notes.put("hash", full, value=[stamp, hashed])
+            self.cache.put("hash", full, value=[stamp, hashed])
         return hashed
 
     def _stat(self, path: str) -> tuple[str, os.stat_result] | None:

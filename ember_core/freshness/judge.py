@@ -89,20 +89,20 @@ class Finder:
             return Finding(SAME if now == anchor["hash"] else CHANGED, path)
         files.need_time()
         about = ("compared", files.checkout.root, path, key)
-        noted = files.notes.get(*about)
+        noted = files.cache.get(*about)
         if noted is None or noted[0] != now:
             if (source := files.source(path)) is None:
                 return Finding(CHANGED, path, "it cannot be read")
             from ember_core.freshness.compare import compare
 
             noted = [source.hash, *compare(anchor, source)]
-            files.notes.put(*about, value=noted)
+            files.cache.put(*about, value=noted)
         return Finding(noted[1], path, *noted[2:])
 
     def _follow(self, anchor: Anchor, key: str, here: Finding) -> Finding:
         what = (str(anchor.get(name)) for name in ("path", "symbol", "any_owner", "hash", "commit"))
         about = ("followed", self._files.checkout.root, *what)
-        path, searched = self._files.notes.get(*about) or (None, None)
+        path, searched = self._files.cache.get(*about) or (None, None)
         if path and (there := self._compare(anchor, key, path)).state != GONE:
             return there
         if not path and self._is_recent(searched, [anchor["path"]]):
@@ -116,7 +116,7 @@ class Finder:
                 return here
             self.left_work = True
             return Finding(MISSING, here.path)
-        self._files.notes.put(*about, value=[found, self._search_stamp([anchor["path"]])])
+        self._files.cache.put(*about, value=[found, self._search_stamp([anchor["path"]])])
         return self._compare(anchor, key, found) if found else here
 
     def check(self, held: Held) -> Finding:
@@ -128,7 +128,7 @@ class Finder:
         elif held["hash"] and files.hash(first) == held["hash"]:
             return Finding(SAME, first)
         about = ("looked", files.checkout.root, held["kind"], held["text"], str(held["commit"]), first)
-        fields, stamp = files.notes.get(*about) or (None, [])
+        fields, stamp = files.cache.get(*about) or (None, [])
         known = Finding(*fields) if fields else None
         if known and (
             self._is_recent(stamp, held["paths"])
@@ -146,7 +146,7 @@ class Finder:
         path = outcome.paths[0] if outcome.paths else first
         fields = [outcome.state, path, outcome.reason, held["text"], outcome.commit or ""]
         stamp = [self._mark(held, path)] if outcome.paths else self._search_stamp(held["paths"])
-        files.notes.put(*about, value=[fields, stamp])
+        files.cache.put(*about, value=[fields, stamp])
         return Finding(*fields)
 
     def _mark(self, held: Held, path: str) -> str | bool | None:
@@ -173,12 +173,12 @@ class Finder:
         if not head or anchor.get("commit", head) == head:
             return ""
         about = ("caused", files.checkout.root, quickjson.dumps(anchor), finding.state, finding.detail)
-        commit, asked_at = files.notes.get(*about) or ("", None)
+        commit, asked_at = files.cache.get(*about) or ("", None)
         if not commit and asked_at != head:
             from ember_core.freshness.explain import Tracer
 
             commit = Tracer(files).cause(anchor, finding, anchor["commit"]) or ""
-            files.notes.put(*about, value=[commit, head])
+            files.cache.put(*about, value=[commit, head])
         return str(commit)
 
 
@@ -301,7 +301,7 @@ class Judge:
             from ember_core.freshness.copies import keep_copies
 
             keep_copies(self.files, self._intact)
-        self.files.notes.save()
+        self.files.cache.save()
 
 
 def _joined(reasons: Sequence[str]) -> str:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # An SQL condition that every memory meets which can be anything but unanchored.
 CHECKABLE = "(anchors != '[]' OR key IN (SELECT memory FROM reference_files))"
+MAX_RECORDED = 1000
 _BATCH = 2000  # rows in a transaction: short enough that a hook need not wait
 
 
@@ -67,9 +68,15 @@ class Checker:
     def held(self, memory: Memory) -> list[Held]:
         """What a memory refers to. Finding that out takes a search, so a hook goes without until it is recorded."""
         if (held := self._stored(memory)) is None:
-            self.record([memory])
+            self.record_some([memory])
             return self._stored(memory) or []
         return held
+
+    def record_some(self, memories: Iterable[Memory]) -> None:
+        """The same as `record` for as many as a command has time for. After an upgrade, the rest are the worker's."""
+        if not self._project.in_hook:
+            missing = (memory for memory in memories if self._stored(memory) is None)
+            self.record(list(islice(missing, max(MAX_RECORDED - len(self._recorded), 0))))
 
     def record(self, memories: Iterable[Memory]) -> None:
         """Find the references of those that have none on record, with one search for many."""
@@ -168,7 +175,7 @@ def judged(project: Project, memories: Iterable[Memory]) -> list[Memory]:
     """The memories, each with its verdict."""
     memories = list(memories)
     with Checker(project) as checker:
-        checker.record(memories)
+        checker.record_some(memories)
         return [checker.check(memory) for memory in memories]
 
 
@@ -226,7 +233,7 @@ def list_memories(
     keys = [key for (key,) in islice(rows, None if freshness or limit is None else offset + limit)]
     rows.close()
     with Checker(project) as checker:
-        checker.record(in_order(project, unrecorded(project, keys if freshness else keys[offset:])))
+        checker.record_some(in_order(project, unrecorded(project, keys if freshness else keys[offset:])))
         checked: Iterator[Memory] = map(
             checker.check, in_order(project, keys if freshness else keys[offset:])
         )

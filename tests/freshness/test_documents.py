@@ -175,3 +175,26 @@ def test_small_differences_count_only_if_they_mean_something(repo, claim, path, 
     memory = claim("This needs a second look", path)
     repo.write(path, after)
     assert memory.state == state
+
+
+def test_a_control_code_in_a_file_never_becomes_evidence(repo, claim):
+    repo.write("banner.yml", "title: red\x1balert\nport: 80\n")
+    memory = claim("The title is `red\x1balert`, and the port is 80", "banner.yml")
+    assert "80" in str(memory.anchors) and "x1b" not in str(memory.anchors)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "fingerprint"),
+    [
+        (
+            "a.md",
+            "# T\n\nOne\ntwo.\n- x\n````md\n```sh\na\nb\n```\n````\nlast\nline <!-- c -->\n",
+            "be24356d85ca7bb41a29a4e57feb0fb5",
+        ),
+        ("a.txt", "#!/bin/sh\nx = 1 # c\ny\n", "35a872f5e327104f4e3138ace34e519e"),
+        ("a.yml", "a:\n  b: 'c'  # d\n", "02e068a57c589a8de7ce9dc8b36d8491"),
+    ],
+)
+def test_fingerprints_are_those_that_the_first_release_stored(repo, claim, path, text, fingerprint):
+    repo.write(path, text)
+    assert claim("This needs a second look", path).anchors[0]["fingerprint"] == fingerprint
