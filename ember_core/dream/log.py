@@ -56,7 +56,12 @@ def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) ->
     db = project.db
     with db:
         cycle = _find(project, cycle_id)
-        changes = db.execute("SELECT id FROM changes WHERE cycle = ? AND undone_at IS NULL", (cycle,))
+        changes = db.execute(  # but not one that added a lesson which the user has since approved or edited
+            "SELECT id FROM changes WHERE cycle = ? AND undone_at IS NULL AND NOT EXISTS ("
+            " SELECT 1 FROM journal JOIN memories m ON m.id = memory WHERE change = changes.id"
+            " AND before IS NULL AND (reviewed_at NOT NULL OR details -> 'earlier' NOT NULL))",
+            (cycle,),
+        )
         touched = revert(project, author, [key for (key,) in changes], skip_conflicts=True)
         db.execute("UPDATE dream_flags SET state = 'dismissed' WHERE cycle = ?", (cycle,))
         undone, steps = db.execute(f"SELECT coalesce(sum(undone), 0), count(*) {_STEPS}", (cycle,)).get
