@@ -23,7 +23,7 @@ def overview(project: Project, client: str = "") -> Json:
     client = one_of("client", client or usual, tuple(HOOK_CLIENTS))
     titles = {name: each.title for name, each in HOOK_CLIENTS.items()}
     return {
-        "is_empty": not (queries.count(project, "active") or queries.count(project, "pending")),
+        "memories": queries.count(project, "active") + queries.count(project, "pending"),
         "learned": (learned := home.lessons(project)),
         "has_more_lessons": len(learned) == home.LISTED,
         "broken": home.lessons(project, broken=True),

@@ -43,12 +43,15 @@ def test_a_lesson_shows_whose_words_it_is_and_is_kept_pinned_reworded_and_droppe
     expect(page.locator(".card:visible:not(.unread)")).to_have_count(2)
 
 
-def test_a_trap_is_listed_as_learned_from_its_command(page, fire):
+def test_a_trap_that_is_learned_while_the_page_is_open_is_offered(page, fire):
+    page.visit("home")
+    expect(page.get_by_text("Nothing has been learned yet")).to_be_visible()
     fire.start()
     error = "Exit code 127\nbash: pytest: command not found"
     fire("PostToolUseFailure", tool_name="Bash", tool_input={"command": "pytest"}, error=error)
     fire.tool("Bash", {"command": "uv run pytest"}, tool_response={"stdout": "9 passed"})
-    page.visit("home")
+    page.evaluate("() => dispatchEvent(new Event('focus'))")
+    click(page, "Show what has come in")
     expect(page.locator(".learned .card")).to_contain_text("From a command that failed")
 
 
@@ -73,6 +76,9 @@ def test_the_rulebook_is_what_the_next_session_gets_and_a_pin_moves_a_rule_into_
     click(left_out, "Pin")
     expect(page.locator(".rulebook .card").first).to_contain_text(table)
     assert page.locator("pre.sent").text_content() == fire.start().context
+    press(page, "u")
+    expect(left_out).to_contain_text(table)
+    expect(page.locator(".card.unread")).to_have_count(0)
 
 
 def test_an_outdated_instruction_is_found_reworded_and_put_back(page, repo):

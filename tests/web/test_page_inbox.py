@@ -1,5 +1,7 @@
 """Deciding in a real browser: fast, over a slow server, and with an agent at work beside it."""
 
+import random
+
 import pytest
 from playwright.sync_api import expect
 
@@ -92,7 +94,7 @@ def test_a_long_queue_refills_as_it_is_cleared(page, save):
 def test_a_stale_memory_shows_its_diff_and_is_confirmed_rewritten_or_retired(page, ember, stale):
     page.visit("inbox")
     expect(page.locator(".diff .added")).to_contain_text("while True")
-    expect(page.locator(".change")).to_contain_text("Retry for ever")
+    expect(page.locator(".change").first).to_contain_text("Retry for ever")
     assert ember.json("recall", "retry_upload") == []
     click(page, "Confirm")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
@@ -130,6 +132,30 @@ def test_fast_keys_cross_the_end_of_a_page_and_leave_a_skipped_card_alone(page, 
     page.keyboard.type("j" * 18 + "aaaa" + "ruar", delay=10)
     expect(current).to_contain_text("Proposal 25")
     assert (numbers(web, "active"), numbers(web, "rejected")) == ([19, 20, 21, 22, 23], [24])
+
+
+def test_any_run_of_keys_ends_as_if_each_had_waited_for_the_one_before(page, web, propose, current):
+    propose(60)
+    keys = random.Random(1).choices("arjku", weights=[4, 2, 5, 1, 3], k=70)
+    status, at, done = dict.fromkeys(range(1, 61), "pending"), 1, []
+    for key in keys:
+        waiting = [number for number in status if status[number] == "pending"]
+        if key in "ar":
+            status[at] = "active" if key == "a" else "rejected"
+            done.append(at)
+        if key in "arj":
+            at = min(number for number in waiting if number > at)
+        elif key == "k":
+            at = max((number for number in waiting if number < at), default=at)
+        elif done:
+            status[at := done.pop()] = "pending"
+    page.visit("inbox")
+    expect(current).to_contain_text("Proposal 01")
+    page.keyboard.type("".join(keys) + "o")
+    expect(page.locator(".card.single")).to_contain_text(f"Proposal {at:02}")
+    assert max(done) > 20
+    for name in ("active", "rejected"):
+        assert numbers(web, name) == [number for number in status if status[number] == name]
 
 
 def test_nothing_to_review_is_said_only_when_nothing_waits(page, web, propose, save, current):

@@ -171,10 +171,10 @@ export class Deck {
 
   #update(memories) {
     const changed = new Map(memories.map((memory) => [memory.id, memory]));
-    for (const card of this.#cards.filter((each) => each.memories.some(({ id }) => changed.has(id)))) {
+    for (const card of this.piles.flatMap((pile) => pile.cardsOf([...changed.keys()]))) {
       const now = card.memories.map((memory) => changed.get(memory.id) ?? memory);
       if (!card.holds(now)) card.hide();
-      else if (!card.unread) card.show(now);
+      else if (!card.unread && card.differsFrom(now)) card.show(now);
     }
   }
 
@@ -183,7 +183,7 @@ export class Deck {
       if (this.#signal.aborted) return false;
       const ids = [...memories, ...card.memories].map((memory) => memory.id);
       this.#update(memories);
-      await this.#reload(this.piles.filter((pile) => this.#refresh || pile.hasHeld(ids)));
+      await this.#reload(this.piles.filter((pile) => this.#refresh || pile.cardsOf(ids).length > 0));
       this.showSelection();
       this.#moveTo([card, this.#cursor].find((each) => each?.isShown) ?? this.#cards[0]);
       return true;

@@ -40,8 +40,9 @@ export class Pile {
     return this.#known.size;
   }
 
-  hasHeld(ids) {
-    return [...this.#known.values()].some((card) => card.memories.some(({ id }) => ids.includes(id)));
+  /** The cards, shown or not, that have any of these memories. */
+  cardsOf(ids) {
+    return [...this.#known.values()].filter((card) => card.memories.some(({ id }) => ids.includes(id)));
   }
 
   /** Add a page, unless another call has added one meanwhile. */

@@ -4,17 +4,20 @@ import { Deck } from "../../deck/deck.js";
 import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { current, redraw, remember } from "../../lib/router.js";
-import { header, slot } from "../../lib/ui.js";
+import { onSummary } from "../../lib/summary.js";
+import { button, header, slot } from "../../lib/ui.js";
 import { outdated } from "./outdated.js";
 import { briefingFacts, homeSections } from "./sections.js";
 import { firstSteps, health } from "./state.js";
 
 export function home(route) {
-  const head = header("Home", "What Ember has learned, and what your agents will be told.");
-  return [head, slot(() => overview(route))];
+  const arrived = button("Show what has come in", () => redraw());
+  arrived.hidden = true;
+  const head = header("Home", "What Ember has learned, and what your agents will be told.", arrived);
+  return [head, slot(() => overview(route, arrived))];
 }
 
-async function overview(route) {
+async function overview(route, arrived) {
   let data;
   const briefing = h(".briefing");
   const chooseClient = (client) => {
@@ -26,8 +29,12 @@ async function overview(route) {
     fill(briefing, briefingFacts(data.rulebook, chooseClient, briefing.querySelector("details")?.open));
   };
   await refresh();
+  // Cards never move under someone who is about to press a key, so what is new is only offered.
+  onSummary((summary) => {
+    arrived.hidden = !summary || summary.active + summary.waiting.pending === data.memories;
+  }, route.signal);
   const instructions = outdated(data.outdated, route.params.w, refresh);
-  if (data.is_empty) return [health(data), instructions, firstSteps(data)];
+  if (!data.memories) return [health(data), instructions, firstSteps(data)];
   const deck = new Deck(
     homeSections(() => data, briefing),
     route,
