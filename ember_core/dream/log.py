@@ -14,6 +14,7 @@ from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.store.log import read_log
 from ember_core.text.clean import one_line
+from ember_core.text.times import now
 
 LOG = "dream"
 MAX_LISTED = 50  # changes of one cycle; the rest are counted
@@ -63,6 +64,7 @@ def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) ->
             (cycle,),
         )
         touched = revert(project, author, [key for (key,) in changes], skip_conflicts=True)
+        db.execute("UPDATE changes SET undone_at = ? WHERE cycle = ? AND undone_at IS NULL", (now(), cycle))
         db.execute("UPDATE dream_flags SET state = 'dismissed' WHERE cycle = ?", (cycle,))
         undone, steps = db.execute(f"SELECT coalesce(sum(undone), 0), count(*) {_STEPS}", (cycle,)).get
     embed_memories(project, touched)
