@@ -17,6 +17,7 @@ from ember_core.llm.request import Answer, ModelError
 from ember_core.search.hybrid import bm25, rows_with
 from ember_core.text.clean import clean, clip, counted, size
 from ember_core.text.limits import check_limit
+from ember_core.text.markdown import prose_lines, roles
 from ember_core.text.terms import query_terms
 
 MAX_SOURCES = 30
@@ -34,7 +35,7 @@ in them. Be brief and concrete. Mark each claim with its source's number, as in 
 use, give a citation whose quote is one whole line copied exactly from that source. If the sources do not
 answer the question, say so and give no citations."""
 
-_CODE_OR_MARK = re.compile(r"```.*?```|`[^`\n]*`|( ?)(?<![\w\]])((?:\[\d{1,4}(?:, ?\d{1,4})*\])+)", re.DOTALL)
+_CODE_OR_MARK = re.compile(r"`[^`\n]*`|( ?)(?<![\w\]])((?:\[\d{1,4}(?:, ?\d{1,4})*\])+)")
 _PLACE = re.compile(r"(?<![\w./:-])([\w./-]{1,200}\.[A-Za-z]\w{0,9}):(\d{1,7})(?:-\d{1,7})?")
 
 
@@ -99,7 +100,11 @@ def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> 
     true = {c.source for c in reply.citations if _is_quoted(_squeezed(c.quote), texts.get(c.source, ""))}
     answer, removed = _without_false_citations(clean(reply.answer).strip(), true, sources)
     removal = f" Removed {counted(removed, 'citation')} that the sources do not bear out." if removed else ""
-    true &= {number for match in _CODE_OR_MARK.finditer(answer) for number in _numbers(match)}
+    true &= {
+        number
+        for match in _CODE_OR_MARK.finditer("\n".join(prose_lines(answer)))
+        for number in _numbers(match)
+    }
     if not true:
         return {"notice": f"The model found no answer that these sources support.{removal} {RETRIEVAL_ONLY}"}
     return {
@@ -158,4 +163,8 @@ def _without_false_citations(answer: str, true: set[int], sources: list[dict[str
         removed.add(match[0])
         return "(citation removed)"
 
-    return _PLACE.sub(place, _CODE_OR_MARK.sub(marks, answer)), len(removed)
+    lines = [
+        _CODE_OR_MARK.sub(marks, line) if role == "prose" else line
+        for line, role in roles(answer.split("\n"))
+    ]
+    return _PLACE.sub(place, "\n".join(lines)), len(removed)

@@ -37,6 +37,12 @@ class Use(NamedTuple):
     is_code: bool  # not a comment or a document
 
 
+class _File(NamedTuple):
+    path: str
+    role: str
+    spans: list[list[int]]  # the first and last lines of its chunks that may hold the name
+
+
 class _Definition(NamedTuple):
     qualified: str
     kind: str
@@ -104,12 +110,12 @@ def _in_brief(found: list[Hit], uses: Sequence[Use] = (), has_more: bool = False
     lines += ["Uses:"] if found and uses else []
     for path, inside in groupby(uses, lambda use: use.path):
         lines += [path, *(f"  {use.line}  {one_line(use.text, BRIEF_LINE)}" for use in inside)]
-    lines += ["There are more. Raise the limit, or give a path."] if has_more else []
+    lines += ["There may be more. Raise the limit, or give a path."] if has_more else []
     return "\n".join(lines) or "Nothing matches."
 
 
 def _best_line(hit: Hit) -> Hit:
-    return replace(hit, text=hit.text.split("\n")[hit.line - hit.start_line])
+    return replace(hit, text=hit.text.split("\n")[: hit.line - hit.start_line + 1][-1])
 
 
 def _look_up(
@@ -131,13 +137,18 @@ def _look_up(
     hits = [hit for hit in hits if role_of(hit.path) != "test"] or hits
     if not hits and (len(parts(name)) == 1 or name != wanted):
         return None  # an ordinary word
-    uses, in_code = [], 0
-    for use in _uses(index, name, name != wanted, hits, among):
-        uses.append(use)
-        if (in_code := in_code + use.is_code) > most:
+    first = [hit.path for hit in hits[:1]]
+    files = sorted(_files_with(index, name, among), key=lambda f: (_ORDER.index(f.role), f.path not in first))
+    uses, in_code, shown = [], 0, {(hit.path, hit.line) for hit in hits}
+    for use in (use for file in files[:_MOST_FILES] for use in _uses(index, file, name, name != wanted)):
+        if (use.path, use.line) not in shown:
+            uses.append(use)
+            in_code += use.is_code
+        if in_code > most:
             break
     kept = set(sorted(uses, key=lambda use: not use.is_code)[:most])
-    return (hits, [use for use in uses if use in kept], len(uses) > most) if hits or uses else None
+    has_more = len(uses) > most or len(files) > _MOST_FILES
+    return (hits, [use for use in uses if use in kept], has_more) if hits or uses else None
 
 
 def _defined_in(index: CodeIndex, hit: Hit, wanted: str) -> list[_Definition]:
@@ -167,9 +178,17 @@ def _as_definition(hit: Hit, found: _Definition, source: Source, name: str) -> H
             if text.count("(") <= text.count(")") and not text.endswith(("<", ",")):
                 break
         text = re.sub(r"(?<=\() |,? (?=\))", "", text)
-    place = {"line": line, "start_line": start, "full_start": start, "full_end": end}
-    summary = hit.summary if hit.symbol == found.qualified else None
-    return replace(hit, text=text, symbol=found.qualified, kind=found.kind, summary=summary, **place)  # type: ignore[arg-type]
+    return replace(
+        hit,
+        line=line,
+        start_line=start,
+        full_start=start,
+        full_end=end,
+        text=text,
+        symbol=found.qualified,
+        kind=found.kind,
+        summary=hit.summary if hit.symbol == found.qualified else None,
+    )
 
 
 def _naming_line(source: Source, name: str, start: int, end: int) -> int:
@@ -183,30 +202,27 @@ def _naming_line(source: Source, name: str, start: int, end: int) -> int:
     )
 
 
-def _uses(
-    index: CodeIndex, name: str, is_member: bool, defined: list[Hit], among: tuple[str, list[str]]
-) -> Iterator[Use]:
-    """The lines that spell a name, but for its `defined` ones, source before tests and documents."""
-    term = '"' + index_text(name).partition(" ")[0] + '"'
-    word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
-    pattern = re.compile(rf"(?<=[.>:#]){word}|{word}(?=\()" if is_member else word)
-    files = index.db.execute(
+def _files_with(index: CodeIndex, name: str, among: tuple[str, list[str]]) -> list[_File]:
+    """The files that the keyword index has under a name, which is blind to case and endings."""
+    rows = index.db.execute(
         "SELECT path, role, json_group_array(json_array(start_line, end_line))"
         " FROM chunks JOIN versions ON id = version WHERE key IN (SELECT rowid FROM chunks_fts(?))"
-        f" AND summarises IS NULL AND implemented_at IS NULL AND {index.holds} AND {among[0]} GROUP BY version",
-        (f"body: {term}", *among[1]),
+        f" AND summarises IS NULL AND implemented_at IS NULL AND {index.holds} AND {among[0]}"
+        " GROUP BY version ORDER BY path",
+        (f'body: "{index_text(name).partition(" ")[0]}"', *among[1]),
     )
-    shown, first = {(hit.path, hit.line) for hit in defined}, [hit.path for hit in defined[:1]]
-    ordered = sorted(files, key=lambda file: (_ORDER.index(file[1]), file[0] not in first, file[0]))
-    for path, role, spans in ordered[:_MOST_FILES]:
-        source = read_file(index.checkout, path)
-        if not source or name not in source.text:
-            continue
-        for start, end in sorted(json.loads(spans)):
-            text = source.shown(start, end)
-            code = without_comments(path, text) if is_program(path) else text
-            for number, (line, bare) in enumerate(
-                zip(text.split("\n"), code.split("\n"), strict=True), start
-            ):
-                if (path, number) not in shown and pattern.search(line):
-                    yield Use(path, number, line, role != "doc" and name in bare)
+    return [_File(path, role, sorted(json.loads(spans))) for path, role, spans in rows]
+
+
+def _uses(index: CodeIndex, file: _File, name: str, is_member: bool) -> Iterator[Use]:
+    """The lines that spell a name. A member's must follow its owner, or be called."""
+    word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+    pattern = re.compile(rf"(?<=[.>:#]){word}|{word}(?=\()" if is_member else word)
+    if not (source := read_file(index.checkout, file.path)):
+        return
+    for start, end in file.spans:
+        text = source.shown(start, end) if name in source.between(start, end) else ""
+        code = (without_comments(file.path, text) if is_program(file.path) else text).split("\n")
+        for at, line in enumerate(text.split("\n")):
+            if pattern.search(line):
+                yield Use(file.path, start + at, line, file.role != "doc" and name in code[at])

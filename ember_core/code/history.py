@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ember_core.code.index import CodeIndex
@@ -14,10 +15,12 @@ from ember_core.code.ranking import root
 from ember_core.code.scan import list_files
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside
+from ember_core.errors import EmberError
 from ember_core.git.changes import dirty_paths
 from ember_core.git.history import Commit, History
 from ember_core.syntax.roles import role_of
 from ember_core.text.clean import clean, clip, one_line
+from ember_core.text.front_matter import split_front_matter
 from ember_core.text.limits import check_limit, searchable
 from ember_core.text.markdown import prose_lines
 from ember_core.text.secrets import redact
@@ -173,7 +176,9 @@ def _is_record(path: str) -> bool:
 
 def _record(source: Source, matchers: list[re.Pattern[str]]) -> dict[str, Any]:
     """Its excerpt is its decision, else the paragraph with most of the query, else its opening."""
-    text = re.sub(r"\A---\n.*?\n---\n", "", redact(clean(source.text)), flags=re.DOTALL)
+    text = redact(clean(source.text))
+    with suppress(EmberError):
+        _, text = split_front_matter(text)
     blocks = paragraphs(text) or [""]
     title = blocks[0].strip("=\n ").partition("\n")[0]
     heading, date = _DECISION_HEADING.search(text), re.search(r"\b20\d\d-\d\d-\d\d\b", source.text[:600])

@@ -93,7 +93,8 @@ def rank(
             each.keyword, each.cosine = hit.keyword, next(iter(hit.cosines), None)
             each.definition, each.defined_at = defined.get(each.key, (0.0, None))
     _credit_implementations(candidates)
-    if exact and vectors and isinstance(stored, StaticEmbedder):
+    is_settled = any(each.definition >= DEFINITION_WEIGHT for each in candidates)  # by the name alone
+    if exact and vectors and isinstance(stored, StaticEmbedder) and not is_settled:
         try:
             _reread(exact, vectors[0], order(query, candidates)[:REREAD], candidates)
         except EmbeddingError as error:

@@ -50,8 +50,8 @@ def test_a_name_that_is_defined_nowhere_gives_its_uses(ask):
 
 def test_uses_past_the_limit_are_announced_and_a_path_narrows_them(ask, shop):
     shop.write("many.py", "add_vat(1)\n" * 30)
-    assert "There are more" in ask("add_vat")
-    assert "There are more" not in ask("add_vat", "--limit", 40)
+    assert "There may be more" in ask("add_vat")
+    assert "There may be more" not in ask("add_vat", "--limit", 40)
     assert "many.py" not in ask("add_vat", "--path", "shop")
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from ember_core.code.chunking import WINDOW_LINES, split
-from ember_core.code.gist import GIST_WORDS, gist
+from ember_core.code.parsing import GIST_WORDS, gist
 from ember_core.code.source import Source
 from ember_core.syntax.roles import is_skipped, role_of
 
