@@ -47,7 +47,8 @@ _SHAPED = r"(?=\S{0,60}?(?:[A-Za-z]\W?\d|\d[A-Za-z]|\w[!@#$%^&*]|\d{6}|(?:-[a-z]
 # like a credential and not like code or a placeholder.
 PATTERNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("private key", ("private key",),  # in a diff or a log, each of its lines has a prefix
-     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=(?:\s|\\[nr]){0,80}(?:[\w-]{1,20}: )|[\s\S]{0,80}?"
+     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=(?:\s|\\[nr]){0,80}(?:[\w-]{1,20}: |[A-Za-z0-9+/]{16})"
+     r"|[\s\S]{0,80}?"
      r"(?=[A-Za-z+/]{0,30}\d)[A-Za-z0-9+/]{24})(?:[^-]|-(?!----[EB]))*+(?:-----END [A-Z ]{1,50}-----)?"),
     ("Anthropic API key", ("sk-ant-",), _START + r"sk-ant-[\w-]{20,}"),
     ("OpenAI API key", ("sk-",), _START + r"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{20,})"),

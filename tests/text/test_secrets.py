@@ -112,3 +112,7 @@ def test_what_people_paste_is_redacted(form, value):
     masked = redact(form.replace("§", value))
     assert value[:8] not in masked
     assert redact(masked) == masked
+
+
+def test_a_keys_body_needs_no_digit():
+    assert redact(f"{BEGIN}\n{'Abcd' * 16}\n{END}") == "[redacted:private-key]"
