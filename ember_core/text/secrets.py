@@ -23,7 +23,7 @@ _PREFIXES = (
 # A secret's name, what gives it a value, and the value.
 _PASSWORD_CUES = ("pass", "pw")
 _PASSWORD = (
-    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?<!-- )(?:pw|pass)|(?:(?<=store|quire)|(?<=ssh|key))pass|pwd)"
+    r"(?:pass(?:wor[dt]|wd|phrase|code)|(?<![a-z])(?<!-- )(?:pw|pass)|(?:(?<=store|quire)|(?<=ssh|key))pass|pwd)"
 )
 _KEY_CUES = ("secret", "token", "key", "credential", "auth", "salt")
 _KEY = r"(?:secret|token(?!iz)|key(?!word|board|frame)|credential|auth(?![oe])|salt)"
@@ -39,7 +39,7 @@ _BESIDE = (
 )
 _LINE = r"[^\n]{0,300}?"
 _SAID = (  # "for the staging box should be"
-    r"(?: [\w@.'’-]{1,40}){0,8}?(?:['’]s|:| -| (?:is|was|to|be|as|use|try)(?: (?:now|still|just|set to))?:?)"
+    r"(?: [\w@.'’-]{1,40}){0,8}?(?:['’]s|:| -| (?:ist?|was|to|be|as|use|try)(?: (?:now|still|just|set to))?:?)"
 )
 _SHAPED = r"(?=\S{0,60}?(?:[A-Za-z]\W?\d|\d[A-Za-z]|\w[!@#$%^&*]|\d{6}|(?:-[a-z]+){3}|[a-z][A-Z])|[\"'])"
 
@@ -103,7 +103,7 @@ PATTERNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
      rf"(?i:{_KEY}){_REST_OF_NAME}{_BESIDE}{_VALUE}"),
     # Told in a sentence, or as an argument after its name.
     ("password", _PASSWORD_CUES,
-     rf"(?!(?<![\w-])(?i:pass)\b(?! is ))(?P<told>(?i:{_PASSWORD})(?P<rest>_\w{{1,20}})?(?i:{_SAID})??)"
+     rf"(?!(?<![\w-])(?i:pass)\b(?! is )(?<!and pass))(?P<told>(?i:{_PASSWORD})(?P<rest>_\w{{1,20}})?(?i:{_SAID})??)"
      rf"\s{{1,40}}{_SHAPED}{_VALUE}"),
     ("secret or token", _KEY_CUES,
      rf"(?P<told>(?i:{_KEY})(?P<rest>_\w{{1,20}})?(?i:{_SAID})??)\s{{1,40}}{_SHAPED}{_VALUE}"),
@@ -112,13 +112,13 @@ PATTERNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
      r"(?P<told>(?i: (?:is|as|for) (?:the|my|our|its)(?: [\w-]{1,20}){0,3} pass(?:word|phrase))\b(?! \w{5}))"),
     ("password", ("login", "log in", "sign in", "cred", "account"),  # a user's name, and then the password
      r"(?P<told>\w / |(?i:\b(?:log ?in|sign in|cred(?:ential)?s)\b)[^\n/]{0,60}?[a-z][:/](?!/))"
-     r"(?=\S{0,100}[!@#$%^&]|[a-zA-Z]{4,}\d+\b(?![./]))(?P<guess>[^\s/'\"`]{6,100}+)(?!\S*/)"),
+     r"(?=\S{0,100}[!@#$%^&]|(?=\w{8})[a-zA-Z]+\d\w*+(?![./-]\w))(?P<guess>[^\s/'\"`]{6,100}+)(?!\S*/)"),
     ("password", ("auth",), rf"(?i:auth)=?\([\"'][^\"'\n]{{1,80}}[\"'], ?(?=[\"']){_VALUE}"),
 )  # fmt: skip
 
 _CODE_OR_PLACEHOLDER = (
     r"[<{(\[/~].*|[*%].*[*%]|%\(?\w+\)?s?|\$(?:[A-Z_][A-Z_0-9]*|[a-z_]+|\d|[({].*|env:.*)|\.\.?/.*|[a-z]+://.*"
-    r"|[A-Za-z_][\w.?]*[(\[<].*|[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]{2,}\d{0,3})+!?|[A-Z]+(?:_[A-Z]+\d{0,3})+"
+    r"|[A-Za-z_][\w.?]*[(\[<](?!.*[)\]>]\w).*|[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]{2,}\d{0,3})+!?|[A-Z]+(?:_[A-Z]+\d{0,3})+"
     r"|[a-z\d_.-]+(?:/[\w.*-]+){2,}|[\w./-]+\.[a-z]{1,4}(?::\d+)*|.*\$?\{.*\}.*|--?[a-z-]+(?:=.*)?"
     r"|[\d.,:%/-]{1,7}|v?\d+(?:\.\d+)+"
     r"|(?i:.*(?:xxxx|\*\*\*|\.\.\.|…|redacted|placeholder|changeme|your[_-]|example|_here).*)"

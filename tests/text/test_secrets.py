@@ -102,6 +102,7 @@ PASSWORDS = [
     "db:5432:shop:app:§", "machine db login app password §", "define('DB_PASSWORD', '§');", "auth=('app', '§')",
     'variable "db_password" {\n  default = "§"\n}', "the password for the staging box is §",
     "I changed the db password to § yesterday", "§ is the root password", "sign in with admin / §",
+    "user dev and pass § for the VPN", "das Passwort ist §", "sqlcmd -U sa -P '§(a)b'",
 ]  # fmt: skip
 
 
