@@ -24,6 +24,9 @@ FILES = (
     " UNION ALL SELECT key, details ->> '$.note.file' FROM memories WHERE details != '{}')"
 )
 
+# Whoever saved the memory named its file. A path that merely stands in a text is often an aside.
+ATTACHED = "EXISTS (SELECT 1 FROM json_each(anchors) WHERE coalesce(value ->> 'origin', 'file') IN ('exact', 'file'))"
+
 
 def select(db: apsw.Connection, clause: str, bindings: Sequence[apsw.SQLiteValue] = ()) -> Iterator[Memory]:
     """The memories that a WHERE clause, with any ORDER BY and LIMIT, picks."""
@@ -119,13 +122,13 @@ def count(project: Project, status: str) -> int:
     )
 
 
-def anchored_to(project: Project, paths: Sequence[str]) -> list[int]:
+def anchored_to(project: Project, paths: Sequence[str], only: str = "1") -> list[int]:
     """The keys of the memories in force about these files, most important first. Handoffs are not among them."""
     current, bindings = in_force(project)
     rows = project.db.execute(
         "SELECT key FROM (SELECT DISTINCT memory FROM memory_files WHERE path IN (SELECT value FROM json_each(?)))"
         " CROSS JOIN memories ON key = memory WHERE workspace = ? AND status = 'active' AND kind != 'handoff'"
-        f" AND {current} ORDER BY importance DESC, created_at DESC",
+        f" AND {current} AND {only} ORDER BY importance DESC, created_at DESC",
         (quickjson.dumps(list(paths)), project.workspace.id, *bindings),
     )
     return [key for (key,) in rows]

@@ -37,7 +37,12 @@ def for_tool(
     keys = about_command(project, command) if command else about_name(project, tool) if tool else []
     if paths:
         reached = [note.key for note in reaching(project, paths)]
-        keys = [*queries.anchored_to(project, paths), *reached, *about_paths(project, paths), *keys]
+        keys = [
+            *queries.anchored_to(project, paths, queries.ATTACHED),
+            *reached,
+            *about_paths(project, paths),
+            *keys,
+        ]
     if output:
         from ember_core.recall.failures import describing, error_lines
 

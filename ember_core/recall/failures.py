@@ -74,7 +74,10 @@ def _describes(text: str, line: str) -> bool:
         w.lower() in known for w in words(line) if _is_error_code(w)
     ):
         return True
-    for clause in (said, *map(words, line.lower().split(": "))):
+    # A path's words match any memory that names the path, and say nothing of the error.
+    line = " ".join(word.rpartition("/")[2] for word in line.lower().split())
+    said = words(line)
+    for clause in (said, *map(words, line.split(": "))):
         telling = set(filter(_is_telling, clause))
         is_quoted = len(clause) >= 3 and telling and f" {' '.join(clause)} " in spaced
         if is_quoted or len(telling & known) >= max(3, 0.6 * len(telling)):

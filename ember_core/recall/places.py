@@ -1,6 +1,7 @@
 """The memories about a folder, a file, a command or a tool, whether or not they are attached to it.
 
-A memory is about a place that it names in its opening prose. Further down, or in a code block, it is an example.
+A short memory is about a place that it names in its opening prose. Further down, or in a code block, the place
+is an example; and a long memory is about several things, so the scorer decides.
 """
 
 from __future__ import annotations
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
     from ember_core.project.project import Project
 
 FEW = 3  # a place that more memories are about singles out none of them, and is left to the scorer
-OPENING = 200  # characters
+OPENING, SHORT = 200, 360  # characters
 MAX_READ, MAX_PLACES = 200, 4
-_AROUND = dict.fromkeys(map(ord, "\"'`()[]{}<>,;=*?!|"), " ")
+_AROUND = dict.fromkeys(map(ord, "\"'`()[],;=*?!|"), " ")  # `topic/<id>` stays whole: it is no folder
 
 
 def about_paths(project: Project, paths: Sequence[str]) -> list[int]:
@@ -68,7 +69,8 @@ def _openings(project: Project, phrases: Sequence[str], *held: str) -> list[tupl
     rows = project.db.execute(
         "SELECT key, text FROM (SELECT key, substr(coalesce(title || ': ', '') || content, 1, ?) AS text FROM"
         " (SELECT rowid AS found FROM memories_fts WHERE memories_fts MATCH ? ORDER BY rowid DESC LIMIT ?)"
-        f" CROSS JOIN memories NOT INDEXED ON key = found WHERE kind != 'handoff' AND {where})"
+        f" CROSS JOIN memories NOT INDEXED ON key = found WHERE kind != 'handoff'"
+        f" AND length(content) <= {SHORT} AND {where})"
         " WHERE instr(text, ?) OR instr(text, ?)",
         (OPENING, query, MAX_READ, *bindings, *held),
     )

@@ -6,6 +6,7 @@ from math import log
 
 from ember_core import quickjson
 from ember_core.embedding.models import EmbeddingError
+from ember_core.memory.queries import ATTACHED
 from ember_core.memory.record import MAX_PARTS, MEMORIES
 from ember_core.recall.everyday import commonness
 from ember_core.recall.scorer import FILE_IN_PLAY, NAMED_FILE, Chance, rescaled, score
@@ -210,7 +211,7 @@ def anchored(project: Project, prompt: str, files_in_play: Sequence[str]) -> dic
     for path, weight in weights.items():
         rows = project.db.execute(
             "SELECT key FROM memory_files CROSS JOIN memories ON key = memory"
-            " WHERE path = ? AND workspace = ? AND status = 'active' AND kind != 'handoff' LIMIT ?",
+            f" WHERE path = ? AND workspace = ? AND status = 'active' AND kind != 'handoff' AND {ATTACHED} LIMIT ?",
             (path, project.workspace.id, MAX_SHARING + 1),
         )
         keys = [key for (key,) in rows]
