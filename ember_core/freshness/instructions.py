@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -55,6 +55,25 @@ class _Doubt:
     reference: Reference
 
 
+class _Chronicle:
+    """Every line that some files ever had, in the order in which the lines first appeared."""
+
+    def __init__(self, versions: Iterable[tuple[str, bytes]]) -> None:
+        self._first: dict[bytes, str] = {}
+        for commit, content in versions:
+            for line in content.split(b"\n"):
+                self._first.setdefault(line.strip(), commit)
+        self._text = b"\n".join([b"", *self._first, b""])
+
+    def first_with(self, text: str) -> str | None:
+        """The first commit that had this line, or else a line with this text in it."""
+        if (wanted := text.encode()) in self._first:
+            return self._first[wanted]
+        if (at := self._text.find(wanted)) < 0:
+            return None
+        return self._first.get(self._text[self._text.rfind(b"\n", 0, at) + 1 : self._text.find(b"\n", at)])
+
+
 def check_instructions(
     checkout: Checkout, paths: Sequence[str] = (), deadline: float | None = None
 ) -> Report:
@@ -66,7 +85,9 @@ class _Check:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._root = files.checkout.root
+        self._head = files.checkout.commit
         self._tree = Tree(files)
+        self._chronicles: dict[str, _Chronicle] = {}
         self._prover = Prover(files, self._tree)
         self._outcomes: dict[tuple[str, ...], Outcome] = {}
         self._untracked: dict[str, list[str]] = {}
@@ -98,9 +119,12 @@ class _Check:
         found: dict[_Doubt, OutdatedLine] = {}
         for commit, group in asked.items():
             found.update(self._outdated(commit, [doubt for doubt in group if doubt not in found]))
-        # What reads both as a path and as a value is told once, as the path.
-        ordered = sorted(found, key=lambda each: each.reference.kind == "path")
-        lines = {(d.file, d.reference.line, d.reference.text.rstrip("/")): found[d] for d in ordered}
+        # What reads both as a path and as a value is told once, and so are a link's text and its target.
+        ordered = sorted(found, key=lambda each: (each.reference.kind == "path", len(each.reference.text)))
+        lines = {
+            (d.file, d.reference.line, os.path.basename(d.reference.text.rstrip("/"))): found[d]
+            for d in ordered
+        }
         self._report.outdated = sorted(lines.values(), key=lambda each: (each["file"], each["line"]))
         unknown = (d for d in doubts if d not in found and tiers[d] == NOWHERE and self._is_before_history(d))
         self._report.unchecked = sorted({(each.file, each.reference.line) for each in unknown})
@@ -159,21 +183,23 @@ class _Check:
 
     def _written_in(self, doubt: _Doubt) -> list[str]:
         """The commits that first had the line, and the name in it: a line may be reworded without a look."""
-        head = self._files.checkout.commit
         if not self._versions.get(doubt.file):
-            return self._around(doubt.path) if head else []
+            return self._around(doubt.path) if self._head else []
         texts = (
             [doubt.written] if doubt.reference.kind == "dependency" else [doubt.written, doubt.reference.text]
         )
-        commits = (self._first_with(text, doubt.file) or head for text in texts)
+        commits = (self._chronicle(folder_of(doubt.file)).first_with(text) or self._head for text in texts)
         return [commit for commit in dict.fromkeys(commits) if commit]
 
-    def _first_with(self, text: str, file: str) -> str | None:
-        """Text that came from another file of the same folder, as from CLAUDE.md to AGENTS.md, is as old as there."""
-        wanted, blob = text.encode(), self._prover.past.blob
-        beside = (each for each in self._versions if folder_of(each) == folder_of(file))
-        firsts = (next((v for v in self._versions[each] if wanted in blob(v[2])), None) for each in beside)
-        return min(filter(None, firsts), default=(0, None))[1]
+    def _chronicle(self, folder: str) -> _Chronicle:
+        """Text that came from another file of its folder, as from CLAUDE.md to AGENTS.md, is as old as it was there."""
+        if folder not in self._chronicles:
+            beside = (
+                each for file in self._versions if folder_of(file) == folder for each in self._versions[file]
+            )
+            blob = self._prover.past.blob
+            self._chronicles[folder] = _Chronicle((commit, blob(name)) for _, commit, name in sorted(beside))
+        return self._chronicles[folder]
 
     @cached_property
     def _versions(self) -> dict[str, list[tuple[int, str, str]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
@@ -111,6 +112,8 @@ class Prover:
         likely = [*held["paths"], known.path] if known and not is_a_file(held) else held["paths"]
         if paths := self.holders(held, list(dict.fromkeys(likely))):
             return Outcome(SAME, paths)
+        if self._is_left_out(held["paths"]):
+            return Outcome(SAME)
         # Only a file that has changed since can have come to hold it.
         since = held["commit"] if held["is_complete"] else None
         if since not in self._changed:
@@ -128,6 +131,13 @@ class Prover:
             return Outcome(SAME, others)
         commit, paths = self._departure(held)
         return Outcome(GONE, (), self._reason(held, commit, paths, found) + _in(commit), commit)
+
+    def _is_left_out(self, paths: Sequence[str]) -> bool:
+        """A sparse checkout lacks files that the repository has."""
+        git_dir = self._files.checkout.git_dir
+        if not git_dir or not os.path.exists(os.path.join(git_dir, "info", "sparse-checkout")):
+            return False
+        return any(row[:1] == "S" for row in self.past.git("ls-files", "-tz", "--", *paths).split("\0"))
 
     def _otherwise_held(self, held: Held, found: Found) -> Sequence[str]:
         """A tool may be run without being listed, and a task may have become a file or a program."""

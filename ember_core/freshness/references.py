@@ -237,8 +237,8 @@ def _in_span(code: str) -> Iterator[Reference]:
     elif re.fullmatch(r"\w+(?::[\w-]+)+", code):
         yield Reference("value", code)
     else:
-        for token in _TOKEN.findall(code):
-            yield from _in_token(token, is_code=True)
+        found = (each for token in _TOKEN.findall(code) for each in _in_token(token, is_code=True))
+        yield from (each for each in found if each.kind != "value" or " " not in code)
 
 
 def _in_block(line: str, language: str) -> Iterator[Reference]:

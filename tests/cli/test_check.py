@@ -86,6 +86,15 @@ def test_a_shallow_clone_says_what_it_could_not_check(ember, repo, tmp_path, mon
     assert "CLAUDE.md:3" in said and "git fetch --unshallow" in said
 
 
+def test_what_a_sparse_checkout_leaves_out_has_not_left(ember, repo):
+    repo.write("CLAUDE.md", "Call `send_mail` in `mail/send.py`.\n")
+    repo.write("mail/send.py", "def send_mail(): ...\n")
+    repo.commit()
+    repo.git("sparse-checkout", "set", "web")
+    assert not (repo.path / "mail").exists()
+    assert ember("check").stdout == ""
+
+
 def test_bad_input_gets_a_clear_error(ember, repo, tmp_path, monkeypatch):
     repo.write("CLAUDE.md", b"\xff\xfe")
     assert "There is no file" in ember("check", "MISSING.md", code=1).stderr
