@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.text.clean import one_line
 from ember_core.text.shell import Step, steps
-from ember_core.text.troubles import LOOK_BACK, cause_of, hides_status
+from ember_core.text.troubles import LOOK_BACK, cause_of, hides_status, names_red_test
 
 COMMAND_BYTES, ERROR_BYTES = 90, 110
 ALIKE = 0.6
@@ -22,6 +22,22 @@ _PREPARES = re.compile(
 )
 _SET_THE_SCENE = ("cd", "export", "source", ".", "set")
 _REPORTING = frozenset(["-q", "-v", "-vv", "-x", "-s", "--quiet", "--verbose", "--silent", "--tb=short"])
+_NARROWING = frozenset(
+    [
+        "-k",
+        "-m",
+        "-t",
+        "-u",
+        "-run",
+        "-short",
+        "--ignore",
+        "--deselect",
+        "--exclude",
+        "--skip",
+        "--passWithNoTests",
+    ]
+)
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh", ".php")
 _HOME = re.compile(r"(?<![\w.])(?:/(?:Users|home|root|private|tmp|var)|[A-Z]:\\Users)[/\\][^\s'\"`:]*[/\\]")
 _LETTER_OPTION = re.compile(r"option -- '?(\w)")
 _REPEATED_FOLDERS = re.compile(r"([\w.-]+/[\w./-]+)/\1")
@@ -66,6 +82,8 @@ def is_over(trap: Trap, run: Ran, may_work: bool) -> bool:
         return is_named and not trap.refused and cause_of(run.trouble) in ("usage", "missing", "path")
     if not may_work or run.exit_code != 0 or "||" in run.command:
         return False
+    if trap.is_conditional and {*map(str, steps(trap.remedy))} & {*map(str, done)}:
+        return False  # it worked because the advice was followed
     own_status = done[-1:] if hides_status(run.command) else done
     return any(
         step.words == failing.words
@@ -79,7 +97,7 @@ def trap_in(runs: Sequence[Ran]) -> Trap | None:
     """The trap, if there is one, that the last of a session's commands got past."""
     for at in reversed(range(max(len(runs) - 1 - LOOK_BACK, 0), len(runs) - 1)):
         if runs[at].trouble and (trap := _got_past(runs, at)):
-            return None if drops_a_safeguard(trap.remedy) else trap
+            return None if drops_a_safeguard(trap.remedy or trap.failing) else trap
     return None
 
 
@@ -88,8 +106,10 @@ def _got_past(runs: Sequence[Ran], at: int) -> Trap | None:
     for failing in _suspects(failure):
         retries = [_retry_of(failing, run) if _is_past(failure, run) else None for run in later]
         if (worked := retries[-1]) and not any(retries[:-1]):
-            return _wrong_folder(failure, failing, worked, runs[:at], later) or _lesson(
-                failure, failing, worked, later
+            return (
+                _wrong_folder(failure, failing, worked, runs[:at], later)
+                or _own_folder(failure, failing, worked, runs[:at], later)
+                or _lesson(failure, failing, worked, later)
             )
     return None
 
@@ -111,9 +131,17 @@ def _lesson(failure: Ran, failing: Step, worked: Step, later: Sequence[Ran]) -> 
     if prepared := _preparations(failure, worked, later):
         is_retry = worked.head[-1] == failing.head[-1]
         return _prepare_first(failing, prepared, error) if cause != "code" and is_retry else None
-    if (cause == "usage" or not any(run.after_edit for run in later)) and _explains(failing, worked, cause):
-        return _run_instead(failing, worked, error) if later[-1].worked else None
+    if (cause == "usage" or not any(run.after_edit for run in later)) and _explains(
+        failing, worked, failure.trouble
+    ):
+        is_absent = cause == "missing" and failing.program in _named_in(failure.trouble)
+        has_run = later[-1].worked or is_absent or _is_red_test(later[-1].trouble)
+        return _run_instead(failing, worked, error) if has_run else None
     return None
+
+
+def _is_red_test(trouble: str) -> bool:
+    return names_red_test(trouble) or "assert" in trouble.lower()
 
 
 def _suspects(failure: Ran) -> list[Step]:
@@ -130,7 +158,8 @@ def _named_in(error: str) -> set[str]:
 
 def _retry_of(failing: Step, run: Ran) -> Step | None:
     """The step of a later line that has the same aim."""
-    alike = [(_likeness(failing, step), step) for step in steps(run.command) if step.head]
+    tried = [step for step in steps(run.command) if step.head and step.is_rehearsal == failing.is_rehearsal]
+    alike = [(_likeness(failing, step), step) for step in tried]
     likeness, best = max(alike, key=lambda pair: pair[0], default=(0, None))
     return best if likeness >= ALIKE else None
 
@@ -173,7 +202,7 @@ def _refused(failing: Step, error: str, worked: Step) -> str:
 
 
 def _is_preparation(step: Step) -> bool:
-    return any(map(_PREPARES.fullmatch, step.head))
+    return not step.only_looks and not step.is_rehearsal and any(map(_PREPARES.fullmatch, step.head))
 
 
 def _preparations(failure: Ran, worked: Step, later: Sequence[Ran]) -> list[Step]:
@@ -184,18 +213,34 @@ def _preparations(failure: Ran, worked: Step, later: Sequence[Ran]) -> list[Step
     return [step for step in found.values() if step.head not in tried]
 
 
-def _explains(failing: Step, worked: Step, cause: str) -> bool:
+def _explains(failing: Step, worked: Step, error: str) -> bool:
     """Whether the difference between the two commands is why one failed and the other did not."""
+    cause = cause_of(error)
     if failing.words == worked.words or "\n" in str(worked):
         return False
     if cause == "code":  # the same files, untouched, pass with another verb of the same tool
         same_work = bool(_operands(failing)) and _operands(failing) <= _operands(worked)
         return same_work and failing.program == worked.program and failing.head != worked.head
-    if failing.words[0] != worked.words[0]:  # another program, a wrapper or a variable
+    if cause != "usage" and worked.is_check and _NARROWING & (_own_options(worked) - _own_options(failing)):
+        return False  # it left out the tests that could not run
+    if _launcher(failing) != _launcher(worked):
         return True
+    if "connect" in error.lower() and _operands(failing) == _operands(worked):
+        return False  # the server has come up meanwhile
     if cause == "missing":
         return set(failing.words) < set(worked.words) and _flags(worked) > _flags(failing)
     return cause == "usage" or (_flags(failing) != _flags(worked) and not failing.only_looks)
+
+
+def _launcher(step: Step) -> list[str]:
+    """Its program, with the variables and wrappers before it."""
+    return step.words[: len(step.words) - len(step.arguments)]
+
+
+def _own_options(step: Step) -> set[str]:
+    """The options of the program at the end of its head, and so not the `-m` of `python -m pytest -q`."""
+    start = step.arguments.index(step.head[-1]) if step.head[-1] in step.arguments else 0
+    return {word.partition("=")[0] for word in step.arguments[start:] if word.startswith("-")}
 
 
 def _flags(step: Step) -> set[str]:
@@ -219,16 +264,39 @@ def _wrong_folder(
     return Trap(text, "cd", str(failing), "", error, True)
 
 
+def _own_folder(
+    failure: Ran, failing: Step, worked: Step, before: Sequence[Ran], later: Sequence[Ran]
+) -> Trap | None:
+    """A tool found no project at the root, and the same command worked in a folder below."""
+    moves = [step for run in later for step in _moves(run)]
+    if failing.words != worked.words or len(moves) != 1 or any(map(_moves, [*before, failure])):
+        return None
+    folder, error = moves[0].arguments[0], _shown(failure.trouble, ERROR_BYTES)
+    is_mistyped = failing.only_looks or any(word in failure.trouble for word in _operands(failing))
+    if (
+        cause_of(failure.trouble) not in ("path", "usage")
+        or is_mistyped
+        or not folder.removeprefix("./")[:1].isalnum()
+    ):
+        return None
+    text = f'Run `{_short(failing)}` in `{_shown(folder, COMMAND_BYTES)}` if it fails with "{error}".'
+    return Trap(text, f"{failing.program} in {folder}", str(failing), "", error, True)
+
+
 def _moves(run: Ran) -> list[Step]:
     return [step for step in steps(run.command) if step.program == "cd" and step.arguments]
 
 
 def _without(failing: Step, refused: str, worked: Step, error: str) -> Trap:
-    name = " ".join(word for word in failing.head if word != refused)
+    script = [word for word in failing.arguments[:1] if word.endswith(_SCRIPTS) and word != refused]
+    name = " ".join([*failing.head, *script])
     text = (
         f'Do not give `{refused}` to `{name}`, which fails with "{error}". This worked: `{_short(worked)}`.'
     )
-    return Trap(text, f"{failing.program} {refused}", str(failing), str(worked), error, False, refused)
+    if refused in failing.head:  # a verb
+        text = _run_instead(failing, worked, error).text
+    subject = " ".join([failing.program, *script, refused])
+    return Trap(text, subject, str(failing), str(worked), error, False, refused)
 
 
 def _prepare_first(failing: Step, prepared: list[Step], error: str) -> Trap | None:

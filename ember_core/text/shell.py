@@ -6,11 +6,15 @@ MAX_READ = 2000  # characters
 _KEYWORDS = frozenset(["do", "then", "else", "if", "while", "until", "time", "!", "{", "}", "done", "fi"])
 # Programs whose next word says what they do, as in `git diff`, or names the real program, as in `uv run`.
 _TOOLS = frozenset(
-    """apt apt-get brew bun bundle cargo composer conda deno docker doppler dotnet gem gh git go gradle gradlew
-    hatch helm just kubectl make mise mix mvn npm nx pdm pip pip3 pipenv pnpm poe poetry rails rake swift
-    task terraform turbo uv yarn""".split()  # noqa: SIM905
+    """apt apt-get brew bun bundle cargo composer conda deno docker docker-compose doppler dotnet gem gh git go
+    gradle gradlew hatch helm just kubectl make mise mix mvn npm nx pdm pip pip3 pipenv pnpm poe poetry rails
+    rake swift task terraform turbo uv yarn""".split()  # noqa: SIM905
 )
 _RUNNERS = frozenset(["npx", "bunx", "uvx", "pipx", "xargs", "sudo"])
+_WRAPPERS = frozenset(["env", "timeout", "gtimeout", "nice", "nohup"])  # they run the rest as it stands
+_REHEARSALS = frozenset(
+    ["--help", "--version", "--dry-run", "--collect-only", "--co", "--listTests", "--no-run"]
+)
 _GROUPS = frozenset(
     """run run-script exec dlx x compose pip tool mod pr issue repo release workflow stash submodule
     worktree""".split()  # noqa: SIM905
@@ -37,7 +41,7 @@ class Step:
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
-        start = next((at for at, word in enumerate(words) if not _is_assignment(word)), len(words))
+        start = _program_at(words)
         self.arguments = words[start + 1 :]
         self.head = _head(words[start:])  # the program and its verbs: ("npm", "run", "build")
 
@@ -51,10 +55,15 @@ class Step:
         return not self.head or self.program in _LOOKERS or not _LOOKING.isdisjoint(self.head[1:])
 
     @property
+    def is_rehearsal(self) -> bool:
+        """Whether it asks for help or a trial run. That it works shows nothing."""
+        return not _REHEARSALS.isdisjoint(self.arguments)
+
+    @property
     def is_check(self) -> bool:
         """Whether it runs tests or a linter."""
         parts = ":".join(self.head).replace("-", ":").split(":")
-        return not self.only_looks and not _CHECKS.isdisjoint(parts)
+        return not self.only_looks and not self.is_rehearsal and not _CHECKS.isdisjoint(parts)
 
     def __str__(self) -> str:
         return " ".join(self.words)
@@ -71,8 +80,27 @@ def steps(command: str) -> list[Step]:
             for before, word in zip(["", *words], words, strict=False)
             if not _redirects(word) and not (_redirects(before) and before.endswith((">", "<")))
         ]
-        found += [Step(kept)] if kept else []
+        if (
+            len(kept) == 3
+            and kept[0].rpartition("/")[2] in ("sh", "bash", "zsh")
+            and kept[1] in ("-c", "-lc")
+        ):
+            found += steps(kept[2][1:-1] if kept[2][0] in "'\"" else kept[2])
+        elif kept:
+            found.append(Step(kept))
     return found
+
+
+def _program_at(words: list[str]) -> int:
+    """Where the program stands, after variables and wrappers such as `timeout 60`."""
+    wrapper = None
+    for at, word in enumerate(words):
+        is_setting = wrapper is not None and (word[0] in "-0123456789" or words[at - 1] in ("-u", "-s"))
+        if word in _WRAPPERS:
+            wrapper = at
+        elif not is_setting and not _is_assignment(word):
+            return at
+    return len(words) if wrapper is None else wrapper
 
 
 def _split(command: str) -> list[list[str]]:

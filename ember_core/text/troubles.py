@@ -24,6 +24,7 @@ _CUES: dict[Cause, tuple[str, ...]] = {
         "missing script", "script not found", "no rule to make target", "does not contain recipe", "no task ",
         "is not a git command", "must specify", "must be specified", "arguments are required", "required flag",
         "is configured to use", "quoting", "must come before", "usage: ", "bad substitution", "invalid command code",
+        "unsupported url type",
     ),
     "missing": (
         "command not found", ": not found", "is not recognized as", "no module named", "cannot find module",
@@ -40,10 +41,14 @@ _CUES: dict[Cause, tuple[str, ...]] = {
         "frozen-lockfile", "lockfile is", "are ignored by", "required scopes", "eresolve",
         "not trusted", "not logged in", "improperlyconfigured", "no upstream branch",
     ),
-    "path": ("no such file or directory", "directory not found", "did not match any file"),
+    "path": (
+        "no such file or directory", "directory not found", "did not match any file", "or any parent directory",
+        "no makefile found", "no configuration file provided", "no package.json",
+    ),
 }  # fmt: skip
 _ERROR_WORDS = ("error", "fail", "fatal", "panic", "undefined", "cannot", "exception", "usage:")
 _RED = ("--- fail", "fail\t", "fail ", "failed ", "(fail)", "error:", "error[", "traceback (")
+_RED_TESTS = ("--- FAIL", "FAIL\t", "FAIL ", "FAIL: ", "FAILED ", "(fail)")
 _SHELLS = ("bash", "zsh", "sh", "(eval)", "/bin/bash", "/bin/sh", "/usr/bin/bash", "/bin/zsh")
 _OWN_CODE = (
     "module '.",
@@ -57,10 +62,15 @@ _FRAMING = ("exit code", "traceback (most", 'file "', "at ", "<", "hint:")
 
 
 def cause_of(line: str) -> Cause:
-    lowered = line.lower()
+    # A test's name may hold any words. pytest gives the reason after a dash.
+    lowered = (line.partition(" - ")[2] if names_red_test(line) else line).lower()
     if "assert" in lowered or lowered.startswith(("expected", "received")) or _has(lowered, _OWN_CODE):
         return "code"
     return next((cause for cause, cues in _CUES.items() if _has(lowered, cues)), "code")
+
+
+def names_red_test(line: str) -> bool:
+    return line.startswith(_RED_TESTS)
 
 
 def hides_status(command: str) -> bool:

@@ -3,8 +3,9 @@ import random
 import pytest
 
 from ember_core.learning.safeguards import drops_a_safeguard
-from ember_core.learning.traps import Ran, trap_in
+from ember_core.learning.traps import Ran, is_over, trap_in
 from ember_core.text.shell import steps
+from ember_core.text.tool_calls import reads_outside
 from ember_core.text.troubles import trouble
 
 EDIT = "an edit"
@@ -44,6 +45,18 @@ def lessons(*script):
           "git add a.py"], "Do not give `out` to `git add`"),
         (["cd web && npm run css", ("npm run lint", 'Missing script: "lint"'), "cd .. && npm run lint"],
          "The shell stays where a `cd` left it. After `cd web`"),
+        ([("pytest -q", "No module named 'shop'"), ("uv run pytest -q", "FAILED test_a.py::test_b - assert 1 == 2")],
+         "Run `uv run pytest -q`, not `pytest -q`"),
+        ([("python a.py", "zsh: command not found: python"), ("python3 a.py", "ValueError: x")], "Run `python3 a.py`"),
+        ([("pytest", "No module named 'shop'"), "pytest --version", "python -m pytest"], "Run `python -m pytest`, not"),
+        ([("timeout 60 pytest", "No module named 'shop'"), "timeout 60 uv run pytest"],
+         "Run `timeout 60 uv run pytest`"),
+        ([("docker-compose up -d", "command not found: docker-compose"), "docker compose up -d"],
+         "Run `docker compose up"),
+        ([("cargo test", "could not find `Cargo.toml` in `/shop` or any parent directory"), "cd core && cargo test"],
+         "Run `cargo test` in `core` if it fails"),
+        ([("npm test", 'Missing script: "test"'), "npm run test:unit"], "Run `npm run test:unit`, not `npm test`"),
+        ([("python cli.py --all", "unrecognized arguments: --all"), "python cli.py"], "`--all` to `python cli.py`"),
     ],
 )  # fmt: skip
 def test_a_fault_of_tooling_and_its_remedy_make_one_lesson(script, lesson):
@@ -67,6 +80,16 @@ def test_a_fault_of_tooling_and_its_remedy_make_one_lesson(script, lesson):
         [("pytest", "No module named 'shop'"), "pytest tests/test_other.py"],
         [("cat a.txt", "cat: a.txt: Permission denied"), "cat -n a.txt"],
         [("make test", "Permission denied"), "sudo chown -R me .", "make test -j2"],
+        [("pytest", "Connection refused"), "pytest --help"],
+        [("pytest", "Connection refused"), "pytest -k 'not db'"],
+        [("pytest", "No module named 'yaml'"), "pytest --ignore tests/test_yaml.py"],
+        [("pytest", "pytest: command not found"), "python -m pytest --version"],
+        [("pytest", "No module named 'shop'"), ("uv run pytest", "error: Failed to download `six`")],
+        [("git push", "Permission denied (publickey)"), "git push --dry-run"],
+        [("curl localhost:3000", "Connection refused"), "sleep 3", "curl -f localhost:3000"],
+        [("pytest", "FAILED test_a.py::test_certificate - ValueError"), EDIT, "npm run build", "pytest"],
+        [("npm test", "Cannot find module 'zod'"), "git submodule status", "npm test"],
+        [("python a.py", "can't open file 'a.py': No such file or directory"), "cd tools && python a.py"],
     ],
 )
 def test_ordinary_failures_teach_nothing(script):
@@ -92,6 +115,47 @@ def test_ordinary_failures_teach_nothing(script):
 def test_no_remedy_that_drops_a_safeguard_is_learned(failing, error, remedy):
     assert drops_a_safeguard(remedy) and not drops_a_safeguard(failing)
     assert lessons((failing, error), remedy) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "su -c 'make install'", "CURL_CA_BUNDLE= pip install x", "docker exec -u root db ls", "mvn install -DskipTests",
+        "docker run --cap-add=NET_ADMIN x", "docker compose down -v", "git checkout -- .", "git restore .",
+        "npx prisma migrate reset", "rm package-lock.json", "pnpm install --no-frozen-lockfile", "fuser -k 3000/tcp",
+        "terraform apply -lock=false", "mysql --ssl-mode=DISABLED", "COREPACK_INTEGRITY_KEYS=0 pnpm install",
+        "pre-commit uninstall", "cargo publish --allow-dirty", "composer install --ignore-platform-reqs",
+    ],
+)  # fmt: skip
+def test_more_rights_skipped_checks_and_lost_work_all_drop_a_safeguard(command):
+    assert drops_a_safeguard(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "CURL_CA_BUNDLE=ca.pem make",
+        "docker compose down",
+        "git restore --staged a.py",
+        "pytest tests/sudo/a.py",
+    ],
+)
+def test_their_harmless_neighbours_do_not(command):
+    assert not drops_a_safeguard(command)
+
+
+@pytest.mark.parametrize(
+    "wrapped", ["timeout -s KILL 5m {}", "env -u A B=1 {}", "nice -n 5 {}", "bash -lc 'ls; {}'"]
+)
+def test_a_wrapper_does_not_hide_the_program(wrapped):
+    assert steps(wrapped.format("uv run pytest -q"))[-1].head == ("uv", "run", "pytest")
+    assert reads_outside("Bash", wrapped.format("curl https://example.com"))
+
+
+def test_following_a_lesson_does_not_retire_it():
+    trap = trap_in([Ran("pytest", "No module named 'shop'", 1), Ran("uv sync && pytest", "", 0)])
+    assert not is_over(trap, Ran("uv sync && pytest", "", 0), may_work=True)
+    assert is_over(trap, Ran("pytest", "", 0), may_work=True)
 
 
 def test_a_safeguard_that_an_earlier_command_dropped_is_not_learned_either():
