@@ -62,7 +62,12 @@ def is_this_machine(host: str) -> bool:
 @cache
 def _client(*, is_local: bool) -> httpx2.Client:
     """What is meant for this machine never goes through a proxy. No redirect is followed, with or without a key."""
-    return httpx2.Client(transport=httpx2.HTTPTransport() if is_local else None)
+    try:
+        return httpx2.Client(transport=httpx2.HTTPTransport() if is_local else None)
+    except (ValueError, ImportError) as error:  # the library's message may quote the proxy's password
+        raise UnreachableError("the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used") from error
+    except OSError as error:
+        raise UnreachableError(f"the certificates in SSL_CERT_FILE cannot be read: {error}") from error
 
 
 def _post(url: str, body: object, key: str, seconds: float, max_bytes: int) -> Response:
