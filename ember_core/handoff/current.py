@@ -29,7 +29,15 @@ def handoffs_here(project: Project, status: Literal["active", "pending"] = "acti
     branch = project.checkout.branch
     found = queries.select(project.db, clause, [project.workspace.id, status, *bindings, branch, CONSIDERED])
     here = [memory for memory in found if memory.branch == branch or is_homeless(project, memory)]
-    return [memory for memory in here if memory.is_unfinished_work] or here[:1]
+    unfinished = [memory for memory in here if memory.is_unfinished_work]
+    if status == "pending":  # only the first is pointed out, and an uncommitted typo must not hide real work
+        unfinished.sort(key=lambda memory: not _names_work(memory))
+    return unfinished or here[:1]
+
+
+def _names_work(memory: Memory) -> bool:
+    left = memory.details["open"]
+    return isinstance(left, dict) and bool(left.get("steps") or left.get("failing"))
 
 
 def unfinished_work(project: Project) -> list[Memory]:

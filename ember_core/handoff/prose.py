@@ -48,7 +48,19 @@ _OBJECTIONS = (
     "not like that", "not that", "skip", "leave", "instead", "i said", "i told you", "you should not", "please don't",
     "please do not", "we don't", "we never", "always", "revert", "undo",
 )  # fmt: skip
-_BRUSH_OFFS = frozenset("skip leave need needed don't dont forget necessary stop bother".split())  # noqa: SIM905
+_BRUSH_OFFS = frozenset(
+    "skip leave need needed don't dont forget necessary stop bother never mind".split()  # noqa: SIM905
+)
+_NO_OBJECTIONS = (
+    "no worries",
+    "no problem",
+    "no rush",
+    "no idea",
+    "no such ",
+    "no module ",
+    "don't worry",
+    "don't know",
+)
 _INPUT_HEADINGS = ("input", "argument", "request", "task", "goal")
 BRIEF, TYPED = 160, 700  # characters; a longer prompt is mostly a plan, a template or a log
 
@@ -98,7 +110,7 @@ def is_refusal(prompt: str) -> bool:
 def _objects(sentence: str) -> bool:
     lowered = sentence.lower().replace("’", "'")
     opens = (lowered[len(each) :][:1] in " ,.!" for each in _OBJECTIONS if lowered.startswith(each))
-    return not lowered.endswith("?") and any(opens)
+    return not lowered.endswith("?") and not lowered.startswith(_NO_OBJECTIONS) and any(opens)
 
 
 def read_reply(reply: str) -> tuple[list[str], list[str]]:

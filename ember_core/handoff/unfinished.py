@@ -14,7 +14,19 @@ if TYPE_CHECKING:
 
 MAX_STEPS, MAX_FAILING, MAX_CORRECTIONS = 6, 2, 3
 COVERED = 0.5  # the share of a step's words that shows a request or a report to be about it
-_TESTS = ("test", "jest", "spec", "mocha", "tox", "e2e", "phpunit", "verify")
+_KINDS = {
+    "tests": ("test", "jest", "spec", "mocha", "tox", "e2e", "phpunit", "verify"),
+    "types": ("mypy", "pyright", "tsc", "typecheck", "type-check"),
+    "lint": ("lint", "ruff", "biome", "clippy", "rubocop", "vet"),
+}
+_LANGUAGES = {
+    "python": "python python3 uv poetry pytest tox nox mypy pyright ruff",
+    "javascript": "npm npx pnpm yarn bun bunx deno jest vitest mocha tsc eslint biome",
+    "go": "go golangci-lint",
+    "rust": "cargo",
+    "ruby": "bundle rake rails rspec rubocop",
+}
+_SELECT_BY_NAME = ("-k", "-t", "-run", "--grep", "--testNamePattern")
 
 
 class Exchange:
@@ -99,12 +111,24 @@ def _clears(passed: str, failing: str) -> bool:
 
     [new], olds = steps(passed)[:1], steps(failing[1:].partition("` (")[0])
     parts = {word for word in new.arguments if "/" in word or "." in word} - {".", "./..."}
-    is_test = any(word in " ".join(new.head) for word in _TESTS)
-    return any(
-        (old.head == new.head or is_test == any(word in " ".join(old.head) for word in _TESTS))
+    pairs = zip(new.arguments, new.arguments[1:], strict=False)
+    names = [name.strip("'\"^$") for option, name in pairs if option in _SELECT_BY_NAME]
+    return all(name in failing for name in names) and any(
+        _is_same_check(old.head, new.head)
         and all(any(part.removeprefix("./").rstrip("./") in word for word in old.arguments) for part in parts)
         for old in olds
     )
+
+
+def _is_same_check(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """`make test` may run `pytest`, but `npm test` does not, and a linter says nothing about types."""
+    kinds = [
+        {kind for kind, cues in _KINDS.items() if any(cue in " ".join(head) for cue in cues)}
+        or {"types", "lint"}
+        for head in (one, other)
+    ]
+    languages = {name for name, tools in _LANGUAGES.items() if not {*one, *other}.isdisjoint(tools.split())}
+    return one == other or (bool(kinds[0] & kinds[1]) and len(languages) < 2)
 
 
 def _stems(text: str) -> set[str]:

@@ -6,8 +6,9 @@ import pytest
 
 from ember_core.freshness.files import Files
 from ember_core.handoff.draft import draft, save_handoff
-from ember_core.handoff.prose import goal_of
+from ember_core.handoff.prose import corrections_in, goal_of
 from ember_core.handoff.turns import note_prompt, note_reply
+from ember_core.handoff.unfinished import Exchange, Unfinished
 from ember_core.mcp.caller import Caller
 from ember_core.project.session import Session
 from support.dreams import cycle
@@ -86,6 +87,42 @@ def test_a_failing_test_keeps_work_open_until_it_passes(fire, repo, ember, proje
     fire.stop("They pass.", session="two")
     cycle(project, "handoffs")
     assert ember.json("proposals") == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "is_cleared"),
+    [
+        ("pytest -q", "make test", True),
+        ("pytest -q", "pytest -k test_rate", True),
+        ("npx tsc", "npm run check", True),
+        ("pytest -q", "npm test", False),
+        ("pytest -q", "pytest -k cart", False),
+        ("pytest -q", "pytest --collect-only", False),
+        ("mypy", "ruff check", False),
+    ],
+)
+def test_only_the_same_check_clears_a_failure(failed, passed, is_cleared):
+    left, exchange = Unfinished(), Exchange(0, "Add tax.")
+    exchange.ran = [
+        {"command": failed, "trouble": "FAILED test_tax.py::test_rate", "exit_code": 1},
+        {"command": passed, "trouble": "", "exit_code": 0},
+    ]
+    left.follow(exchange)
+    assert len(left.failing) == (0 if is_cleared else 1)
+
+
+@pytest.mark.parametrize(
+    "prompt", ["never mind, leave it for now", "No worries, add the cart page.", "No module named shop"]
+)
+def test_not_every_no_is_a_correction(prompt):
+    assert corrections_in(prompt) == []
+
+
+def test_the_briefing_points_to_real_work_before_an_uncommitted_typo(sit, fire, ember):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    [cart] = ember.json("proposals")
+    sit("two", ("Fix the typo in the notes.", "Fixed the typo.", "notes.py"), commit=False)
+    assert f"ember show {cart['id'][:8]}" in fire.start(session="three").context
 
 
 @pytest.mark.parametrize("is_automatic", [False, True])
