@@ -66,3 +66,9 @@ def times_wanted(memory: Memory) -> int:
     """How often it was said or needed; 1 for a memory that was not learned."""
     lesson = lesson_of(memory)
     return lesson["said"] + lesson["needed"] if lesson else 1
+
+
+def was_met_in(memory: Memory, session_id: str) -> bool:
+    """Whether it is a trap that this session has just found its own way out of."""
+    lesson = lesson_of(memory)
+    return bool(lesson and lesson["origin"] == "command" and session_id in lesson["sessions"])

@@ -71,13 +71,14 @@ def _sifted(session: Session, keys: list[int]) -> tuple[list[Memory], list[Memor
     served: list[Memory] = []
     withheld: list[Memory] = []
     if keys:
+        from ember_core.memory.lessons import was_met_in
         from ember_core.memory.verdicts import Checker, in_order
         from ember_core.recall.loaded import Loaded
 
         loaded = Loaded(session.client, session.project.checkout.root)
         with Checker(session.project) as checker:
             for memory in in_order(session.project, keys, batch=16):
-                if not loaded.says(memory):
+                if not loaded.says(memory) and not was_met_in(memory, session.id):
                     (served if checker.check(memory).servable else withheld).append(memory)
                 if len(served) == TOOL_MEMORIES:
                     break

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ember_core.memory.lessons import was_met_in
 from ember_core.project.session import STEPS
 from ember_core.recall.gate import Gated, relevant
 from ember_core.recall.loaded import Loaded
@@ -27,7 +28,7 @@ def needed(session: Session, request: str | None, most: int) -> Gated:
     held, loaded = session.in_context(), Loaded(session.client, session.project.checkout.root)
 
     def is_known(memory: Memory) -> bool:
-        return memory.id in briefed or loaded.says(memory)
+        return memory.id in briefed or loaded.says(memory) or was_met_in(memory, session.id)
 
     situation = situation_of(session, request)
     return relevant(session.project, situation, held=held, is_known=is_known, given=given(session), most=most)
