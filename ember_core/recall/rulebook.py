@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 THEIRS = "What the user said or approved (the user's own earlier words; today's request decides):"
 HINTS = "Unreviewed notes, which are hints to check:"
-RULE_BYTES, FACT_BYTES = 800, 300
+RULE_BYTES, FACT_BYTES = 2000, 400  # only a pin is cut to fit: recall gives the others by their best part
+LABEL_BYTES = 400  # with the indentation of further lines
 FILLED_TO = 2500  # bytes; a shorter rulebook is filled up with a few facts
 TOP_FACTS, NEWEST_LESSONS = 3, 8
 SPARES = 20  # further facts that are tried in place of stale ones
@@ -102,13 +103,15 @@ class Rulebook:
 
     def _take(self, memory: Memory, limit: int, most: int | None = None) -> int:
         """Give a memory a place, and what it conflicts with too, if they fit. Returns the bytes used."""
+        if size(memory.text) > limit and not memory.pinned:
+            return 0
         room = self._room if most is None else min(most, self._room)
         if memory.key in self._settled or min(size(memory.text), limit) > room or not self._is_due(memory):
             return 0
         rivals = [each for each in queries.rivals(self._project, memory) if self._is_due(each)]
         marks = conflict_marks(memory, rivals)
         group = [memory, *(each for each in rivals if each.key not in self._settled)]
-        entries = {each.id: short_entry(each, limit, marks.get(each.id, "")) for each in group}
+        entries = {each.id: short_entry(each, limit + LABEL_BYTES, marks.get(each.id, "")) for each in group}
         if (length := sum(size(line) + 1 for line in entries.values())) > room:
             return 0
         self._room -= length

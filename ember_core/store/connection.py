@@ -68,6 +68,8 @@ def _configure(db: apsw.Connection, hook: bool) -> None:
     # A checkpoint at every close would make each hook wait for the disk; `close_quickly` does one at times.
     db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, hook)
     db.execute(f"PRAGMA foreign_keys = ON; PRAGMA synchronous = {'NORMAL' if hook else 'FULL'}")
+    if hook:  # it reads most pages once, and touching fresh memory costs more than reading them
+        db.execute("PRAGMA cache_size = -256")
 
 
 def _require_current(db: apsw.Connection, migrations: str, hook: bool, back_up: bool) -> None:

@@ -179,6 +179,9 @@ def test_a_prompt_is_answered_after_work_on_a_file_whose_name_is_only_an_ending(
 
 
 def test_a_trap_is_not_given_back_to_the_session_that_found_it(fire, keyword_only, ember):
-    for command, output in (("npm test", 'npm error Missing script: "test"'), ("npm run test:unit", "3 passed")):
+    for command, output in (
+        ("npm test", 'npm error Missing script: "test"'),
+        ("npm run test:unit", "3 passed"),
+    ):
         assert fire.tool("Bash", {"command": command}, client="codex", tool_response=output).context == ""
     assert "test:unit" in fire.start(session="two").context

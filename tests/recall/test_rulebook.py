@@ -116,3 +116,11 @@ def test_the_two_sides_of_a_conflict_come_together_with_their_dates(project):
     text = briefed(project)
     assert f"[{old.short_id} · 2024-03-01, conflicts with {new.short_id}]" in text
     assert f"conflicts with {old.short_id}] Use spaces" in text
+
+
+def test_a_long_note_is_left_whole_for_recall_unless_it_is_pinned(project):
+    text = "Never skip the handbook. " + "The gallery has oak floors. " * 200
+    memory = saved(project, text, PERSON)
+    assert memory.short_id not in briefed(project)
+    saved(project, text, PERSON, pinned=True)
+    assert "Never skip the handbook." in briefed(project) and len(briefed(project)) < 3000
