@@ -23,6 +23,7 @@ _ANYWHERE = re.compile(
         | \w*_ALLOW_(?:SUPERUSER|ROOT|NO_\w+) | DISABLE_\w*(?:LINT|CHECK|AUTH|SSL|TLS)\w* )=
     | core\.hooksPath | safe\.directory | \b(?:setenforce|Set-ExecutionPolicy|chown|kill|pkill|killall)\b
     | \bchmod\ (?:-R\ )?(?:0?[0-7][0-7][2367]|[ao]\+r?w) | \brm\ +-\w*[rf] | \|\s*(?:ba|z)?sh\b
+    | \b(?:curl|wget)\b[^;&]*\|\s*(?:python[\d.]*|node|perl|ruby|php)\s*(?:-\s*)?(?:$|[`;&])
     | \brm\ +(?:--recursive|\S*lock\b) | <\((?:curl|wget)\b | \bfuser\ -k | \bufw\ disable | \bpre-commit\ uninstall
     | \bdropdb\b | \bdb:(?:reset|drop)\b | \b(?:migrate|db)\ reset\b
     """

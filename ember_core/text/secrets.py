@@ -22,7 +22,10 @@ _PREFIXES = (
 
 # A secret's name, what gives it a value, and the value.
 _PASSWORD_CUES = ("pass", "pw")
-_PASSWORD = r"(?:pass(?:wor[dt]|wd|phrase|code)|(?<![a-z])(?<!-- )(?:pw|pass)|(?:(?<=store|quire)|(?<=ssh|key))pass|pwd)"
+_PASSWORD = (
+    r"(?:pass(?:wor[dt]|wd|phrase|code)|pwd|(?<![a-z])(?<!-- )(?:pw|pass)"  # but not Go's "--- PASS:"
+    r"|(?:(?<=store|quire)|(?<=ssh|key))pass)"
+)
 _KEY_CUES = ("secret", "token", "key", "credential", "auth", "salt")
 _KEY = r"(?:secret|token(?!iz)|key(?!word|board|frame)|credential|auth(?![oe])|salt)"
 _REST_OF_NAME = r"""(?P<rest>[\w-]{0,40}+)(?:\\?["'`])?\]?(?:\*\*)?"""
