@@ -209,9 +209,10 @@ def _borne_out(
     if was_offered(project, quote) or (drops_a_safeguard(fact.text) and not is_users_remedy):
         return None
     wrong = stored.get(_id(fact.contradicts))
+    at = shown[-1].turn.at if wrong else turn.at  # it knows how the session ended, which the other may not
     return Lesson(
         fact.text, "model", "learning" if fact.kind == "preference" and not typed else fact.kind, quote,
-        turn.session, turn.at, answers_user=bool(typed), opposes=[wrong] if wrong else [],
+        turn.session, at, answers_user=bool(typed), opposes=[wrong] if wrong else [],
         doubt=READ_OUTSIDE if any(each.outside and each.role != "user" for each, _ in cited) else "",
         why=f"A model drew this from {'what you said' if typed else 'a session'}.",
         evidence=[from_turn(*pair) for pair in cited],

@@ -7,7 +7,7 @@ from ember_core.archive.record import Turn
 from ember_core.embedding.models import EmbeddingError
 from ember_core.learning.quotes import is_quoted
 from ember_core.memory import queries
-from ember_core.memory.lessons import answers_user, is_users_word, lesson_of, origin_of
+from ember_core.memory.lessons import is_users_word, lesson_of, origin_of
 from ember_core.memory.record import MEMORIES, Memory
 from ember_core.memory.vectors import LIVE
 from ember_core.memory.verdicts import judged
@@ -99,15 +99,12 @@ def _is_withheld(project: Project, memory: Memory) -> bool:
 
 def _is_same_saying(old: Memory, new: Memory, cosine: float) -> bool:
     """Whether a model has put into its own words a sentence of the user's that the hook kept."""
-    kept, written = lesson_of(old), lesson_of(new)
-    if not (
-        kept and written and {kept["origin"], written["origin"]} in ({"typed", "agent"}, {"typed", "model"})
-    ):
+    typed, model = (old, new) if origin_of(old) == "typed" else (new, old)
+    kept, written = lesson_of(old), lesson_of(model)
+    if not (kept and written and origin_of(typed) == "typed" and written["origin"] in ("agent", "model")):
         return False
-    typed, model = (old, new) if kept["origin"] == "typed" else (new, old)
-    return (
-        answers_user(model) and new.session in kept["sessions"] and restates(typed.text, model.text, cosine)
-    )
+    is_about_it = written["answers_user"] and restates(typed.text, written["quote"], 0.0)
+    return is_about_it and new.session in kept["sessions"] and restates(typed.text, model.text, cosine)
 
 
 def is_echo(project: Project, turn: Turn, quote: str) -> bool:

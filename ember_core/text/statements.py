@@ -14,6 +14,7 @@ MAX_COMPARED = 2000  # characters; longer texts are never called repeats or oppo
 MAX_KNOWN, PASSAGE = 20_000, 250
 RESTATED, REWORDED = 0.8, 0.9  # the similarity of a repeat: in the same words, or in others
 SAME_SUBJECT = 0.7  # the similarity of two statements about one thing
+MAX_TERMS_OF_RULE = 16
 MIN_SHARED = 0.6  # of the longer statement's terms, for the two to be about the same thing
 
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+(?:[./-]\w+)*|[,;:.!?()\n，。；]")
@@ -248,6 +249,8 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
         return "opposed"  # it denies all that was asked for, or says nothing but "no" to it
     if refused and _refused(old, new) and _shared(old, new) >= MIN_SHARED:
         return "opposed"  # "use A, not B", and then "use B, not A"
+    if max(len(old.terms), len(new.terms)) > MAX_TERMS_OF_RULE:
+        return ""  # a "not" somewhere in a long note is seldom about its point
     is_narrower = old.terms - _LIGHT <= new.terms or new.terms - _LIGHT <= old.terms
     return "unsure" if is_narrower or similarity >= SAME_SUBJECT else ""
 
@@ -286,7 +289,9 @@ def _reverses(quote: str, claim: str) -> bool:
     quoted = statement(quote)
     main = statement(_ALTERNATIVE.sub("", claim))  # "cents, not floats" reverses nothing said about floats
     is_near = len(main.terms & quoted.terms) >= MIN_SHARED * len(main.terms)
-    is_turned = not quoted.negates if main.negates else _opposed(quoted, main)
+    if quoted.negates and statement(claim).negates:
+        return False  # how far each "not" reaches is too uncertain
+    is_turned = main.negates or _opposed(quoted, main)
     return is_near and is_turned and "?" not in quote
 
 

@@ -59,8 +59,10 @@ def test_saying_it_again_strengthens_one_memory(project):
 def test_the_hook_and_the_agent_make_one_memory(project):
     learn(project, PNPM)
     worded = "This repository installs its packages with pnpm, not npm, because of the lock file."
-    assert lesson_of(learn(project, worded, "agent", answers_user=True))["said"] == 1
-    assert active(project) == [PNPM]
+    assert lesson_of(learn(project, worded, "agent", answers_user=True, quote=PNPM))["said"] == 1
+    other = "The mirror that pnpm installs from is behind the VPN, which npm could not reach."
+    learn(project, other, "agent", answers_user=True, quote="you need the VPN for the mirror")
+    assert active(project) == [PNPM, other]
 
 
 def test_an_echo_confirms_nothing(project):

@@ -60,6 +60,11 @@ def test_a_faithful_paraphrase_is_supported(claim):
     assert supports([quote], quote, claim)
 
 
+def test_a_rule_may_be_tidier_than_the_run_on_sentence_behind_it():
+    quote = "instead of running lint and typecheck separately just run make verify"
+    assert supports([quote], quote, "Run make verify, instead of lint and typecheck separately.")
+
+
 def test_a_quotation_survives_retyping_but_not_rewording():
     source = "We keep **money** in `cents`,\nbecause floats don’t round well."
     assert is_quoted("keep money in cents, because floats don't round well", source)
