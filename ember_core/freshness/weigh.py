@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 WEIGHTS: tuple[Weight, ...] = ("none", "change", "move", "doubt", "breach", "proof")
 MAX_FOCUSED_CHARACTERS, MAX_FOCUSED_FILES = 300, 2
 _PROSE = (".md", ".mdx", ".markdown", ".mdc", ".rst", ".adoc", ".txt")
+_EXAMPLE_CUES = ("such as", "e.g.", " like ", "example", "for instance")
 _CLAUSE_ENDS = (", so ", " because ", " since ", ", which ", ", but ")
 
 
@@ -68,6 +69,8 @@ class Scales:
             return "none"
         if _is_prose(anchor["path"]) and (name or state not in (GONE, MISSING)):
             return "change"
+        if anchor.get("origin") != "exact" and self._is_example(name, anchor["path"]):
+            return "change"
         if state in (BROKEN, LOST) and self._is_claimed(name, finding.quote):
             if self._is_rule_about(finding.quote):
                 return "breach"
@@ -96,6 +99,13 @@ class Scales:
             return True
         return self._is_code(finding.quote) or self._is_code(anchor.get("symbol", "").rpartition(".")[2])
 
+    def _is_example(self, *names: str) -> bool:
+        if not any(cue in self._text.lower() for cue in _EXAMPLE_CUES):
+            return False  # which spares most hooks the import
+        from ember_core.freshness.references import asides_in
+
+        return not asides_in(self._text).isdisjoint(names)
+
     def _is_code(self, word: str) -> bool:
         """Whether the text has a word that cannot be an everyday one. Long notes have many that match by chance."""
         is_shaped = word.isidentifier() and ("_" in word or not (word[1:].islower() or word.isupper()))
@@ -118,7 +128,7 @@ class Scales:
         return self._is_code(name) and any(name in sentence for sentence in having)
 
     def _is_rule_about(self, quote: str) -> bool:
-        """ "It tries 3 times, so callers must wait" is a rule about waiting, and a fact about the 3."""
+        """By the clause that holds it: "It tries 3 times, so callers must wait" is a fact about the 3."""
         if self._kind == "preference":
             return True
         text = self._text

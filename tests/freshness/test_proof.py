@@ -163,6 +163,12 @@ def test_a_rule_outlives_its_example_and_the_last_use_of_a_librarys_name(repo, c
     assert library.verdict().weight == "breach"
 
 
+def test_a_fact_outlives_the_definition_that_illustrates_it(repo, claim):
+    memory = claim("Converters are named after their unit, such as to_cents.", "src/money.py")
+    repo.write("src/money.py", "def to_euros(): ...\n")
+    assert memory.state == "drifted"
+
+
 def test_a_long_note_is_not_disproved_by_a_word_that_left_its_file(repo, claim, edit):
     text = "Prices are rounded once, in the end. " * 9 + "BRANCH and `--skip-known` matter to the importer."
     memory = claim(text, "src/cli.py", "README.md")
