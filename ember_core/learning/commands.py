@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ember_core.project.session import Event, Session
 
 COMMAND_BYTES = 600
+RECENT_STEPS = 100
 
 
 def note_command(session: Session, command: str, output: str, exit_code: int | None) -> None:
@@ -17,11 +18,12 @@ def note_command(session: Session, command: str, output: str, exit_code: int | N
     said = captured(trouble(command, output, failed=None if exit_code is None else bool(exit_code)), LINE)
     inside = command[: 4 * COMMAND_BYTES].replace(f"{session.root}/", "")
     session.note("ran", command=captured(inside, COMMAND_BYTES), trouble=said, exit_code=exit_code)
-    events = [event for event in session.events("ran", "edit") if event.context == session.context]
-    if cause_of(said) == "code" and _has_open_failure(events[:-1]):
+    if cause_of(said) == "code" and _has_open_failure(session.latest(RECENT_STEPS, "ran", "edit")[:-1]):
         from ember_core.learning.mistakes import learn_live
 
-        learn_live(session, events)
+        learn_live(
+            session, [event for event in session.events("ran", "edit") if event.context == session.context]
+        )
 
 
 def _has_open_failure(events: list[Event]) -> bool:

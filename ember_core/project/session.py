@@ -20,6 +20,7 @@
 | held    | texts, messages: what waits for an event that the client takes them from        |
 | unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
 | entered | start: the parent folder in which the session began                             |
+| warned  | memories (ids that an edit disproved, as the agent was told)                    |
 | end     | nothing                                                                         |
 """
 
@@ -33,12 +34,17 @@ from ember_core.text.times import DAY, HOUR, now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypedDict
+    from typing import Any, Literal, TypedDict
 
     import apsw
 
     from ember_core.project.author import Author
     from ember_core.project.project import Project
+
+    EventKind = Literal[
+        "start", "prompt", "told", "program", "read", "edit", "search", "ran", "outside", "served",
+        "used", "stop", "drafted", "compact", "reset", "held", "unseen", "entered", "warned", "end",
+    ]  # fmt: skip
 
     class Miss(TypedDict):
         reason: str
@@ -59,14 +65,14 @@ if TYPE_CHECKING:
 
 CLEARED_WITHIN = 30.0  # seconds between the two hooks of one `/clear`
 TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
-STEPS = ("read", "edit", "search", "ran")
+STEPS: tuple[EventKind, ...] = ("read", "edit", "search", "ran")
 SIDE_BY_SIDE = 8  # contexts whose events may be interleaved
 
 
 class Event:
     __slots__ = ("at", "context", "data", "kind")
 
-    def __init__(self, at: float, context: str, kind: str, data: dict[str, Any]) -> None:
+    def __init__(self, at: float, context: str, kind: EventKind, data: dict[str, Any]) -> None:
         self.at, self.context, self.kind, self.data = at, context, kind, data
 
 
@@ -90,11 +96,12 @@ class Session:
         self.spooled = False
         self._transcript, self._call = transcript, call
         self._noted: list[Event] = []
+        self._held: tuple[Event | None, list[Event]] | None = None
 
-    def note(self, kind: str, **data: Any) -> None:
+    def note(self, kind: EventKind, **data: Any) -> None:
         self._noted.append(Event(now(), self.context, kind, data))
 
-    def events(self, *kinds: str) -> list[Event]:
+    def events(self, *kinds: EventKind) -> list[Event]:
         """This session's events of some kinds, oldest first, saved or not."""
         rows = list(
             self.project.db.execute(
@@ -119,7 +126,7 @@ class Session:
         sql = "SELECT max(at) FROM events WHERE session = ? AND +workspace = ? AND kind IN ('prompt', 'stop')"
         return float(self.project.db.execute(sql, (self.id, self.project.workspace.id)).get or 0)
 
-    def latest(self, most: int, *kinds: str) -> list[Event]:
+    def latest(self, most: int, *kinds: EventKind) -> list[Event]:
         """The last few events of some kinds in this context, oldest first. A long session makes it no slower."""
         rows = self.project.db.execute(
             "SELECT at, context, kind, data FROM events WHERE id IN (SELECT id FROM events INDEXED BY events_by_session"
@@ -156,13 +163,13 @@ class Session:
         return {each for served in self.served() for each in served["withheld"]}
 
     def _since_reset(self) -> list[Event]:
-        held: list[Event] = []
-        for event in self.events("served", "told", "reset"):
-            if event.context == self.context:
-                held.append(event)
-                if event.kind == "reset":
-                    held.clear()
-        return held
+        """Read once for all the questions that one call asks, and again if it has noted something since."""
+        last = self._noted[-1] if self._noted else None
+        if self._held is None or self._held[0] is not last:
+            events = [each for each in self.events("served", "told", "reset") if each.context == self.context]
+            resets = [at for at, each in enumerate(events) if each.kind == "reset"]
+            self._held = last, events[resets[-1] + 1 :] if resets else events
+        return self._held[1]
 
     def files_in_play(self) -> list[str]:
         """The files that this session has read or edited, the latest first."""
@@ -193,7 +200,7 @@ class Session:
         spool(self.project.home, self._take_noted(True))
 
     def _take_noted(self, seen: bool) -> dict[str, Any]:
-        noted, self._noted = self._noted, []
+        noted, self._noted, self._held = self._noted, [], None
         return {
             "id": self.id, "workspace": self.project.workspace.id, "agent": self.agent, "call": self._call,
             "root": self.root, "transcript": self._transcript, "seen": seen,

@@ -24,9 +24,10 @@ def handle(call: Call, session: Session) -> None:
         return
     if use.outside:
         session.note("outside", tool=use.name[:100])
-    for kind, paths in (("read", use.read), ("edit", use.edited)):
-        if paths:
-            session.note(kind, paths=paths)
+    if use.read:
+        session.note("read", paths=use.read)
+    if use.edited:
+        session.note("edit", paths=use.edited)
     if use.command:
         from ember_core.learning.commands import note_command
 
