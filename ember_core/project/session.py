@@ -20,7 +20,7 @@
 | held    | texts, messages: what waits for an event that the client takes them from        |
 | unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
 | entered | start: the parent folder in which the session began                             |
-| warned  | memories (ids that an edit disproved, as the agent was told)                    |
+| warned  | keys (of memories that an edit disproved, as the agent was told)                |
 | end     | nothing                                                                         |
 """
 
