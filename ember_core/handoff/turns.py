@@ -23,10 +23,17 @@ def note_reply(session: Session, reply: str) -> None:
 
     text = captured(without_blocks(reply), _REPLY_READ)
     if len(text) > _REPLY_START + _REPLY_END:
-        start, end = text[:_REPLY_START], text[-_REPLY_END:]
-        fences = text.count("```", _REPLY_START, -_REPLY_END) % 2  # keep the code fences paired
-        text = start + "…\n" + "```\n" * fences + end
+        text = _both_ends(text)
     session.note("stop", text=text, work=work_of(session))
+
+
+def _both_ends(text: str) -> str:
+    """A code block that the cut runs through is closed before it, or opened after it."""
+    from ember_core.text.markdown import open_fence
+
+    start = text[:_REPLY_START] + "…"
+    pieces = (start, open_fence(start), open_fence(text[:-_REPLY_END]), text[-_REPLY_END:])
+    return "\n".join(filter(None, pieces))
 
 
 def note_checkpoint(session: Session) -> None:

@@ -33,6 +33,13 @@ def prose_lines(text: str) -> list[str]:
     return [line for line, role in roles(text.splitlines()) if role == "prose"]
 
 
+def open_fence(text: str) -> str:
+    """The marks of the code block in which a text ends; empty if it ends in prose."""
+    fences = [line.strip() for line, role in roles(text.splitlines()) if role == "fence"]
+    last = fences[-1] if len(fences) % 2 else ""
+    return last[: len(last) - len(last.lstrip(last[:1]))]
+
+
 def list_item(line: str) -> str | None:
     """The text after a bullet or a number, or None if the line is no list item."""
     first, _, rest = line.strip().partition(" ")

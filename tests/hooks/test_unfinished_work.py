@@ -11,6 +11,7 @@ from ember_core.handoff.turns import note_prompt, note_reply
 from ember_core.handoff.unfinished import Exchange, Unfinished
 from ember_core.mcp.caller import Caller
 from ember_core.project.session import Session
+from ember_core.text.markdown import prose_lines
 from support.dreams import cycle
 
 CART = "I added the cart page.\n\nNext steps:\n- Wire up the checkout button\n- Translate the labels"
@@ -184,6 +185,18 @@ def test_it_follows_a_removed_worktree(fire, ember, repo, tmp_path, keyword_only
     assert "Wire up" not in fire.start(session="two").context
     repo.git("worktree", "remove", other.path)
     assert "Wire up" in fire.start(session="three").context
+
+
+@pytest.mark.parametrize("marks", ["```", "~~~", "````"])
+@pytest.mark.parametrize(("before", "inside"), [(1, 400), (400, 400), (1, 900)])
+def test_a_long_reply_cut_inside_its_code_keeps_its_next_steps(project, marks, before, inside):
+    code = f"{marks}py\n" + "total += 1\n" * inside + marks
+    after = "It adds up.\n" * (300 if inside == 400 and before == 1 else 1)
+    session = Session(project, "one", "claude")
+    note_reply(session, "I read it.\n" * before + f"{code}\n{after}{CART}")
+    assert session.save()
+    prose = prose_lines(session.events("stop")[-1].data["text"])
+    assert "- Translate the labels" in prose and "total += 1" not in prose
 
 
 def test_a_turn_that_changes_nothing_reads_no_file_again(project, repo, monkeypatch):
