@@ -6,7 +6,7 @@ import os
 
 from ember_core.handoff.prose import is_offer, read_reply
 from ember_core.handoff.story import Story
-from ember_core.handoff.work import work_of
+from ember_core.handoff.work import no_work, work_of
 from ember_core.memory import queries
 from ember_core.project.author import Author
 from ember_core.project.session import Session, latest_session, unsettled_sessions
@@ -80,7 +80,7 @@ def save_handoff(project: Project, author: Author, text: str) -> Memory:
 
     content = checked(content=text)["content"]
     session = latest_session(project, author)
-    work = work_of(session) if session else {"branch": project.checkout.branch, "files": [], "commits": []}
+    work = work_of(session) if session else no_work(project.checkout.branch)
     signed = Author(author.source, author.agent, session.id if session else author.session)
     left = {"steps": [step for step in read_reply(content)[1] if not is_offer(step)]}
     memory = _write(project, signed, content, _evidence(project, work, [], authored=True, open=left))

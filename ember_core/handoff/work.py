@@ -9,12 +9,17 @@ from ember_core.text.prompts import captured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from ember_core.project.session import Event, Session
 
-    # branch, files, uncommitted (a number), commits ([sha, subject]), and a mark of the files' contents
-    Work = dict[str, Any]
+    class Work(TypedDict):
+        branch: str | None
+        files: list[str]
+        uncommitted: int  # how many of the files
+        commits: list[list[str]]  # each one's hash and subject
+        mark: str  # changes when the files' contents do
+
 
 MAX_FILES = 200
 MAX_COMMITS = 20
@@ -25,14 +30,17 @@ def note_start(session: Session, source: str) -> None:
     session.note("start", source=source, **changes.take_baseline(session.project.checkout))
 
 
+def no_work(branch: str | None) -> Work:
+    return {"branch": branch, "files": [], "uncommitted": 0, "commits": [], "mark": ""}
+
+
 def work_of(session: Session, until: float | None = None) -> Work:
     """The session's work so far, or up to a time in the past. Starts git."""
     events, checkout = session.events("start", "stop"), session.project.checkout
     begin = max((at for at, event in enumerate(events) if event.kind == "start"), default=None)
     baseline, since = ({}, session.started_at) if begin is None else (events[begin].data, events[begin].at)
-    earlier: Work = next(
-        (event.data["work"] for event in reversed(events[: begin or 0]) if event.kind == "stop"), {}
-    )
+    stops = [event for event in events[: begin or 0] if event.kind == "stop"]
+    earlier: Work = stops[-1].data["work"] if stops else no_work(checkout.branch)
     edited = _paths(session.events("edit"), since)
     theirs = _edited_by_others(session, since).difference(edited)
 
@@ -50,15 +58,15 @@ def work_of(session: Session, until: float | None = None) -> Work:
     touched = dict.fromkeys(
         [*uncommitted, *(path for each in commits for path in each.paths if is_ours(path))]
     )
-    files = list(dict.fromkeys([*filter(touched.__contains__, edited), *touched, *earlier.get("files", ())]))
-    made = [*earlier.get("commits", ()), *([each.sha, captured(each.subject, 100)] for each in commits)]
+    files = list(dict.fromkeys([*filter(touched.__contains__, edited), *touched, *earlier["files"]]))
+    made = [*earlier["commits"], *([each.sha, captured(each.subject, 100)] for each in commits)]
     mark = [changes.signature(checkout, path) for path in sorted(touched)[:MAX_FILES]]
     return {
         "branch": checkout.branch,
         "files": [captured(path, 300) for path in files[:MAX_FILES]],
         "uncommitted": len(uncommitted),
         "commits": made[-MAX_COMMITS:],
-        "mark": digest(" ".join(mark))[:12] if touched else earlier.get("mark", ""),
+        "mark": digest(" ".join(mark))[:12] if touched else earlier["mark"],
     }
 
 
