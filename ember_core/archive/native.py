@@ -17,6 +17,7 @@ from ember_core.exchange.notes import count_new, import_notes, notes_file
 from ember_core.git.checkout import find_checkout
 from ember_core.project.author import Author
 from ember_core.project.project import Project
+from ember_core.settings.instruction_files import claude_folder_name
 from ember_core.settings.paths import read_text
 
 _CODEX_SECTIONS = {
@@ -37,6 +38,7 @@ class Native:
     agent: str
     path: Path
     folder: str | None  # of its project; empty if that is unknown, and None if it is for every project
+    has_task_groups: bool = False  # one file for all projects, whose groups name their folders
 
 
 def import_native(places: Places, folders: Folders, pasts: Sequence[Past], history: History) -> None:
@@ -46,7 +48,7 @@ def import_native(places: Places, folders: Folders, pasts: Sequence[Past], histo
         try:
             with native.path.open("rb") as file:
                 text = read_markdown(file)
-            notes = _codex(text) if native.agent == "codex" else {native.folder: _plain(native, text)}
+            notes = _task_groups(text) if native.has_task_groups else {native.folder: _plain(native, text)}
         except (OSError, EmberError) as error:
             history.skipped.append((str(native.path), str(error)))
             continue
@@ -70,7 +72,7 @@ def _take(places: Places, native: Native, notes: Notes, history: History) -> Non
             notes_file(project, native.path),
             scope="workspace" if workspace else "global",
             agent=native.agent,
-            is_followed=native.agent != "codex",
+            is_followed=not native.has_task_groups,
         )
         if places.dry_run:
             gain.proposals += count_new(project, file, found)
@@ -88,7 +90,8 @@ def _files(folders: Folders, pasts: Sequence[Past], known: set[str], history: Hi
             yield Native("claude", path, next(iter(candidates)) if len(candidates) == 1 else "")
         yield from _moved_claude_files(claude, {root for each in roots.values() for root in each}, history)
     if codex := folders.get("codex"):
-        yield from (Native("codex", path, "") for path in _found(codex, "memories/MEMORY.md"))
+        for path in _found(codex, "memories/MEMORY.md"):
+            yield Native("codex", path, "", has_task_groups=True)
     if gemini := folders.get("gemini"):
         for path in _found(gemini, "tmp/*/memory/*.md"):
             yield Native("gemini", path, project_root(path.parent.parent))
@@ -127,7 +130,7 @@ def _claude_roots(pasts: Sequence[Past], known: set[str]) -> dict[str, set[str]]
         shared = Path(checkout.common_dir or checkout.root)
         main = str(shared.parent) if shared.name == ".git" else checkout.root
         for spelling in (folder, checkout.root, main):
-            roots[re.sub(r"[^A-Za-z0-9]", "-", spelling)].add(main)
+            roots[claude_folder_name(spelling)].add(main)
     spelled = set(roots)
     for past in pasts:  # a very long name is shortened, but transcripts in the same folder say whose it is
         if (name := Path(past.transcript.path).parent.name) not in spelled and past.folder in known:
@@ -135,7 +138,7 @@ def _claude_roots(pasts: Sequence[Past], known: set[str]) -> dict[str, set[str]]
     return roots
 
 
-def _codex(text: str) -> Notes:
+def _task_groups(text: str) -> Notes:
     """Codex keeps one file of task groups, each of which names its folder. Its task lists are left out."""
     notes: Notes = defaultdict(list)
     line = 0

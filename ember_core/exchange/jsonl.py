@@ -86,11 +86,6 @@ def read_rows(file: BinaryIO) -> Numbered:
                 return  # of an array over many lines, only the last item would pass for a row
 
 
-def import_file(project: Project, author: Author, file: BinaryIO, *, approve: bool = False) -> Imported:
-    """Add a JSON Lines file's memories, without vectors. They wait for review unless `approve` is set."""
-    return import_rows(project, author, read_rows(file), approve=approve)
-
-
 def import_rows(
     project: Project,
     author: Author,
@@ -100,6 +95,7 @@ def import_rows(
     other_rows: OtherRows | None = None,
     resumes: int | None = None,
 ) -> Imported:
+    """Add the rows' memories, without vectors. They wait for review unless `approve` is set."""
     result, active = Imported(change=resumes), set[str]()
     prepared = _prepare(project, rows, approve, result, other_rows)
     while batch := list(islice(prepared, versions.BATCH)):

@@ -23,6 +23,7 @@ NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file 
 NO_WORKSPACE = Workspace("", "none")
 MAX_PATH = 4096
 TERMINAL_CLIENTS = ("claude", "codex", "gemini", "copilot", "opencode")
+ONE_SERVER_FOR_ALL_CHATS = ("claude-desktop",)  # and no call says which chat it comes from
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def project_folder(client: str, roots: Sequence[str], started_in: str) -> str | 
         holding = [folder for folder in folders if here.is_relative_to(folder)]
         return str(max(holding, key=lambda folder: len(folder.parts), default=folders[0]))
     by_chance = client not in TERMINAL_CLIENTS and here in (Path(here.anchor), Path.home().resolve())
-    return None if by_chance or client == "claude-desktop" else str(here)
+    return None if by_chance or client in ONE_SERVER_FOR_ALL_CHATS else str(here)
 
 
 class StartingFolder:

@@ -13,7 +13,14 @@ from mcp.server.lowlevel import Server
 from ember_core import __version__
 from ember_core.errors import EmberError
 from ember_core.mcp import hints
-from ember_core.mcp.caller import NO_WORKSPACE, Caller, StartingFolder, how_to_choose, project_folder
+from ember_core.mcp.caller import (
+    NO_WORKSPACE,
+    ONE_SERVER_FOR_ALL_CHATS,
+    Caller,
+    StartingFolder,
+    how_to_choose,
+    project_folder,
+)
 from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
 from ember_core.mcp.hints import Context
 from ember_core.mcp.table import TOOLS
@@ -85,8 +92,7 @@ class Service:
     ) -> Reply:
         arguments, caller = tool.parse(given), self._caller(context, roots)
         asked = arguments["workspace"] or self._chosen_by(caller)
-        # Claude Desktop runs one server for all its chats, and does not say which of them is calling.
-        can_choose = not context.request and not caller.folder and caller.client != "claude-desktop"
+        can_choose = not (context.request or caller.folder or caller.client in ONE_SERVER_FOR_ALL_CHATS)
         with caller.open(asked, create=arguments.get("create", False)) as project:
             call = Call(project, caller.author(project), self._choose if can_choose else None, answers)
             _require(call, tool)

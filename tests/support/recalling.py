@@ -3,7 +3,7 @@
 import io
 import json
 
-from ember_core.exchange.jsonl import import_file
+from ember_core.exchange.jsonl import import_rows, read_rows
 from ember_core.memory import queries
 from ember_core.memory.record import MEMORIES
 from ember_core.memory.vectors import embed_missing
@@ -25,7 +25,7 @@ def load(project, *rows, embed=True):
     """Import approved memories, each a text or a dict of fields, and return them in order."""
     before = project.db.execute("SELECT coalesce(max(key), 0) FROM memories").get
     lines = [json.dumps({"content": row} if isinstance(row, str) else row) for row in rows]
-    result = import_file(project, PERSON, io.BytesIO("\n".join(lines).encode()), approve=True)
+    result = import_rows(project, PERSON, read_rows(io.BytesIO("\n".join(lines).encode())), approve=True)
     assert result.added == len(rows), result
     if embed:
         embed_missing(project)
