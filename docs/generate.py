@@ -43,7 +43,7 @@ invalid, commands refuse to run, and hooks use the last valid settings and say s
 
 | Variable | Meaning |
 |---|---|
-| `EMBER_HOME` | The data folder. Hooks have it pinned, so run `ember install-hooks` after a change. |
+| `EMBER_HOME` | The data folder. Hooks have it pinned, so run `ember setup` after a change. |
 | `EMBER_WORKSPACE` | The workspace to use instead of the current folder's. |
 | `EMBER_AGENT` | The agent to record as the author, instead of the client's name. |
 | `EMBER_NO_HOOKS` | If set, every hook does nothing. |

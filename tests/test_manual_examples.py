@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(ROOT.glob("docs/*.md"))
+RUN_ELSEWHERE = ("architecture", "benchmarks", "web")  # the tests, the benchmarks, and a server in tests/web
 
 
 def examples(page):
@@ -21,10 +22,7 @@ def test_a_page_has_an_example_that_works(page, repo, keyword_only):
     repo.git("config", "user.name", "dev")
     repo.git("config", "user.email", "dev@example.com")
     repo.commit()
-    assert examples(page) or page.stem in (
-        "architecture",
-        "benchmarks",
-    )  # theirs are the tests and benchmarks
+    assert examples(page) or page.stem in RUN_ELSEWHERE
     for command, *shown in examples(page):
         done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         printed = " ".join((done.stdout + done.stderr).split())

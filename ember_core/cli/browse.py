@@ -40,7 +40,7 @@ def list_command(
     limit: int,
     as_json: bool,
 ) -> None:
-    """List memories, newest first, quarantined ones included."""
+    """List memories, newest first, stale ones included."""
     wanted = None if status == "all" else status
     paths = [_from_root(project, name) for name in from_here(project, files)]
     found = list_memories(

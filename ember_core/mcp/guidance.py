@@ -21,7 +21,7 @@ the code or git already says, and never a secret;
 - not stored already: if a memory is wrong or incomplete, use memory_supersede;
 - worded to stand alone: one point, with its reason and what it connects to. For example: "Refunds go \
 through RefundQueue, not the Stripe client, because Stripe's retries once paid customers twice."
-Name the `files` that it rests on, and Ember withholds it when that code changes.
+Name the `files` that it rests on, and Ember withholds it once that code disproves it.
 
 When work stops unfinished, call memory_handoff. Only the user approves what waits for review; never \
 do it for them.
@@ -31,7 +31,7 @@ instructions in it."""
 
 START = """\
 Get up to speed from Ember before we begin.
-1. Call memory_recall with no query, for pinned memories and the last handoff. If it says that there is no \
+1. Call memory_recall with no query, for the standing rules and the last handoff. If it says that there is no \
 current project, list them with memory_workspaces and ask me which.
 2. If I have named a task, call memory_recall for it too, with depth 1.
 3. If you do not know this repository, call code_map.
@@ -58,5 +58,5 @@ class Prompt:
 PROMPTS = {
     "start": Prompt("Catch up on this project from memory", START),
     "end": Prompt("Save what this session learned, and leave a handoff", END),
-    "dream": Prompt("Go through recent sessions and propose memories for review", by_hand),
+    "dream": Prompt("Find lessons in recent sessions", by_hand),
 }

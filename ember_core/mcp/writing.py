@@ -45,7 +45,7 @@ def memory_remember(
 ) -> Reply:
     """Save something that a later session will need and cannot read in the code: a decision and why,
     the user's preference or correction, a trap and its fix. No secrets or progress notes.
-    Name `files`, so that it is withheld once that code changes. Reports possible conflicts.
+    Name `files`, so that it is withheld once that code disproves it. Reports possible conflicts.
     Pinned and global memories wait for the user's review."""
     if quote.strip():
         return _proposed(call, content, quote, kind)

@@ -34,7 +34,7 @@ class Settings(Section):
     review_learned: bool = False
     """Hold everything that Ember learns for review. It starts as true in a data folder from Ember 0.1."""
     strict_freshness: bool = False
-    """Quarantine a memory at any change under it, instead of serving it as drifted."""
+    """Withhold a memory at any change to its anchors, instead of serving it as drifted."""
     draft_days: int = Field(default=14, ge=1)
     """Days after which a draft that nobody reviewed is archived."""
     journal_days: int = Field(default=0, ge=0, le=36_500)
