@@ -15,6 +15,7 @@ from ember_core.cli.install import advice_on, raise_failures, report_of, show_ou
 from ember_core.cli.output import print_json, progress, say, warn
 from ember_core.errors import EmberError
 from ember_core.text.clean import counted, listed, one_line
+from ember_core.text.limits import BYTES_PER_TOKEN
 from ember_installers.clients import CLIENTS, Client
 from ember_installers.commands import Setup
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 MODELS = ("claude", "codex")
 CHECK_SECONDS = 20.0  # for the instruction files of all projects together
 PROJECTS, SHOWN, LINE_BYTES = 5, 4, 160
-BYTES_A_TOKEN = 4
 
 READ_HISTORY = "Read your agents' past sessions, to learn from them? They stay on this machine."
 ALLOW_TOOLS = "Let agents read and save memories without a permission prompt? Forgetting still asks."
@@ -128,7 +128,7 @@ def _choose_model(project: Project, named: str | None) -> None:
         question = (
             f"Use your signed-in `{offered}` to learn more? It is sent parts of your sessions, and uses your plan's "
             f"allowance or your API key:\nat most {llm.calls_per_day} calls a day, each of up to "
-            f"{llm.max_input_bytes // BYTES_A_TOKEN:,} tokens. `ember usage` shows the cost."
+            f"{llm.max_input_bytes // BYTES_PER_TOKEN:,} tokens. `ember usage` shows the cost."
         )
         named = offered if offered and _answer(project, "model", None, question, default=False) else None
     if named and named != llm.provider:

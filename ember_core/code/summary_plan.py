@@ -12,6 +12,7 @@ from ember_core.code.tree import Node, Tree
 from ember_core.code.usage import usage
 from ember_core.syntax.roles import ROLES, is_product, role_of
 from ember_core.text.clean import clip
+from ember_core.text.limits import BYTES_PER_TOKEN
 
 MAP_FILES = 24  # about as many as a map of the usual size shows
 MAP_FOLDERS = 24
@@ -19,7 +20,6 @@ MAX_CHILDREN = 40
 FUNCTION_BYTES = 2_000
 OUTLINE_BYTES = 1_200
 SHORTEST_DEFINITION = 400  # bytes; a shorter one is read as soon as its summary would be
-BYTES_PER_TOKEN = 4
 _FRAME_BYTES = 330  # the fields around a node's text, and the sentence that the agent writes
 _CHILD_BYTES = 100
 _OPENING_BYTES = 300  # of an outline, for the comment at its top

@@ -8,12 +8,12 @@ import apsw
 
 from ember_core.llm.request import CapError, Reply
 from ember_core.text.clean import counted, size
+from ember_core.text.limits import BYTES_PER_TOKEN
 from ember_core.text.times import DAY, iso, now
 
 if TYPE_CHECKING:
     from ember_core.settings.schema import Settings
 
-BYTES_PER_TOKEN = 4
 KEPT_DAYS = 400
 
 

@@ -11,6 +11,7 @@ MAX_FILES = 200
 MAX_QUERY = 20_000  # characters; the middle of a longer query or prompt is not searched
 MAX_IMPORT_LINE = 4 * 2**20  # bytes
 MAX_HOOK_INPUT = 64 * 2**20
+BYTES_PER_TOKEN = 4  # for estimates
 
 
 def check_limit(what: str, amount: int, limit: int, unit: str = "characters") -> None:
