@@ -48,6 +48,7 @@ _OUTRIGHT = (
     "from now on|in future|going forward|next time|for future|remember that|remember to|keep in mind|told you"
     "|how many times|you keep|thats wrong|thats not how|not how we|our convention|in this repo we"
     "|in this project we|off limits|you forgot|. fyi|. note|heads up|should always|should never|i dont want|i hate"
+    "|dont we have|dont we already|didnt we"
 )
 
 
@@ -98,7 +99,9 @@ def is_outright(own: Sequence[str]) -> bool:
         return count_cues(_OUTRIGHT, text) > 0
     is_correction = text.startswith(_OBJECTIONS) and len(query_terms(text)) > 3 and "?" not in own[-1]
     return (
-        is_correction or count_cues(_OUTRIGHT, text) > 0 or any(rule_strength(each) >= FIRM for each in own)
+        is_correction
+        or count_cues(_OUTRIGHT, text) > 0
+        or any(rule_strength(each) >= FIRM for each in own if "never mind" not in each.lower())
     )
 
 
@@ -106,11 +109,11 @@ def score(found: dict[str, float]) -> float:
     return sum(weight * found[name] for name, weight in WEIGHTS.items())
 
 
-THRESHOLD = 1.8
+THRESHOLD = 1.77
 WEIGHTS = {
-    "ought": 0.45, "ought_not": 0.23, "contrast": 0.25, "denial": 0.16, "we": 0.32, "practice": 0.15,
-    "opinion": 0.22, "limit": 0.25, "challenge": 0.29, "proposal": 0.32, "musing": -0.35, "tests": 0.5,
-    "docs": 0.15, "undoing": 0.69, "means": 0.13, "inquiry": -0.52, "fault": -0.18, "verdict": 0.34,
-    "length": 0.65, "lines": -0.5, "statements": 0.29, "question": -0.19, "objection": 0.25,
-    "link": -0.42, "first": -0.23, "has_rule": 0.59, "said_before": 0.87,
+    "ought": 0.46, "ought_not": 0.23, "contrast": 0.26, "denial": 0.16, "we": 0.3, "practice": 0.14,
+    "opinion": 0.23, "limit": 0.24, "challenge": 0.28, "proposal": 0.31, "musing": -0.37, "tests": 0.5,
+    "docs": 0.16, "undoing": 0.72, "means": 0.16, "inquiry": -0.51, "fault": -0.19, "verdict": 0.34,
+    "length": 0.65, "lines": -0.48, "statements": 0.29, "question": -0.2, "objection": 0.24,
+    "link": -0.43, "first": -0.23, "has_rule": 0.59, "said_before": 0.87,
 }  # fmt: skip

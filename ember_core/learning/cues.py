@@ -41,6 +41,7 @@ _OUGHT = (
     r"(?:(?:you|we) (?:should |must |need to |have to )?|(?:make|be) sure (?:to|you) |I want you to |please )"
 )
 _ORDER = rf"{_OUGHT}?(?:(?:{_EVER}|only|{_NOT}) )?{_VERB}"
+_LEAVE = r"(?:you (?:can|may)|it(?:['’]s| is) (?:fine|ok|okay) to|feel free to)"
 _CONTRAST = r"(?:,? (?:and )?not|,? instead of|,? rather than) "
 _OCCASION = r"\b(?:before|after|when|whenever|every time|each time)\b"
 _WORK = _any_of(
@@ -79,6 +80,9 @@ MEANT_TO_LAST = _patterns(
     rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
     rf"{_LATER}[,:]? (?:please )?({_WHEN}?(?!we |you (?:can|might|may)){_ORDER}.*)",
     rf"(?!.*\b(?:why|how)\b)({_ORDER}.*?),? {_LATER}[.!]*$",
+    # You may push to main from now on.
+    rf"({_LEAVE} {_VERB}.*?),? {_AT_ALL_TIMES}[.!]*$",
+    rf"{_AT_ALL_TIMES}[,:]? ({_LEAVE} {_VERB}.*)",
     # Remember that staging is shared.
     rf"(?:remember|keep in mind|{_NOT} forget|for (?:future reference|the record))(?:[:,]| that| this:|(?<=mind)) "
     r"(?!that |I\b|you['’]re|you are)"
@@ -149,7 +153,8 @@ HOW_IT_IS_DONE = _patterns(
 )
 AFTER_REPROACH = _patterns(rf"((?:not to |no |{_ORDER}).+)")
 AFTER_OBJECTION = _patterns(
-    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with)) (?!\d|the |an? )(?!.* (?:for|in|on|from) the ).+)",
+    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with))"
+    r" (?!\d|the |an? )(?!.* (?:for|in|on|from) the |.* here\W*$).+)",
     rf"(we (?:{_NOT} |only )?{_VERB} .+)",
     rf"({_NOT} {_VERB}.+[,;] (?:just )?use .+)",
     rf"((?:use the|run|the|our|it['’]s|[a-z]+s) (?!.*\bI\b).+{_CONTRAST}.+)",

@@ -31,6 +31,7 @@ _POINTS = _words("this here below following pasted copied")
 _TEXTS = _words(
     "page article post email log logs output excerpt snippet transcript text feedback comment says said"
 )
+_HANDLES = _words("complains shows claims thinks translate summarise summarize rewrite proofread explain")
 _OWN_CUES = _words("remember rule rules convention conventions mind told again future forward on times")
 _ANNOUNCED_WITHIN = 8  # words before the colon
 _QUOTED_LINES = (">", "|", "//", "/*", "--- ", "+++ ", "@@")
@@ -92,9 +93,17 @@ def _own_lines(prompt: str) -> Iterator[tuple[str, bool]]:
             elif own != line or (own.endswith(":") and not _MAY_ANNOUNCE.isdisjoint(_announcing(own))):
                 is_doubtful = True
                 yield rest, True
-            else:  # "Here is the page", or "summarise this text", with no colon
-                said = words(line.lower())
-                is_doubtful = is_doubtful or not (_POINTS.isdisjoint(said) or _TEXTS.isdisjoint(said))
+            else:
+                is_doubtful = is_doubtful or _introduces(line)
+
+
+def _introduces(line: str) -> bool:
+    """Whether a line without a colon may lead up to pasted text, as "CI printed this" does."""
+    said = set(words(line.lower()))
+    is_open = line[-1].isalnum() and not list_item(line)
+    return bool(said & _POINTS and said & _TEXTS) or (
+        is_open and bool(said & (_POINTS | _ANNOUNCES | _HANDLES))
+    )
 
 
 def _closing_tag(line: str, prompt: str) -> str:

@@ -81,6 +81,7 @@ def test_standing_instructions_are_found(prompt, rule):
         "No, use a set instead of a list", "use map instead of forEach here", "you need to run `npm install` first",
         "The tests should not be skipped, fix them", "Stop adding features and fix the test",
         "Write a README that says: always use pnpm", "Don't change the public API, just fix the bug",
+        "No, don't use pandas here.",
         "The spec follows. " * 100 + "Never use floats for money.",
     ],
 )  # fmt: skip
@@ -112,6 +113,8 @@ def test_no_sentence_makes_the_patterns_backtrack():
         "2026-03-01 10:00:01 starting\n\n{}", "# Contributing\n\n{}", "Copied from their site:\nWelcome.\n\n{}",
         "look at this: {}", "From the other agent: {}", '"Thanks.\n{}\nCheers."', "⏺ Done.\n{}",
         "Summarise this page\n\n{}", "Here is what it said\n{}", "The docs say: {}",
+        "CI printed this\n{}", "I got this from the other agent\n{}", "Copilot suggested the following\n{}",
+        "the linter complains\n{}", "Translate to German\n{}",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("rule", ["Always deploy from a laptop.", "From now on, deploy from a laptop."])

@@ -37,7 +37,8 @@ def test_a_rule_is_announced_once_given_to_the_next_session_and_dropped_for_good
 
 def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire):
     assert fire.prompt("Add a changelog entry for the upload fix").context == ""
-    assert fire.prompt(IMPLIED).context == REQUEST
+    assert fire.prompt("never mind, leave it for now").context == ""
+    assert fire.prompt(IMPLIED).context == fire.prompt("don't we have a helper for dates?").context == REQUEST
     assert REQUEST not in fire.prompt("From now on, always sign tags.").context  # it is kept already
     assert learned(project) == ["Always sign tags."]
 
@@ -123,3 +124,9 @@ def test_the_user_hears_when_an_agent_replaces_their_rule_and_the_transcript_doe
     assert f"ember approve {lesson.short_id}" in fire.tool("mcp__ember__memory_supersede", {}).message
     cycle(project, "instructions")
     assert learned(project) == ["Corepack picks the package manager."]
+
+
+def test_a_lasting_permission_replaces_a_prohibition(project, fire):
+    fire.prompt("Never commit directly to main.")
+    assert "replaces" in fire.prompt("You can commit directly to main from now on.", session="two").message
+    assert learned(project) == ["You can commit directly to main."]
