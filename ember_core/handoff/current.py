@@ -49,7 +49,14 @@ def unfinished_work(project: Project) -> list[Memory]:
     return list(queries.select(project.db, clause, [project.workspace.id]))
 
 
+def root_of(project: Project, memory: Memory) -> str | None:
+    """The checkout in which a handoff was written; None if that was on another machine."""
+    sql = "SELECT root FROM sessions WHERE id = ? AND workspace = ?"
+    root: str | None = project.db.execute(sql, (memory.session, memory.workspace)).get
+    return root
+
+
 def is_homeless(project: Project, memory: Memory) -> bool:
-    root = memory.details.get("root")
-    is_removed = isinstance(root, str) and not os.path.isdir(root)
+    root = root_of(project, memory)
+    is_removed = root is not None and not os.path.isdir(root)
     return is_removed or bool(memory.branch and not project.checkout.has_branch(memory.branch))

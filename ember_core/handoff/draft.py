@@ -102,12 +102,11 @@ def _evidence(project: Project, work: Work, earlier: list[Memory], **details: ob
         from ember_core.freshness.anchorer import Anchorer
 
         anchors = Anchorer(project.checkout).whole_files(work["files"])
-    root = project.checkout.root.encode("utf-8", "replace").decode()
     return {
         "anchors": anchors,
         "branch": work["branch"],
         "commit_sha": project.checkout.commit,
-        "details": {"files": work["files"], "commits": work["commits"], "root": root, **details},
+        "details": {"files": work["files"], "commits": work["commits"], **details},
     }
 
 

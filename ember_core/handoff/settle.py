@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ember_core.git.changes import dirty_paths
 from ember_core.git.checkout import find_checkout
-from ember_core.handoff.current import is_homeless, unfinished_work
+from ember_core.handoff.current import is_homeless, root_of, unfinished_work
 from ember_core.handoff.story import Story, with_unfinished
 from ember_core.handoff.unfinished import Exchange, Unfinished, is_about
 from ember_core.memory import queries
@@ -78,7 +78,8 @@ def _is_in_progress(project: Project, memory: Memory) -> bool:
     events = Session(project, memory.session or "", "").events("prompt", "stop", "end")
     if [event.kind for event in events[-2:]] == ["stop", "end"]:
         return False
-    root = str(memory.details.get("root"))
+    if (root := root_of(project, memory)) is None:
+        return True
     dirty: Sequence[str] | None = dirty_paths(find_checkout(root)) if os.path.isdir(root) else []
     return dirty is None or not set(memory.files).isdisjoint(dirty)
 
