@@ -1,6 +1,6 @@
 """Ember: local, persistent memory for coding agents. Only what `__all__` names is public."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ConflictError", "Ember", "EmberError", "Memory", "NotFoundError", "StoreError"]
 
 TYPE_CHECKING = False

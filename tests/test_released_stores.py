@@ -59,3 +59,11 @@ def test_its_export_and_shared_file_can_be_read(release, ember):
     assert [each["freshness"] for each in ember.json("refresh", "--check")] == ["fresh"]
     ember("import", release / "export.jsonl", "--approve")
     assert_whole(ember, release)
+
+
+def test_its_sync_remote_can_be_read(release, ember, repo, tmp_path):
+    if not (release / "sync.bundle").exists():
+        pytest.skip("This release had no sync.")
+    repo.git("clone", "-q", "--bare", release / "sync.bundle", tmp_path / "remote.git")
+    ember("sync", tmp_path / "remote.git")
+    assert {"retry_upload gives up after 3 tries.", "The timeout is 60 s."} <= set(ember.contents("list"))

@@ -117,11 +117,11 @@ def _last_session(project: Project, this: str, handoff: list[Memory]) -> str:
 
 
 def for_the_user(project: Project) -> str:
-    """What waits for review and what went into quarantine, in one line; or nothing if none of it is new."""
+    """What waits for review and what is newly withheld, in one line; or nothing if none of it is new."""
     waiting, stale = _newly_waiting(project), newly_quarantined(project, QUARANTINE_CHECKS)
     parts = [
         waiting and f"{counted(waiting, 'proposal waits', 'proposals wait')} for review",
-        stale and f"{counted(stale, 'memory', 'memories')} went into quarantine because the code changed",
+        stale and f"{counted(stale, 'memory is', 'memories are')} withheld because the code changed",
     ]
     told = ", and ".join(part for part in parts if part)
     return told and f"{told}. Run `ember review`."
