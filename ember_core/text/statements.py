@@ -204,9 +204,9 @@ def says(known: str, text: str, similarity: float = 0.0) -> bool:
 
 def _holds(have: Statement, want: Statement, similarity: float) -> bool:
     missing, extra = want.terms - have.terms - _LIGHT, have.terms - want.terms - _LIGHT
-    missing -= {
-        term for term in missing if f"{term}er" in extra or term.removesuffix("er") in extra
-    }  # lint, linter
+    for term in missing:
+        if twins := extra & {f"{term}er", term.removesuffix("er")}:  # "lint" and "linter"
+            missing, extra = missing - {term}, extra - twins
     if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
     if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
