@@ -3,7 +3,6 @@
 import pytest
 
 from ember_core.memory import revise
-from ember_core.memory.news import untold
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
 
@@ -124,7 +123,7 @@ def test_what_an_agent_overrules_waits_to_be_put_back(ember, project, save, way,
         revise.forget(project, AGENT, [mine])
     else:
         revise.supersede(project, AGENT, mine, "The limit is 20.")
-    assert [kind for _, kind, _ in untold(project)] == ["overruled"]
+    assert project.db.execute("SELECT kind FROM news").fetchall() == [("overruled",)]
     assert "put it back" in ember("review", input=f"{key}q").stdout
     assert (ember.contents("list") == ["The limit is 10."]) is is_back
     assert "The limit is 10." not in ember.contents("review")

@@ -7,9 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from support.clients import ALLOW_EMBER, call_ember, program, run_command, run_session, say
-
-CODEX_WAITS = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
+from support.clients import ALLOW_EMBER, CODEX_WAITS, call_ember, program, run_command, run_session, say
 
 
 def serve(port):

@@ -78,7 +78,7 @@ def test_memories_arrive_at_the_moment_of_need_and_not_after_their_code_changes(
     fill_the_briefing(ember)
     ember("remember", FOR_THE_PROMPT, "--file", "upload.py")
     ember("remember", FOR_THE_FILE, "--file", "ledger.py")
-    ember("remember", FOR_THE_ERROR, "--kind", "learning")
+    ember("remember", FOR_THE_ERROR)
     failing = shell(client, "echo 'Error: connect ECONNREFUSED 127.0.0.1:5433' >&2; exit 1")
 
     session = run_session(client, repo.path, QUESTION, [read(client, ledger), failing, say("Three.")])

@@ -103,6 +103,7 @@ def test_the_inspector_calls_every_tool_over_http(repo, project):
             "memory_supersede": ({"id": json.dumps(saved), "content": "Refunds are manual."}, "Replaced"),
             "memory_forget": ({"id": json.dumps(saved)}, "Forgot"),
             "memory_handoff": ({"content": "Next: drain the queue."}, "handoff"),
+            "memory_ask_user": ({}, "nothing was changed"),
             "memory_workspaces": ({}, "shop"),
             "memory_status": ({}, "is running"),
             "archive_search": ({"query": "queue"}, note),

@@ -5,7 +5,17 @@ import pytest
 from ember_core.memory import queries
 from ember_core.memory.save import remember
 from ember_core.project.author import Author
-from support.clients import ALLOW_EMBER, READY, call_ember, program, run_in_terminal, run_session, say, shell
+from support.clients import (
+    ALLOW_EMBER,
+    CODEX_WAITS,
+    READY,
+    call_ember,
+    program,
+    run_in_terminal,
+    run_session,
+    say,
+    shell,
+)
 
 TEXT = "Always deploy from the release branch."
 
@@ -36,8 +46,9 @@ def test_a_command_approves_only_when_typed_at_the_terminal(ember, project, repo
 def test_a_form_that_nobody_sees_approves_nothing(ember, project, repo, waiting, client, args):
     ember("install-mcp", client)
     steps = [{**shell(client, "true"), "delay_s": 5}, call_ember(client, "memory_ask_user", {}), say("Done.")]
+    args = [*ALLOW_EMBER[client], *args, *(CODEX_WAITS if client == "codex" else [])]
 
-    session = run_session(client, repo.path, "Review my memories.", steps, args=[*ALLOW_EMBER[client], *args])
+    session = run_session(client, repo.path, "Review my memories.", steps, args=args)
 
     assert "nothing was changed" in session.turns[-1]
     assert queries.get(project.db, waiting.id).status == "pending"

@@ -2,12 +2,11 @@
 
 import pytest
 
-from support.clients import AGENTS, READY, call_ember, run_in_terminal
+from support.clients import AGENTS, CODEX_WAITS, READY, call_ember, run_in_terminal
 
 SAVED = "The marigold queue is drained at midnight"
 ASKING = {"claude": "Do you want to proceed", "codex": "Allow the ember", "gemini": "Allow execution"}
-WAIT_FOR_EMBER = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
-MODE = {"claude": ["--permission-mode=default"], "codex": WAIT_FOR_EMBER, "gemini": []}
+MODE = {"claude": ["--permission-mode=default"], "codex": CODEX_WAITS, "gemini": []}
 
 
 @pytest.mark.parametrize("client", AGENTS)

@@ -100,7 +100,7 @@ def test_a_locked_store_still_recalls_and_loses_nothing(fire, ember, repo, home)
     assert "locked" in first.message
     assert fire.prompt(ASK).stdout == ""
     repo.write("migrate.py", "STEPS = []\n")
-    fire.stop("I wrote migrate.py.")
+    fire.stop("I wrote migrate.py. Next: run it.")
     other.close()
     fire("SessionEnd")
     [draft] = eventually(lambda: ember.contents("proposals"))

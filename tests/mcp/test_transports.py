@@ -31,6 +31,7 @@ def use_every_tool(connection):
     assert "handoff" in agent("memory_handoff", content="Next: send invoices.")
     assert "current workspace is shop" in agent("memory_workspaces")
     assert "1 waiting" in agent("memory_status")
+    assert "nothing was changed" in agent("memory_ask_user")
     session = re.search(r"session (\S+),", agent("archive_store", text="The mailer timed out."))[1]
     assert session in agent("archive_search", query="mailer")
     assert "timed out" in agent("archive_read", session=session)
@@ -90,7 +91,7 @@ def test_the_handshake_loads_no_model_and_the_end_of_stdin_ends_the_server(embed
     )
 
     assert "memory_recall" in answers[0]["result"]["instructions"]
-    assert len(answers[1]["result"]["tools"]) == 15
+    assert len(answers[1]["result"]["tools"]) == len(TOOLS)
     assert "ember_core.mcp.server" in imports
     assert not re.search(r"\| +(onnxruntime|tokenizers|huggingface_hub|numpy|git)$", imports, re.M)
 

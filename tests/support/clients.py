@@ -162,6 +162,7 @@ _READ = {
 _EMBER_PREFIX = {"claude": "mcp__ember__", "gemini": "mcp_ember_", "copilot": "ember-", "opencode": "ember_"}
 
 
+CODEX_WAITS = ["-c", "mcp_servers.ember.required=true", "-c", "mcp_servers.ember.startup_timeout_sec=60"]
 ALLOW_EMBER = {
     "claude": ["--allowedTools=mcp__ember"],
     "codex": ["-c", 'mcp_servers.ember.default_tools_approval_mode="approve"'],
