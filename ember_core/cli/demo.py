@@ -164,4 +164,4 @@ def demo() -> None:
         _lessons(stage)
         _handoff(stage)
         _memory(stage)
-    say("\nTo switch this on for your own agents: ember install-hooks", bold=True)
+    say("\nTo switch this on for your own agents: ember setup", bold=True)

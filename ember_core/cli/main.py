@@ -90,7 +90,7 @@ class Commands(click.Group):
 def cli(ctx: click.Context, folder: str | None, workspace: str | None) -> None:
     """Local memory for coding agents, checked against the code.
 
-    New here? `ember demo` shows the whole loop, and `ember install-hooks` switches it on.
+    New here? `ember demo` shows the whole loop, and `ember setup` switches it on.
     """
     ctx.obj = Options(folder, workspace)
 
