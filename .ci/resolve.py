@@ -29,8 +29,14 @@ RUNTIME = "onnxruntime"
 
 
 def resolves(requirements: list[str], python: str, platform: str, macos: str) -> str:
-    """What uv complains of, or nothing."""
-    command = ["uv", "pip", "compile", "-", "-q", "--no-config", "--only-binary", ":all:"]
+    """What uv complains of, or nothing. What earlier cases fetched is tried first, which saves minutes."""
+    return _compile(requirements, python, platform, macos, "--offline") and _compile(
+        requirements, python, platform, macos
+    )
+
+
+def _compile(requirements: list[str], python: str, platform: str, macos: str, *options: str) -> str:
+    command = ["uv", "pip", "compile", "-", "-q", "--no-config", "--only-binary", ":all:", *options]
     done = subprocess.run(
         [*command, "--python-version", python, "--python-platform", platform],
         input="\n".join(requirements),
@@ -52,7 +58,7 @@ def problem(declared: list[Requirement], python: str, platform: tuple[str, ...])
     without = [each for each in wanted if not each.startswith(RUNTIME)]
     if "musl" in name:  # no marker tells it apart, so the manual has people leave the runtime out
         return resolves(without, python, name, macos)
-    if wanted == without and not resolves([f"{RUNTIME}>=1.23"], python, name, macos):
+    if wanted == without and not _compile([f"{RUNTIME}>=1.23"], python, name, macos, "--offline"):
         print(f"Note: {RUNTIME} now has a wheel for Python {python} on {name} {macos}. Widen its marker.")
     return resolves(wanted, python, name, macos)
 
