@@ -24,7 +24,7 @@ from ember_core.text.prompts import typed_text
 from sandbox import DATA
 
 RIDGE = 10.0
-SHARE_ASKED = 0.172  # of typed prompts; about nine requests in ten sessions
+SHARE_ASKED = 0.172  # of typed prompts, before the margin for first ones
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ def prompts(labels: dict[str, Any]) -> Iterator[Prompt]:
             found = classifier.features(
                 text, own, is_first=not said, has_rule=bool(rules), earlier=earlier[-EARLIER_PROMPTS:]
             )
-            forced = False if is_all_kept(own, rules) else classifier.is_outright(own) or None
+            forced = (
+                False if is_all_kept(own, rules) else classifier.is_outright(own, is_first=not said) or None
+            )
             yield Prompt(labels["repo"], (blob, step.line), found, forced, (blob, step.line) in places)
             said.append(" ".join(own))
         earlier += said
@@ -73,7 +75,8 @@ def fit(rows: list[Prompt]) -> tuple[dict[str, float], float]:
 def is_asked(row: Prompt, weights: dict[str, float], threshold: float) -> bool:
     if row.forced is not None:
         return row.forced
-    return sum(weights[name] * value for name, value in row.features.items()) >= threshold
+    bar = threshold + classifier.FIRST_MARGIN * row.features["first"]
+    return sum(weights[name] * value for name, value in row.features.items()) >= bar
 
 
 def main() -> None:

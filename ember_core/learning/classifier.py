@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 READ_CHARACTERS = 700
 OUTRIGHT_CHARACTERS = 200  # a "don't" in a longer prompt is mostly about its task
 COMPARED_TERMS = 16
+FIRST_MARGIN = 0.8  # a session's first prompt sets a task, and has no work to correct yet, so it needs more
 CUES = {
     "ought": "should|must|need to|needs to|have to|has to|supposed to|make sure|ensure|always",
     "ought_not": "should not|shouldnt|must not|dont|do not|no need|not need|stop|avoid|never",
@@ -92,7 +93,7 @@ def _likeness(text: str, earlier: Iterable[str]) -> float:
     return best
 
 
-def is_outright(own: Sequence[str]) -> bool:
+def is_outright(own: Sequence[str], *, is_first: bool) -> bool:
     """Whether a prompt is worded so that it needs no weighing: as a correction, or an order meant to last."""
     text = spaced(own)
     if len(text) > OUTRIGHT_CHARACTERS:
@@ -101,7 +102,10 @@ def is_outright(own: Sequence[str]) -> bool:
     return (
         is_correction
         or count_cues(_OUTRIGHT, text) > 0
-        or any(rule_strength(each) >= FIRM for each in own if "never mind" not in each.lower())
+        or (
+            not is_first
+            and any(rule_strength(each) >= FIRM for each in own if "never mind" not in each.lower())
+        )
     )
 
 

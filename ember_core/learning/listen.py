@@ -50,9 +50,7 @@ def hear(session: Session, prompt: str) -> str:
     if not (own := typed.opening):
         return ""
     rules, kept = _keep_rules(session, prompt) if may_hold_rule(typed) else ([], [])
-    is_asked = not is_all_kept(own, rules) and (
-        classifier.is_outright(own) or _score(session, prompt, own, rules) >= classifier.THRESHOLD
-    )
+    is_asked = not is_all_kept(own, rules) and _may_hold_more(session, prompt, own, rules)
     session.note("told", text=captured(" ".join(own), TOLD_BYTES), asked=is_asked, memories=kept)
     return REQUEST if is_asked else ""
 
@@ -98,14 +96,15 @@ def _keep_rules(session: Session, prompt: str) -> tuple[list[Rule], list[str]]:
     return rules, kept
 
 
-def _score(session: Session, prompt: str, own: Sequence[str], rules: Sequence[Rule]) -> float:
+def _may_hold_more(session: Session, prompt: str, own: Sequence[str], rules: Sequence[Rule]) -> bool:
     rows = session.project.db.execute(
         "SELECT session = ?, data ->> 'text' FROM events WHERE workspace = ? AND kind = 'told'"
         " ORDER BY at DESC LIMIT ?",
         (session.id, session.project.workspace.id, EARLIER_PROMPTS),
     ).fetchall()
     earlier = [str(text) for is_here, text in rows if not is_here]
-    found = classifier.features(
-        prompt, own, is_first=len(earlier) == len(rows), has_rule=bool(rules), earlier=earlier
-    )
-    return classifier.score(found)
+    is_first = len(earlier) == len(rows)
+    if classifier.is_outright(own, is_first=is_first):
+        return True
+    found = classifier.features(prompt, own, is_first=is_first, has_rule=bool(rules), earlier=earlier)
+    return classifier.score(found) >= classifier.THRESHOLD + classifier.FIRST_MARGIN * is_first

@@ -43,6 +43,10 @@ def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire)
     assert learned(project) == ["Always sign tags."]
 
 
+def test_a_first_prompt_has_no_work_to_correct(project, fire):
+    assert [fire.prompt("don't paginate the report").context for _ in ("first", "second")] == ["", REQUEST]
+
+
 def test_what_the_agent_saves_in_answer_is_marked_so_and_announced(project, fire, tools):
     fire.prompt(IMPLIED)
     tools("memory_remember", content=NOTE)
