@@ -96,16 +96,13 @@ def _likeness(text: str, earlier: Iterable[str]) -> float:
 def is_outright(own: Sequence[str], *, is_first: bool) -> bool:
     """Whether a prompt is worded so that it needs no weighing: as a correction, or an order meant to last."""
     text = spaced(own)
-    if len(text) > OUTRIGHT_CHARACTERS:
+    if is_first or len(text) > OUTRIGHT_CHARACTERS:
         return count_cues(_OUTRIGHT, text) > 0
     is_correction = text.startswith(_OBJECTIONS) and len(query_terms(text)) > 3 and "?" not in own[-1]
     return (
         is_correction
         or count_cues(_OUTRIGHT, text) > 0
-        or (
-            not is_first
-            and any(rule_strength(each) >= FIRM for each in own if "never mind" not in each.lower())
-        )
+        or any(rule_strength(each) >= FIRM for each in own if "never mind" not in each.lower())
     )
 
 
