@@ -34,7 +34,7 @@ def test_a_command_approves_only_when_typed_at_the_terminal(ember, project, repo
     assert queries.get(project.db, waiting.id).status == "pending"
 
     typed = run_in_terminal(
-        client, repo.path, [[READY[client], f"{command}\r"], ["Marigold", ""]], [say("Marigold.")]
+        client, repo.path, [[READY[client], f"{command}\r"], ["Approved:", ""]], [say("Done.")]
     )
     assert queries.get(project.db, waiting.id).status == "active"
     assert "Approved:" in typed.stdout

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ember_core import quickjson
 from ember_core.text.times import now
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from ember_hooks.wire import ToolKind
 
-_JUST_TYPED = 60  # seconds
+_JUST_TYPED, _WRITTEN_WITHIN = 60, 1.5  # seconds
 _FIELDS = {
     "sessionId": "session_id",
     "agentId": "agent_id",
@@ -68,11 +69,19 @@ class CopilotCall(Call):
 
     @property
     def last_reply(self) -> str:
-        """Only the transcript has it."""
+        """Only the transcript has it, and Copilot may write that a moment after it has started this hook."""
+        deadline = time.monotonic() + _WRITTEN_WITHIN
+        while self.transcript and not self._has_noted_the_stop() and time.monotonic() < deadline:
+            time.sleep(0.02)
         for line in last_lines(self.transcript, '{"type":"assistant.message"'):
             if "agentId" not in line and isinstance(line.get("data"), dict):
                 return text_of(line["data"].get("content"))
         return ""
+
+    def _has_noted_the_stop(self) -> bool:
+        for line in last_lines(self.transcript, '{"type":"hook.start"'):
+            return isinstance(line.get("data"), dict) and line["data"].get("hookType") == "agentStop"
+        return False
 
     @property
     def tool_name(self) -> str:
