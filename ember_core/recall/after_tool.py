@@ -44,7 +44,8 @@ def for_tool(
             *keys,
         ]
     if output:
-        from ember_core.recall.failures import describing, error_lines
+        from ember_core.recall.failures import describing
+        from ember_core.text.troubles import error_lines
 
         lines = error_lines(output, failed=failed)
         if described := describing(project, lines):

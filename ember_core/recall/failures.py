@@ -1,4 +1,4 @@
-"""Finding the error in a command's output, and the memories that describe that very error."""
+"""Finding the memories that describe the very error that a command has printed."""
 
 from __future__ import annotations
 
@@ -8,22 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.project.project import Project
 
-OUTPUT_ENDS = 8000  # characters read from each end of the output
-MAX_LINES, LINE_CHARACTERS, CANDIDATES = 6, 300, 12
-_CUES = (
-    "error", "exception", "fail", "fatal", "panic", "denied", "not found", "no such", "cannot", "can't",
-    "could not", "couldn't", "unable to", "refused", "timed out", "err!", "segmentation", "invalid", "undefined",
-    "already in use", "killed",
-)  # fmt: skip
-_FRAMING = (
-    "exit code",
-    "traceback (most",
-    "process group",
-    "<untrusted_context",
-    "</untrusted_context",
-    'file "',
-    "at ",
-)
+READ_CHARACTERS, CANDIDATES = 8000, 12
 # Words that many unrelated errors share. They may be part of a match, but never make one.
 _COMMON = frozenset(
     """error errors exception failed failure fail fails fatal panic cannot unable found file directory line
@@ -32,15 +17,6 @@ _COMMON = frozenset(
     nameerror importerror modulenotfounderror runtimeerror syntaxerror oserror filenotfounderror indexerror
     referenceerror errno enoent passed py js ts src""".split()  # noqa: SIM905
 )
-
-
-def error_lines(output: str, *, failed: bool) -> list[str]:
-    """The last few lines that read like errors; or, of a failed command that has none, its last lines."""
-    ends = output if len(output) <= 2 * OUTPUT_ENDS else f"{output[:OUTPUT_ENDS]}\n{output[-OUTPUT_ENDS:]}"
-    lines = [line.strip()[:LINE_CHARACTERS] for line in reversed(ends.split("\n"))]
-    lines = [line for line in dict.fromkeys(lines) if line and not line.lower().startswith(_FRAMING)]
-    errors = [line for line in lines if any(map(line.lower().__contains__, _CUES))]
-    return errors[:MAX_LINES] or (lines[:2] if failed else [])
 
 
 def describing(project: Project, lines: list[str]) -> list[int]:
@@ -66,7 +42,7 @@ def _is_telling(word: str) -> bool:
 
 
 def _describes(text: str, line: str) -> bool:
-    remembered = words(text[:OUTPUT_ENDS].lower())
+    remembered = words(text[:READ_CHARACTERS].lower())
     known, spaced = set(filter(_is_telling, remembered)), f" {' '.join(remembered)} "
     said = words(line.lower())
     telling = set(filter(_is_telling, said))

@@ -1,4 +1,4 @@
-"""The line of a command's output that says what went wrong, and whether the code or its tooling is at fault."""
+"""The lines of a command's output that say what went wrong, and whether the code or its tooling is at fault."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     Cause = Literal["usage", "missing", "environment", "path", "code"]
 
 ENDS = 4000  # characters read from each end of the output
-LINE = 240
+LINE, MAX_ERROR_LINES = 240, 6
 LOOK_BACK = 10  # commands after which a failure is no longer what the agent is trying to get past
 BRIEF = 3  # lines; a command that works seldom has so little to say, and says it in these words
 _CUES: dict[Cause, tuple[str, ...]] = {
@@ -47,6 +47,10 @@ _CUES: dict[Cause, tuple[str, ...]] = {
     ),
 }  # fmt: skip
 _ERROR_WORDS = ("error", "fail", "fatal", "panic", "undefined", "cannot", "exception", "usage:")
+_ANY_ERROR = (
+    *_ERROR_WORDS, "denied", "not found", "no such", "can't", "could not", "couldn't", "unable to", "refused",
+    "timed out", "err!", "segmentation", "invalid", "already in use", "killed",
+)  # fmt: skip
 _RED = ("--- fail", "fail\t", "fail ", "failed ", "(fail)", "error:", "error[", "traceback (")
 _RED_TESTS = ("--- FAIL", "FAIL\t", "FAIL ", "FAIL: ", "FAILED ", "(fail)")
 _SHELLS = ("bash", "zsh", "sh", "(eval)", "/bin/bash", "/bin/sh", "/usr/bin/bash", "/bin/zsh")
@@ -58,7 +62,7 @@ _OWN_CODE = (
     "resolve '.",
     'import ".',
 )  # not written yet
-_FRAMING = ("exit code", "traceback (most", 'file "', "at ", "<", "hint:")
+_FRAMING = ("exit code", "traceback (most", "process group", 'file "', "at ", "<", "hint:")
 
 
 def cause_of(line: str) -> Cause:
@@ -86,14 +90,10 @@ def trouble(command: str, output: str, *, failed: bool | None) -> str:
     """
     if failed is False and not hides_status(command):
         return ""
-    ends = output if len(output) <= 2 * ENDS else f"{output[:ENDS]}\n{output[-ENDS:]}"
+    ends = _ends(output)
     if not failed and not any(_has(ends.lower(), cues) for cues in (*_CUES.values(), _RED)):
         return ""
-    joined = (
-        _without_colour(ends).replace("\r\n", "\n").replace(":\n", ": ")
-    )  # what follows a colon belongs to it
-    lines = [line.strip()[:LINE] for line in joined.split("\n")]
-    lines = [line for line in lines if line and not line.lower().startswith(_FRAMING)]
+    lines = _lines(ends)
     if failed:
         errors = (line for line in lines if _has(line.lower(), _ERROR_WORDS))
         return _first_of_tooling(lines) or next(errors, "") or (lines[-1] if lines else "")
@@ -108,6 +108,24 @@ def trouble(command: str, output: str, *, failed: bool | None) -> str:
     is_green = " 0 fail" in ends or "\n0 fail" in ends  # tests log errors on purpose
     red = (line for line in lines if line.lower().startswith(_RED) and not is_green)
     return _first_of_tooling([] if is_green else complaints) or next(red, "")
+
+
+def error_lines(output: str, *, failed: bool) -> list[str]:
+    """The last few lines that read like errors of any kind; or, of a failed command that has none, its last lines."""
+    lines = list(dict.fromkeys(reversed(_lines(_ends(output)))))
+    errors = [line for line in lines if _has(line.lower(), _ANY_ERROR)]
+    return errors[:MAX_ERROR_LINES] or (lines[:2] if failed else [])
+
+
+def _ends(output: str) -> str:
+    return output if len(output) <= 2 * ENDS else f"{output[:ENDS]}\n{output[-ENDS:]}"
+
+
+def _lines(text: str) -> list[str]:
+    """The lines that may say something. What follows a colon belongs to it."""
+    joined = _without_colour(text).replace("\r\n", "\n").replace(":\n", ": ")
+    lines = (line.strip()[:LINE] for line in joined.split("\n"))
+    return [line for line in lines if line and not line.lower().startswith(_FRAMING)]
 
 
 def _first_of_tooling(lines: list[str]) -> str:

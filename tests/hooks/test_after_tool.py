@@ -1,6 +1,7 @@
 import pytest
 
-from ember_core.recall.failures import describing, error_lines
+from ember_core.recall.failures import describing
+from ember_core.text.troubles import error_lines
 from support.recalling import CLOCKS, MIGRATIONS, REFUNDS, load
 
 FACT = "retry_upload gives up after 3 tries."
@@ -96,6 +97,11 @@ def test_a_command_that_only_prints_an_error_text_gets_nothing(fire):
         (
             "'database is locked' in tests comes from the dev server.",
             "sqlite3.OperationalError: database is locked",
+            True,
+        ),
+        (
+            "'database is locked' in tests comes from the dev server.",
+            "\x1b[31mOperationalError\x1b[0m: \x1b[1mdatabase\x1b[0m is locked",
             True,
         ),
         ("The test database is created by conftest.", "sqlite3.OperationalError: database is locked", False),
