@@ -9,11 +9,17 @@ from ember_core.text.digest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from ember_core.git.checkout import Checkout
 
-    Baseline = dict[str, Any]  # commit, reflog (its length), dirty (path to signature; None if unknown)
+    class Baseline(TypedDict, total=False):
+        """Empty for a session whose start was not seen."""
+
+        commit: str | None
+        reflog: int  # its length
+        dirty: dict[str, str] | None  # each path's signature; None if unknown
+
 
 STATUS_SECONDS = 1.5
 MAX_DIRTY = 2000
@@ -67,10 +73,10 @@ def modified_at(checkout: Checkout, path: str) -> float | None:
 
 def differs(checkout: Checkout, path: str, baseline: Baseline, taken_at: float) -> bool:
     """Whether a file that git reports as changed was not so already when the baseline was taken."""
-    if baseline.get("dirty") is None:
+    if (dirty := baseline.get("dirty")) is None:
         return (modified_at(checkout, path) or 0) >= taken_at
-    before = baseline["dirty"].get(path)
-    return before is None or bool(before != signature(checkout, path, hashed=":" not in before))
+    before = dirty.get(path)
+    return before is None or before != signature(checkout, path, hashed=":" not in before)
 
 
 def commits_made(checkout: Checkout, baseline: Baseline, taken_at: float) -> list[Commit]:

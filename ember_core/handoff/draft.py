@@ -19,8 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ember_core.handoff.work import Work
     from ember_core.memory.record import Memory
+    from ember_core.project.events import Work
     from ember_core.project.project import Project
 
 LAST_EDIT_WITHIN = 5 * MINUTE  # of a lost session's last sign of life; later changes are someone else's

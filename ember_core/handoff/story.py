@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from ember_core.handoff.work import Work
+    from ember_core.project.events import Work
     from ember_core.project.session import Event, Session
 
 SUBSTANTIAL_REPLY = 200  # characters
@@ -33,7 +33,7 @@ class Story:
         events = session.events("prompt", "stop", "ran")
         turns = [event for event in events if event.kind != "ran"]
         self.until = max((event.at for event in turns), default=0.0)
-        self.work: Work | None = turns[-1].data.get("work") if turns else None  # None in mid-turn
+        self.work = turns[-1].data.get("work") if turns else None  # None in mid-turn
         self.branch = next(
             (each.data["work"]["branch"] for each in reversed(turns) if each.kind == "stop"), None
         )

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from ember_core.project.events import EventData
+
 MAX_STEPS, MAX_FAILING, MAX_CORRECTIONS = 6, 2, 3
 COVERED = 0.5  # the share of a step's words that shows a request or a report to be about it
 _KINDS = {
@@ -36,7 +38,7 @@ class Exchange:
 
     def __init__(self, at: float, prompt: str) -> None:
         self.at, self.prompt, self.reply, self.changed_code = at, prompt, "", False
-        self.ran: list[dict[str, Any]] = []
+        self.ran: list[EventData] = []
 
 
 class Unfinished:

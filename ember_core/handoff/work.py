@@ -9,17 +9,8 @@ from ember_core.text.prompts import captured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
-
+    from ember_core.project.events import Work
     from ember_core.project.session import Event, Session
-
-    class Work(TypedDict):
-        branch: str | None
-        files: list[str]
-        uncommitted: int  # how many of the files
-        commits: list[list[str]]  # each one's hash and subject
-        mark: str  # changes when the files' contents do
-
 
 MAX_FILES = 200
 MAX_COMMITS = 20
@@ -38,9 +29,10 @@ def work_of(session: Session, until: float | None = None) -> Work:
     """The session's work so far, or up to a time in the past. Starts git."""
     events, checkout = session.events("start", "stop"), session.project.checkout
     begin = max((at for at, event in enumerate(events) if event.kind == "start"), default=None)
-    baseline, since = ({}, session.started_at) if begin is None else (events[begin].data, events[begin].at)
+    baseline: changes.Baseline = {} if begin is None else events[begin].data
+    since = session.started_at if begin is None else events[begin].at
     stops = [event for event in events[: begin or 0] if event.kind == "stop"]
-    earlier: Work = stops[-1].data["work"] if stops else no_work(checkout.branch)
+    earlier = stops[-1].data["work"] if stops else no_work(checkout.branch)
     edited = _paths(session.events("edit"), since)
     theirs = _edited_by_others(session, since).difference(edited)
 

@@ -73,7 +73,13 @@ def learn_live(session: Session, events: Sequence[Event]) -> None:
 def runs_of(events: Sequence[Event]) -> list[Ran]:
     """The commands among a session's `ran` and `edit` events."""
     return [
-        Ran(**event.data, at=event.at, after_edit=before.kind == "edit")
+        Ran(
+            event.data["command"],
+            event.data["trouble"],
+            event.data["exit_code"],
+            event.at,
+            before.kind == "edit",
+        )
         for before, event in pairwise([*events[:1], *events])
         if event.kind == "ran"
     ]

@@ -1,28 +1,4 @@
-"""An agent's session, as the events that its hooks have noted.
-
-| kind    | data                                                                            |
-|---------|---------------------------------------------------------------------------------|
-| start   | source, and a baseline (see `git.changes`)                                      |
-| prompt  | text                                                                            |
-| told    | text (what a person typed), asked (to save a lesson), memories (learned from it) |
-| program | nothing: that prompt was a program's or another agent's                         |
-| read    | paths                                                                           |
-| edit    | paths                                                                           |
-| search  | query                                                                           |
-| ran     | command, trouble (the line that says what went wrong), exit_code                |
-| outside | tool: it read the web, an issue tracker or another MCP server                   |
-| served  | see `Served`; every prompt has one, with or without memories                    |
-| used    | memories (ids that were read in full)                                           |
-| stop    | text (the final response), work (see `handoff.work`)                            |
-| drafted | nothing: the draft reflects all that came before                                |
-| compact | checkpoint                                                                      |
-| reset   | nothing: the context no longer holds what was served                            |
-| held    | texts, messages: what waits for an event that the client takes them from        |
-| unseen  | source: the client dropped or skipped the briefing, so the next prompt gives it |
-| entered | start: the parent folder in which the session began                             |
-| warned  | keys (of memories that an edit disproved, as the agent was told)                |
-| end     | nothing                                                                         |
-"""
+"""An agent's session, as the events that its hooks have noted. `events` lists their kinds."""
 
 from __future__ import annotations
 
@@ -34,34 +10,13 @@ from ember_core.text.times import DAY, HOUR, now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal, TypedDict
+    from typing import Any, Unpack
 
     import apsw
 
     from ember_core.project.author import Author
+    from ember_core.project.events import EventData, EventKind
     from ember_core.project.project import Project
-
-    EventKind = Literal[
-        "start", "prompt", "told", "program", "read", "edit", "search", "ran", "outside", "served",
-        "used", "stop", "drafted", "compact", "reset", "held", "unseen", "entered", "warned", "end",
-    ]  # fmt: skip
-
-    class Miss(TypedDict):
-        reason: str
-        nearest: str | None  # a memory's id
-        match: float  # how well it matches, from 0 to 1
-
-    class Served(TypedDict):
-        """The data of a `served` event."""
-
-        hook: str
-        trigger: str
-        text: str  # as injected
-        bytes: int
-        memories: list[str]
-        withheld: list[str]  # the ids of those that are stale
-        miss: Miss | None  # why a prompt got nothing
-
 
 CLEARED_WITHIN = 30.0  # seconds between the two hooks of one `/clear`
 TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
@@ -72,7 +27,7 @@ SIDE_BY_SIDE = 8  # contexts whose events may be interleaved
 class Event:
     __slots__ = ("at", "context", "data", "kind")
 
-    def __init__(self, at: float, context: str, kind: EventKind, data: dict[str, Any]) -> None:
+    def __init__(self, at: float, context: str, kind: EventKind, data: EventData) -> None:
         self.at, self.context, self.kind, self.data = at, context, kind, data
 
 
@@ -98,7 +53,7 @@ class Session:
         self._noted: list[Event] = []
         self._held: tuple[Event | None, list[Event]] | None = None
 
-    def note(self, kind: EventKind, **data: Any) -> None:
+    def note(self, kind: EventKind, **data: Unpack[EventData]) -> None:
         self._noted.append(Event(now(), self.context, kind, data))
 
     def events(self, *kinds: EventKind) -> list[Event]:
@@ -150,9 +105,9 @@ class Session:
         )
         return int(self.project.db.execute(sql, (self.id, self.context)).get)
 
-    def served(self) -> list[Served]:
+    def served(self) -> list[EventData]:
         """What this context has been given and still holds."""
-        return [event.data for event in self._since_reset() if event.kind == "served"]  # type: ignore[misc]
+        return [event.data for event in self._since_reset() if event.kind == "served"]
 
     def in_context(self) -> set[str]:
         """The ids of the memories that this context holds: given to it, or learned from it."""

@@ -51,7 +51,7 @@ def situation_of(session: Session, request: str | None) -> Situation:
 def _in_words(step: Event) -> str:
     """A step as a model reads it best: `src/billing/taxRates.py` becomes "billing tax rates"."""
     if step.kind == "ran":
-        return str(step.data["command"][:COMMAND_CHARACTERS])
+        return step.data["command"][:COMMAND_CHARACTERS]
     paths = [os.path.splitext(path)[0] for path in step.data.get("paths", ())[:3]]
     text = " ".join(name for path in paths for name in path.split("/")[-2:]) or step.data.get("query", "")
     return " ".join(part for word in words(text) for part in parts(word))

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ember_core.memory.record import Memory
-    from ember_core.project.session import Miss, Served, Session
+    from ember_core.project.events import Miss
+    from ember_core.project.session import Session
 
 ANSWER_BYTES = 2400
 PROMPT_MEMORIES = 3
@@ -76,14 +77,14 @@ def serve(
             block.add_text(line, WITHHELD_BYTES)
     text = block.text()
     if text or withheld or miss:
-        served: Served = {
-            "hook": hook,
-            "trigger": one_line(captured(trigger, 8 * TRIGGER_BYTES), TRIGGER_BYTES),
-            "text": text,
-            "bytes": size(text),
-            "memories": [memory.id for memory in block.memories],
-            "withheld": [memory.id for memory in withheld],
-            "miss": miss,
-        }
-        session.note("served", **served)
+        session.note(
+            "served",
+            hook=hook,
+            trigger=one_line(captured(trigger, 8 * TRIGGER_BYTES), TRIGGER_BYTES),
+            text=text,
+            bytes=size(text),
+            memories=[memory.id for memory in block.memories],
+            withheld=[memory.id for memory in withheld],
+            miss=miss,
+        )
     return text

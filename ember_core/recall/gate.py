@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Set
 
     from ember_core.memory.record import Memory
+    from ember_core.project.events import Miss
     from ember_core.project.project import Project
-    from ember_core.project.session import Miss
     from ember_core.recall.relevance import Match
     from ember_core.recall.situation import Situation
 

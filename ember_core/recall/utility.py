@@ -26,17 +26,15 @@ def note_read(project: Project, memory_ids: Iterable[str]) -> None:
 
 
 def learn_uses(project: Project) -> int:
-    """Take in the next reads, citations and injections that hooks have noted. Returns how many events."""
+    """Take in the next citations and injections that hooks have noted. Returns how many events."""
     with project.db:
-        events = list(_next_events(project, "used", ("used", "stop", "served"), now()))
+        events = list(_next_events(project, "used", ("stop", "served"), now()))
         for at, kind, data in events:
             if kind == "served":
                 for memory_id in data["memories"]:
                     _update(project, memory_id, "served_at = :at", "1", at=at)
             else:
-                for start in (
-                    data["memories"] if kind == "used" else _SHORT_ID.findall(data.get("text") or "")
-                ):
+                for start in _SHORT_ID.findall(data.get("text") or ""):
                     _rise(project, start, at)
     return len(events)
 

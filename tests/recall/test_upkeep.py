@@ -33,14 +33,12 @@ def utility(project, text):
     return factors(project, text)[text]["utility"]
 
 
-@pytest.mark.parametrize("way", ["read", "tool", "citation"])
+@pytest.mark.parametrize("way", ["read", "citation"])
 def test_use_lifts_a_memory_over_its_equal(project, note, way):
     first, _ = load(project, FIRST, SECOND)
     assert recalled(project, "backups") == [SECOND, FIRST]
     if way == "read":
         note_read(project, [first.id])
-    elif way == "tool":
-        note(project, "used", memories=[first.id])
     else:
         note(project, "stop", text=f"As [{first.short_id}] says, and commit deadbeef shows.")
     learn(project)
@@ -51,7 +49,7 @@ def test_one_use_counts_once(project, note):
     [memory] = load(project, FIRST)
     note_read(project, [memory.id])
     once = utility(project, FIRST)
-    note(project, "used", memories=[memory.id])
+    note(project, "stop", text=memory.short_id)
     learn(project)
     learn(project)
     assert utility(project, FIRST) == once > 1
@@ -61,7 +59,7 @@ def test_only_ignored_injections_sink_and_slowly(project, note):
     ignored, used, briefed, recent = load(project, FIRST, MIGRATIONS, REFUNDS, CLOCKS)
     note(project, "served", 2, hook="prompt", memories=[ignored.id, used.id])
     note(project, "served", 2, hook="start", memories=[briefed.id])
-    note(project, "used", 1.99, memories=[used.id])
+    note(project, "stop", 1.99, text=used.short_id)
     note(project, "served", hook="prompt", memories=[recent.id])
     learn(project)
     learn(project)
@@ -92,8 +90,8 @@ def test_using_a_memory_enlivens_its_topic_for_a_while(embedded_project, note):
         "Check the router for lost packets.",
     ]
     memories = load(project, *baking, *network)
-    note(project, "used", 140, memories=[memories[3].id])
-    note(project, "used", memories=[memories[0].id])
+    note(project, "stop", 140, text=memories[3].short_id)
+    note(project, "stop", text=memories[0].short_id)
     assert learn(project)["regions"] == 2
     found = factors(project, "check")
     assert found[baking[2]]["vitality"] == pytest.approx(1.2, abs=0.01)
@@ -128,7 +126,7 @@ def test_a_narrower_expiring_or_stale_twin_does_not_stand_in(embedded_project, r
 
 def test_work_cut_off_by_the_deadline_is_done_later(project, note):
     [memory] = load(project, FIRST)
-    note(project, "used", memories=[memory.id])
+    note(project, "stop", text=memory.short_id)
     assert learn(project, time.monotonic() - 1)["events"] == 0
     assert learn(project)["events"] == 1
 
