@@ -13,6 +13,8 @@ keys, byte position by byte position, so that `bytes.translate` and big-integer 
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ember_core import quickjson
 from ember_core.text.terms import index_text
 
@@ -23,9 +25,10 @@ if TYPE_CHECKING:
     import apsw
 
 SLOTS = 1024
+BLOCKS_AT_ONCE = 4  # few enough to stay in the processor's cache, and to reuse the same memory
 DECISIVE_SHARE = 0.55  # a query's weakest dimensions carry more noise than signal
 _SIGNS = b"0" * 128 + b"1" * 128
-_BIT_COUNTS = bytes(value.bit_count() for value in range(256))
+_BIT_COUNTS = bytes(map(int.bit_count, range(256)))
 _EVERY_BYTE = int.from_bytes(bytes(range(256)))
 _EACH = int.from_bytes(b"\1" * 256)
 
@@ -122,34 +125,40 @@ def _write_sketches(db: apsw.Connection, table: str, model: str, vectors: dict[i
             db.execute(f"DELETE FROM {table}_sketches WHERE model = ? AND block = ?", (model, number))
 
 
-class Sketches:
-    """All of one model's sketches, read once for any number of queries."""
+class Distances:
+    """For each of some vectors, how many of its signs differ from those of every sketch of one model."""
 
-    def __init__(self, db: apsw.Connection, table: str, model: str) -> None:
-        rows = list(db.execute(f"SELECT block, bits FROM {table}_sketches WHERE model = ?", (model,)))
-        self._numbers: list[int] = [number for number, _ in rows]
-        blocks = [memoryview(bits) for _, bits in rows]
-        starts = range(0, len(blocks[0]) if blocks else 0, SLOTS)
-        self._columns = [b"".join([block[at : at + SLOTS] for block in blocks]) for at in starts]
+    def __init__(self, db: apsw.Connection, table: str, model: str, vectors: Sequence[bytes]) -> None:
+        self._numbers: list[int] = []
+        self._distances = {vector: bytearray() for vector in vectors}
+        tables = {vector: _difference_tables(vector) for vector in vectors}
+        rows = db.execute(f"SELECT block, bits FROM {table}_sketches WHERE model = ?", (model,))
+        while batch := list(islice(rows, BLOCKS_AT_ONCE)):
+            self._numbers += [number for number, _ in batch]
+            blocks = [memoryview(bits) for _, bits in batch]
+            starts = range(0, len(blocks[0]), SLOTS)
+            columns = [b"".join([block[at : at + SLOTS] for block in blocks]) for at in starts]
+            for vector, distances in self._distances.items():
+                total = sum(map(int.from_bytes, map(bytes.translate, columns, tables[vector])))
+                distances += total.to_bytes(len(batch) * SLOTS)
 
     def nearest_first(self, vector: bytes) -> Iterator[int]:
-        """Every key in the blocks, used or not, by how many signs differ from the vector's."""
-        distances = self._distances(vector)
+        """Every key in the blocks, used or not."""
+        distances = self._distances[vector]
         for distance in range(256):
             at = distances.find(distance)
             while at >= 0:
                 yield self._numbers[at // SLOTS] * SLOTS + at % SLOTS
                 at = distances.find(distance, at + 1)
 
-    def _distances(self, vector: bytes) -> bytes:
-        sizes = [abs(value) for value in memoryview(vector).cast("f")]
-        kept = min(int(len(sizes) * DECISIVE_SHARE), 255)  # so that each sum fits its byte
-        floor = sorted(sizes)[-kept - 1]
-        mask = _packed(bytes([49 if size > floor else 48 for size in sizes]))
-        total = 0
-        for column, signs, decisive in zip(self._columns, _sketch(vector), mask, strict=False):
-            differing = (_EVERY_BYTE ^ signs * _EACH) & decisive * _EACH
-            total += int.from_bytes(
-                column.translate(differing.to_bytes(256).translate(_BIT_COUNTS)), "little"
-            )
-        return total.to_bytes(len(self._numbers) * SLOTS, "little")
+
+def _difference_tables(vector: bytes) -> list[bytes]:
+    """For each byte of a sketch, a table from its value to the number of decisive signs in which it differs."""
+    sizes = list(map(abs, memoryview(vector).cast("f")))
+    kept = min(int(len(sizes) * DECISIVE_SHARE), 255)  # so that each sum fits its byte
+    floor = sorted(sizes)[-kept - 1]
+    mask = _packed(bytes([49 if size > floor else 48 for size in sizes]))
+    return [
+        ((_EVERY_BYTE ^ signs * _EACH) & decisive * _EACH).to_bytes(256).translate(_BIT_COUNTS)
+        for signs, decisive in zip(_sketch(vector), mask, strict=True)
+    ]

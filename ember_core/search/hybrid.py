@@ -8,7 +8,7 @@ from itertools import islice
 import apsw
 
 from ember_core import quickjson
-from ember_core.search.corpus import Sketches
+from ember_core.search.corpus import Distances
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,17 +58,24 @@ class Search:
         bindings: Sequence[apsw.SQLiteValue] = (),
         *,
         keyword_budget: int = KEYWORD_BUDGET,
+        is_large: bool = False,
     ) -> None:
-        """Does the keyword half at once, so that the encoder can work on the vectors meanwhile."""
+        """Does the keyword half at once, so that the encoder can work on the vectors meanwhile.
+
+        With `is_large`, it does not first look whether so few rows pass that every one can be scored.
+        """
         self._db, self._corpus, self._where, self._bindings = db, corpus, where, tuple(bindings)
-        first = f"SELECT key FROM {corpus.table} WHERE {where} LIMIT {EXACT_ROWS + 1}"
-        found = db.execute(f"SELECT json_group_array(key) FROM ({first})", self._bindings)
-        keys: list[int] = quickjson.loads(found.get)
-        self.every_key = keys if len(keys) <= EXACT_ROWS else None
+        self.every_key = None if is_large else self._keys_if_few()
         if self.every_key is None:
             terms = rarest_terms(db, corpus, terms, keyword_budget)
         self.keyword = bm25(db, corpus, terms, self.every_key)
-        self._sketches: Sketches | None = None
+        self._distances: dict[tuple[str, tuple[bytes, ...]], Distances] = {}
+
+    def _keys_if_few(self) -> list[int] | None:
+        first = f"SELECT key FROM {self._corpus.table} WHERE {self._where} LIMIT {EXACT_ROWS + 1}"
+        found = self._db.execute(f"SELECT json_group_array(key) FROM ({first})", self._bindings)
+        keys: list[int] = quickjson.loads(found.get)
+        return keys if len(keys) <= EXACT_ROWS else None
 
     def hits(self, model: str, vectors: Sequence[bytes], depth: int, also: Iterable[int] = ()) -> list[Hit]:
         """The best `depth` rows by keyword and by each vector, and the eligible ones of `also`; unordered."""
@@ -85,9 +92,10 @@ class Search:
     def _near(self, model: str, vectors: Sequence[bytes], depth: int) -> list[int]:
         if self.every_key is not None:
             return self.every_key
-        sketches = self._sketches = self._sketches or Sketches(self._db, self._corpus.table, model)
-        most = 2 * depth + SKETCH_SURPLUS
-        return [key for vector in vectors for key in self.eligible(sketches.nearest_first(vector), most)]
+        if (query := (model, tuple(vectors))) not in self._distances:
+            self._distances[query] = Distances(self._db, self._corpus.table, model, vectors)
+        nearest_first, most = self._distances[query].nearest_first, 2 * depth + SKETCH_SURPLUS
+        return [key for vector in vectors for key in self.eligible(nearest_first(vector), most)]
 
     def eligible(self, keys: Iterable[int], most: int | None = None) -> list[int]:
         """The first `most` of `keys` that pass the filter, in order."""
