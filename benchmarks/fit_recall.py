@@ -23,12 +23,11 @@ from typing import Any
 import numpy as np
 
 import public
-from ember_core.memory import queries
 from ember_core.project.project import Project, open_project
 from ember_core.project.session import Session
 from ember_core.recall import after_tool, conversation, delivery, gate, scorer
 from ember_core.recall.briefing import briefing
-from ember_core.recall.relevance import Evidence
+from ember_core.recall.relevance import Matcher
 from sandbox import DATA, Sandbox, sandbox
 
 # What it costs to miss a memory, or to give a wrong one. In a real session:
@@ -63,8 +62,8 @@ def moment(session: Session, request: str | None, line: int, briefed: set[str]) 
     project, situation = session.project, conversation.situation_of(session, request)
     if not situation.has_subject:
         return []
-    evidence = Evidence(project, situation, queries.recallable(project), conversation.given(session))
-    matches = next(evidence.batches(gate.DEPTH), [])
+    matcher = Matcher(project, situation, given=conversation.given(session))
+    matches = next(matcher.batches(gate.DEPTH), [])
     ids = dict(project.db.execute("SELECT key, id FROM memories"))
     matches = [match for match in matches if ids[match.key] not in briefed][: gate.DEPTH]
     places = after_tool.LATER_MEMORIES if request is None else delivery.PROMPT_MEMORIES

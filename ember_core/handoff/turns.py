@@ -1,4 +1,4 @@
-"""Noting what is said in a session. All of it is redacted first."""
+"""Noting the end of a turn, and of a context. All of it is redacted first."""
 
 from __future__ import annotations
 
@@ -9,12 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.project.session import Session
 
-PROMPT_BYTES = 1000
 _REPLY_READ, _REPLY_START, _REPLY_END = 60_000, 4000, 2000
-
-
-def note_prompt(session: Session, text: str) -> None:
-    session.note("prompt", text=captured(text, PROMPT_BYTES))
 
 
 def note_reply(session: Session, reply: str) -> None:

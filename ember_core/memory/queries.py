@@ -122,6 +122,12 @@ def count(project: Project, status: str) -> int:
     )
 
 
+def has_more_than(project: Project, number: int) -> bool:
+    """Whether the workspace has more active memories than this. It reads only that much of an index."""
+    sql = "SELECT 1 FROM memories WHERE workspace = ? AND status = 'active' LIMIT 1 OFFSET ?"
+    return bool(project.db.execute(sql, (project.workspace.id, number)).get)
+
+
 def anchored_to(project: Project, paths: Sequence[str], only: str = "1") -> list[int]:
     """The keys of the memories in force about these files, most important first. Handoffs are not among them."""
     current, bindings = in_force(project)

@@ -6,6 +6,7 @@ from ember_core import quickjson
 from ember_core.settings.paths import remove
 from ember_core.store.connection import try_write
 from ember_core.store.spool import spool, spooled
+from ember_core.text.prompts import captured
 from ember_core.text.times import DAY, HOUR, now
 
 TYPE_CHECKING = False
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 CLEARED_WITHIN = 30.0  # seconds between the two hooks of one `/clear`
 TWICE_WITHIN = 2.0  # seconds in which the same input is a second delivery, not a new event
 STEPS: tuple[EventKind, ...] = ("read", "edit", "search", "ran")
+PROMPT_BYTES = 1000
 SIDE_BY_SIDE = 8  # contexts whose events may be interleaved
 
 
@@ -55,6 +57,9 @@ class Session:
 
     def note(self, kind: EventKind, **data: Unpack[EventData]) -> None:
         self._noted.append(Event(now(), self.context, kind, data))
+
+    def note_prompt(self, text: str) -> None:
+        self.note("prompt", text=captured(text, PROMPT_BYTES))
 
     def events(self, *kinds: EventKind) -> list[Event]:
         """This session's events of some kinds, oldest first, saved or not."""

@@ -32,10 +32,14 @@ def for_prompt(session: Session, prompt: str, hook: str = "prompt") -> str:
 
 
 def _late_handoff(session: Session) -> list[Memory]:
+    project, since = session.project, session.started_at
+    sql = "SELECT 1 FROM memories WHERE workspace = ? AND status = 'active' AND kind = 'handoff' AND reviewed_at >= ?"
+    if not project.db.execute(f"{sql} LIMIT 1", (project.workspace.id, since)).get:
+        return []  # as for nearly every prompt
     from ember_core.handoff.current import handoffs_here
 
-    handoff = next(iter(handoffs_here(session.project)), None)
-    if not handoff or handoff.session == session.id or (handoff.reviewed_at or 0) < session.started_at:
+    handoff = next(iter(handoffs_here(project)), None)
+    if not handoff or handoff.session == session.id or (handoff.reviewed_at or 0) < since:
         return []
     return _news(session, [handoff])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ember_core.memory import queries
-from ember_core.recall.relevance import Evidence
+from ember_core.recall.relevance import Matcher
 from ember_core.recall.scorer import closeness
 
 TYPE_CHECKING = False
@@ -54,18 +54,18 @@ def relevant(
     if not situation.has_subject:
         gated.miss = {"reason": "The prompt names no subject.", "nearest": None, "match": 0}
         return gated
-    evidence = Evidence(project, situation, queries.recallable(project), given)
-    found, stale = _sifted(project, evidence, is_known, most)
-    gated.served = [memory for memory in _ordered(project, evidence, found)[:most] if memory.id not in held]
+    matcher = Matcher(project, situation, given=given)
+    found, stale = _sifted(project, matcher, is_known, most)
+    gated.served = [memory for memory in _ordered(project, matcher, found)[:most] if memory.id not in held]
     gated.withheld = [memory for memory in stale[:most] if memory.id not in held]
     gated.parts = {memory.id: match.part for match, memory in found}
     if not gated.served:
-        gated.miss = _miss(project, evidence, stale)
+        gated.miss = _miss(project, matcher, stale)
     return gated
 
 
-def _miss(project: Project, evidence: Evidence, stale: list[Memory]) -> Miss:
-    if not (best := evidence.best):
+def _miss(project: Project, matcher: Matcher, stale: list[Memory]) -> Miss:
+    if not (best := matcher.best):
         return {"reason": "No memory comes near the prompt.", "nearest": None, "match": 0}
     if best.margin < 0:
         reason = "The nearest memory does not match well enough."
@@ -78,13 +78,13 @@ def _miss(project: Project, evidence: Evidence, stale: list[Memory]) -> Miss:
 
 
 def _sifted(
-    project: Project, evidence: Evidence, is_known: Callable[[Memory], bool], most: int
+    project: Project, matcher: Matcher, is_known: Callable[[Memory], bool], most: int
 ) -> tuple[list[tuple[Match, Memory]], list[Memory]]:
     """The best matches over the bar that can be served, and the stale ones met on the way."""
     found: list[tuple[Match, Memory]] = []
     stale: list[Memory] = []
     best: dict[int, float] = {}  # by passage
-    for batch in evidence.batches(DEPTH):
+    for batch in matcher.batches(DEPTH):
         if not (passing := [match for match in batch if match.margin >= 0]):
             break
         from ember_core.memory.verdicts import Checker  # most prompts never get here
@@ -107,13 +107,13 @@ def _sifted(
     return found, stale
 
 
-def _ordered(project: Project, evidence: Evidence, found: list[tuple[Match, Memory]]) -> list[Memory]:
+def _ordered(project: Project, matcher: Matcher, found: list[tuple[Match, Memory]]) -> list[Memory]:
     """By score, but each request of a long prompt gets its best memory before any gets a second."""
     if len(found) < 2:
         return [memory for _, memory in found]
     from ember_core.recall.hestia import scored
 
     passage = {match.key: match.passage for match, _ in found}
-    ranked = [each.memory for each in sorted(scored(project, evidence, found), key=lambda each: -each.score)]
+    ranked = [each.memory for each in sorted(scored(project, matcher, found), key=lambda each: -each.score)]
     leaders = {passage[memory.key]: memory for memory in reversed(ranked)}
     return sorted(ranked, key=lambda memory: leaders[passage[memory.key]] is not memory)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from ember_core.memory.record import Memory
     from ember_core.project.project import Project
-    from ember_core.recall.relevance import Evidence, Match
+    from ember_core.recall.relevance import Match, Matcher
     from ember_core.settings.recall import RankingSettings
 
     class Via(TypedDict):
@@ -61,10 +61,10 @@ def _rounded(number: float) -> float:
     return float(f"{number:.4g}")
 
 
-def scored(project: Project, evidence: Evidence, found: Sequence[tuple[Match, Memory]]) -> list[Recalled]:
+def scored(project: Project, matcher: Matcher, found: Sequence[tuple[Match, Memory]]) -> list[Recalled]:
     """Servable matches, given best first, with their factors and in the same order."""
-    standing = standings(project, evidence.model, [memory for _, memory in found])
-    shadows = _shadows(project, evidence, found[:SHADOWS_AMONG])
+    standing = standings(project, matcher.model, [memory for _, memory in found])
+    shadows = _shadows(project, matcher, found[:SHADOWS_AMONG])
     results = []
     for match, memory in found:
         relevance = 2 ** ((match.margin - found[0][0].margin) / HALVING)
@@ -114,7 +114,7 @@ def coverage(settings: RankingSettings, similarity: float) -> float:
     return min(max(share, 0), 1)
 
 
-def _shadows(project: Project, evidence: Evidence, found: Sequence[tuple[Match, Memory]]) -> dict[int, float]:
+def _shadows(project: Project, matcher: Matcher, found: Sequence[tuple[Match, Memory]]) -> dict[int, float]:
     """A newer memory covers an older only if it has the query's words too.
 
     One sentence about two services is nearly the same vector, but only one of them answers the query.
@@ -122,7 +122,7 @@ def _shadows(project: Project, evidence: Evidence, found: Sequence[tuple[Match, 
     settings, shadows = project.settings.ranking, dict[int, float]()
     if len(found) < 2:
         return shadows
-    similarity = Similarities(project, evidence.model, evidence.chance.baseline, [m for _, m in found])
+    similarity = Similarities(project, matcher.model, matcher.chance.baseline, [m for _, m in found])
     for match, older in found:
         covering = [
             similarity.between(older, newer)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ember_core.memory.notes import file_on_disk, origin_of
 from ember_core.settings.instruction_files import loaded_by, memory_files
 from ember_core.settings.paths import read_text
 from ember_core.text.clean import one_line
@@ -55,6 +54,8 @@ class Loaded:
         """Whether a memory was imported from one of the files, or one of them has its words in its order."""
         if not self.paths:
             return False
+        from ember_core.memory.notes import file_on_disk, origin_of
+
         origin = origin_of(memory)
         is_as_imported = origin and origin["revision"] == memory.revision
         if (

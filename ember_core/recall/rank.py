@@ -7,7 +7,7 @@ from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.verdicts import Checker
 from ember_core.recall.hestia import Recalled, scored, standings
-from ember_core.recall.relevance import Evidence
+from ember_core.recall.relevance import Matcher
 from ember_core.recall.situation import Situation
 
 TYPE_CHECKING = False
@@ -42,19 +42,19 @@ def recall(
     """
     _check(query, limit, depth)
     among = queries.recallable(project, kinds, tags)
-    evidence = Evidence(project, Situation(query), among)
+    matcher = Matcher(project, Situation(query), among)
     with Checker(project) as checker:
-        found = _servable(project, evidence, checker, limit + SURPLUS)
+        found = _servable(project, matcher, checker, limit + SURPLUS)
         if not found:
             return []
         bar = min(found[0][0].margin - AS_GOOD, 0)
         relevant = {match.key for match, _ in found if match.margin >= bar}
-        results = scored(project, evidence, found)
+        results = scored(project, matcher, found)
         results.sort(key=lambda each: (each.memory.key not in relevant, -each.score))
         level = results = results[:limit]
         for step in range(1, depth + 1):
             seen = {each.memory.id for each in results}
-            reached = _linked(project, evidence.model, level, among, step)
+            reached = _linked(project, matcher.model, level, among, step)
             unseen = (each for each in reached if each.memory.id not in seen)
             servable = (each for each in unseen if checker.check(each.memory).servable)
             level = [each for _, each in zip(range(limit), servable, strict=False)]
@@ -71,11 +71,9 @@ def _check(query: str, limit: int, depth: int) -> None:
         raise EmberError(f"The depth must be from 0 to {MAX_DEPTH}.")
 
 
-def _servable(
-    project: Project, evidence: Evidence, checker: Checker, most: int
-) -> list[tuple[Match, Memory]]:
+def _servable(project: Project, matcher: Matcher, checker: Checker, most: int) -> list[tuple[Match, Memory]]:
     found = []
-    for match, memory in _candidates(project, evidence, most):
+    for match, memory in _candidates(project, matcher, most):
         if checker.check(memory).servable:
             found.append((match, memory))
             if len(found) == most:
@@ -83,8 +81,8 @@ def _servable(
     return sorted(found, key=lambda pair: -pair[0].margin)
 
 
-def _candidates(project: Project, evidence: Evidence, most: int) -> Iterator[tuple[Match, Memory]]:
-    for batch in evidence.batches(2 * most):
+def _candidates(project: Project, matcher: Matcher, most: int) -> Iterator[tuple[Match, Memory]]:
+    for batch in matcher.batches(2 * most):
         for start in range(0, len(batch), most):
             matches = batch[start : start + most]
             memories = queries.by_keys(project.db, [match.key for match in matches])

@@ -6,11 +6,11 @@ from math import log
 
 from ember_core import quickjson
 from ember_core.embedding.models import EmbeddingError
-from ember_core.memory.queries import ATTACHED
+from ember_core.memory.queries import ATTACHED, has_more_than, recallable
 from ember_core.memory.record import MAX_PARTS, MEMORIES
 from ember_core.recall.everyday import commonness
 from ember_core.recall.scorer import FILE_IN_PLAY, NAMED_FILE, Chance, rescaled, score
-from ember_core.search.hybrid import Search, cosines, keys_with
+from ember_core.search.hybrid import EXACT_ROWS, Search, cosines, keys_with
 from ember_core.text.limits import LONG_NOTE
 
 TYPE_CHECKING = False
@@ -69,15 +69,18 @@ class Words:
         return min(max(sums), self.scores.get(key, 0)), sums.index(max(sums))
 
 
-class Evidence:
-    """One situation, weighed against those of a project's memories that pass a filter."""
+class Matcher:
+    """One situation, weighed against a project's recallable memories, or those `among` some others."""
 
-    def __init__(self, project: Project, situation: Situation, among: Filter, given: float = 0) -> None:
+    def __init__(
+        self, project: Project, situation: Situation, among: Filter | None = None, given: float = 0
+    ) -> None:
         """`given` is how much the context holds from Ember already, in full briefings."""
         self._project, self._passages = project, len(situation.passages)
         self.model = project.embedder.tag if project.embedder else ""
         answer = self._ask_for_vectors(situation)  # the encoder works meanwhile
-        self._search = Search(project.db, MEMORIES, (), *among)
+        is_large = not among and has_more_than(project, 2 * EXACT_ROWS)
+        self._search = Search(project.db, MEMORIES, (), *(among or recallable(project)), is_large=is_large)
         every_key = self._search.every_key
         self.chance = Chance(project, self.model, None if every_key is None else len(every_key))
         self._words = self._weigh_words(situation.passages)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from types import SimpleNamespace
+import sys
 
 from ember_core import __version__, quickjson
 from ember_core.errors import EmberError
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ember_core.settings.schema import Settings
+
+SimpleNamespace: Any = type(sys.implementation)  # as `types` defines it, without the cost of importing that
 
 
 def config_path(home: str) -> str:

@@ -10,7 +10,7 @@ from ember_core import quickjson
 from ember_core.process import QUIET_VARIABLE, start_worker
 from ember_core.project.pause import paused_everywhere
 from ember_core.settings.load import last_good_settings
-from ember_core.settings.paths import find_home
+from ember_core.settings.paths import NOTICE_FILE, find_home
 from ember_core.text.clean import size
 from ember_hooks import wire
 
@@ -46,7 +46,9 @@ def answer(event: str, handle: Handler, client: str, home: str | None) -> bytes:
         from ember_hooks.notices import report
 
         call.problems.append(report(home, event, error))
-    if call.problems or (event in SPEAKING and call.was_handled):
+    if call.problems or (
+        event in SPEAKING and call.was_handled and os.path.exists(os.path.join(home, NOTICE_FILE))
+    ):
         from ember_hooks import notices
 
         if event in SPEAKING and call.shows_messages:

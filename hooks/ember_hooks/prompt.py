@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.handoff.turns import note_prompt
     from ember_core.learning.announce import news_for_user
     from ember_core.learning.listen import hear
     from ember_core.recall.delivery import for_prompt
@@ -29,7 +28,7 @@ def handle(call: Call, session: Session) -> None:
     if not (call.by_person or session.context):
         session.note("program")
     if not session.context:
-        note_prompt(session, text)
+        session.note_prompt(text)
     request = hear(session, call.typed) if call.typed else ""
     call.context = "\n".join(filter(None, [missed, for_prompt(session, searchable(text)), request]))
     call.messages += news_for_user(session.project) if call.by_person else []

@@ -7,7 +7,7 @@ import pytest
 from ember_core.freshness.files import Files
 from ember_core.handoff.draft import draft, save_handoff
 from ember_core.handoff.prose import corrections_in, goal_of
-from ember_core.handoff.turns import note_prompt, note_reply
+from ember_core.handoff.turns import note_reply
 from ember_core.handoff.unfinished import Exchange, Unfinished
 from ember_core.mcp.caller import Caller
 from ember_core.project.session import Session
@@ -202,7 +202,7 @@ def test_a_long_reply_cut_inside_its_code_keeps_its_next_steps(project, marks, b
 def test_a_turn_that_changes_nothing_reads_no_file_again(project, repo, monkeypatch):
     def turn(prompt):
         session = Session(project, "one", "claude")
-        note_prompt(session, prompt)
+        session.note_prompt(prompt)
         note_reply(session, f"Answered: {prompt}")
         assert session.save() and draft(session)
 
