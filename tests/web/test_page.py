@@ -78,6 +78,18 @@ def test_the_workspace_and_theme_are_kept_across_views_and_reloads(page):
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
+def test_show_more_repeats_no_row_after_one_has_arrived(page, ember, save):
+    ember(
+        "import", "-", "--approve", input="\n".join(json.dumps({"content": f"Note {n}"}) for n in range(60))
+    )
+    page.visit("memories")
+    expect(page.locator(".row")).to_have_count(50)
+    save("The linter runs on commit")
+    click(page, "Show more")
+    expect(page.locator(".row")).to_have_count(60)
+    assert len(set(page.locator(".row p").all_inner_texts())) == 60
+
+
 def test_the_address_names_its_workspace_and_back_returns_to_the_same_place(page, project, ember):
     lines = [
         json.dumps({"content": f"Note {number}", "tags": ["odd"] * (number % 2)}) for number in range(130)

@@ -13,12 +13,15 @@ export async function pager(path, params, row, { nouns, wanted = () => true } = 
   const lengths = (place().lengths ??= {});
   const name = JSON.stringify([path, params]);
   const [notes, count, list] = [h(".notes"), h("p.tally"), h(".rows")];
+  const seen = new Set(); // what arrives between two pages pushes old rows onto the next
   let [after, total] = ["", null];
   const grow = async (length) => {
     while (list.childElementCount < length && after !== null && wanted()) {
       const page = await get(path, { ...params, after });
       if (!after) fill(notes, page.notes?.map((note) => notice(note, "warn")) ?? []);
-      list.append(...page.items.map(row));
+      const unseen = page.items.filter((item) => !seen.has(identity(item)));
+      unseen.forEach((item) => seen.add(identity(item)));
+      list.append(...unseen.map(row));
       [after, total] = [page.next, page.total ?? total];
     }
     const shown = (lengths[name] = list.childElementCount);
@@ -30,6 +33,8 @@ export async function pager(path, params, row, { nouns, wanted = () => true } = 
   await grow(lengths[name] || 1);
   return Object.assign(h("", notes, count, list, next), { isEmpty: list.hidden });
 }
+
+const identity = (item) => JSON.stringify(item);
 
 function tally(shown, total, nouns) {
   if (total === null) return `${counted(shown, ...nouns)} so far; there may be more`;
