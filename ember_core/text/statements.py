@@ -43,6 +43,22 @@ _VALUE_AFTER = re.compile(
     r"(?:^the .* is|\b(?:stored|kept|hosted|deployed|written|lives?|happens?) (?:in|on|at)|^indent .* with"
     r"|(?P<purpose>^(?:we |always )?use))$"
 )
+# A project picks one of each of these, so choosing one takes back the choice of another.
+_RIVALS = [
+    frozenset(map(stem, group.split()))
+    for group in (
+        "npm pnpm yarn bun", "pip uv poetry pipenv pdm conda", "maven gradle", "jest vitest mocha",
+        "pytest unittest", "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces",
+        "camelcase snake_case kebab-case pascalcase",
+    )
+]  # fmt: skip
+_CHOOSING = re.compile(
+    r"\b(?:uses?|using|prefers?)\b|^(?:always |we )?(?:build|format|indent|install|lint|run|test|write) .*\bwith\b",
+    re.IGNORECASE,
+)
+_AROUND_A_CHOICE = frozenset(
+    map(stem, ["prefer", "only", "now", "repo", "repository", "project", "codebase"])
+)
 _CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
 _SETTINGS = frozenset(["in", "for", "during", "when"])
 _DENIALS = {  # words, each with the one that it denies
@@ -113,7 +129,7 @@ def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
     dropped, added = old.terms - new.terms, new.terms - old.terms
     if reason := _conflict(old, new, dropped, added):
         return "contradiction", reason
-    if _gives_another_value(older, newer) and dropped and added:
+    if dropped and added and (_gives_another_value(older, newer) or _picks_a_rival(older, newer)):
         return "contradiction", "they give different values"
     if (
         _opposed(old, new)
@@ -149,6 +165,19 @@ def _gives_another_value(older: str, newer: str) -> bool:
         return False
     lead, rest = _VALUE_AFTER.search(" ".join(old[: places[0]])), old[places[0] + 1 :]
     return bool(lead and (rest[:1] in (["for"], ["as"]) if lead["purpose"] else not rest))
+
+
+def _picks_a_rival(older: str, newer: str) -> bool:
+    """Whether two texts are the same choice with another outcome, as in "use pnpm" and "use yarn"."""
+    old, new = statement(older), statement(newer)
+    differing = (old.terms ^ new.terms) - _LIGHT - _AROUND_A_CHOICE
+    return bool(_CHOOSING.search(older) and _CHOOSING.search(newer)) and any(
+        differing <= group
+        and (was := old.affirmed & group)
+        and (now := new.affirmed & group)
+        and was.isdisjoint(now)
+        for group in _RIVALS
+    )
 
 
 def _turned_round(older: str, newer: str) -> bool:

@@ -120,6 +120,8 @@ def test_nothing_learned_displaces_a_reviewed_memory(project):
         ("Use pnpm, not npm.", "Use yarn, not pnpm.", "replaced"),
         ("Indent with 2 spaces.", "Indent with 4 spaces.", "replaced"),
         ("Always squash commits before merging.", "Don't squash commits any more.", "replaced"),
+        ("Always use pnpm.", "Always use yarn.", "replaced"),
+        ("Use pnpm in the web app.", "Use yarn in the docs.", "both"),
         ("Never push to main.", "Always push to a feature branch.", "both"),
         ("Never push to main.", "Never push to release.", "both"),
         ("Never use print.", "Always use logging.", "both"),
