@@ -64,7 +64,9 @@ OBJECTION = _pattern(
     r"|no (?=use |we |don)|actually,? )+"
 )
 REPROACH = _pattern(  # the user has had to say it before, so what follows is a rule
-    r"how many times [^:,?]{0,50}[:,?]+\s*|(?:once )?again[,:] "
+    r"how many times [^:,?]{0,50}[:,?]+\s*"
+    # Before another order, "again" may just ask for the same work once more.
+    rf"|(?:once )?again[,:] (?=(?:please )?(?:{_EVER}|{_NOT}|no|only|use|prefer|stop|we)\b)"
     r"|you (?:keep (?:using|adding|forgetting)|always forget) [^,:]*[,:]?\s*"
     r"|(?:as |like )?I(?:['’]ve| have)? (?:already )?(?:told|keep telling) you(?: before| already)?[,:]? (?:to )?"
 )
