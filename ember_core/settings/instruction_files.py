@@ -1,6 +1,7 @@
 """The files in which people instruct their agents: which exist, and which each client loads by itself.
 
-Hooks use this, so it looks only in the places that the tables name and never walks a repository.
+Hooks use this, so it looks only in the places that the table names and never walks a repository.
+The installers' table of clients cannot serve here: it imports `dataclasses` and `pathlib`.
 """
 
 from __future__ import annotations
@@ -9,31 +10,88 @@ import os
 
 from ember_core.settings.paths import read_text
 
-# A name that ends in a slash is a folder of rules.
-_IN_A_PROJECT = {
-    "claude": "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md .claude/rules/",
-    "codex": "AGENTS.md AGENTS.override.md",
-    "gemini": "GEMINI.md",
-    "cursor": "AGENTS.md CLAUDE.md .cursorrules .cursor/rules/",
-    "copilot": "AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md .github/instructions/",
-    "opencode": "AGENTS.md CLAUDE.md",
-    "others": (
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class _Reads:
+    """What one client loads by itself. Names are apart by spaces; one that ends in a slash is a folder of rules."""
+
+    def __init__(
+        self,
+        in_project: str,
+        *,
+        home: tuple[str, str] = ("", ""),  # the variable that moves the client's folder, and that folder
+        at_home: str = "",
+        shadows: tuple[str, str] | None = None,  # where both stand in one folder, only the first is read
+        follows_includes: bool = False,
+        own_folders: Callable[[str, str], list[str]]
+        | None = None,  # for a project, given its home and the root
+    ) -> None:
+        self.in_project, self.at_home, self._home = in_project.split(), at_home.split(), home
+        self.shadows, self.follows_includes, self.own_folders = shadows, follows_includes, own_folders
+
+    def home(self) -> str:
+        variable, folder = self._home
+        return os.path.expanduser(os.environ.get(variable) or folder)
+
+
+def claude_folder_name(folder: str) -> str:
+    """What Claude Code calls the folder in which it keeps a project's sessions and notes."""
+    return "".join(each if each.isascii() and each.isalnum() else "-" for each in folder)
+
+
+def gemini_project_root(folder: str) -> str:
+    """The project that one of Gemini's per-project folders belongs to, if it says."""
+    return (read_text(os.path.join(folder, ".project_root")) or "").strip()
+
+
+def _gemini_folders(home: str, root: str) -> list[str]:
+    top = os.path.join(home, ".gemini", "tmp")
+    folders = [os.path.join(top, name) for name in os.listdir(top)] if os.path.isdir(top) else []
+    return [folder for folder in folders if gemini_project_root(folder) == root]
+
+
+_TABLE = {
+    "claude": _Reads(
+        "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md .claude/rules/",
+        home=("CLAUDE_CONFIG_DIR", "~/.claude"),
+        at_home="CLAUDE.md rules/",
+        follows_includes=True,
+        own_folders=lambda home, root: [os.path.join(home, "projects", claude_folder_name(root))],
+    ),
+    "codex": _Reads(
+        "AGENTS.md AGENTS.override.md",
+        home=("CODEX_HOME", "~/.codex"),
+        at_home="AGENTS.md AGENTS.override.md",
+        shadows=("AGENTS.override.md", "AGENTS.md"),
+    ),
+    "gemini": _Reads(
+        "GEMINI.md",
+        home=("GEMINI_CLI_HOME", "~"),
+        at_home=".gemini/GEMINI.md",
+        follows_includes=True,
+        own_folders=_gemini_folders,
+    ),
+    "cursor": _Reads("AGENTS.md CLAUDE.md .cursorrules .cursor/rules/"),
+    "copilot": _Reads(
+        "AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md .github/instructions/",
+        home=("COPILOT_HOME", "~/.copilot"),
+        at_home="copilot-instructions.md",
+    ),
+    "opencode": _Reads(
+        "AGENTS.md CLAUDE.md",
+        home=("XDG_CONFIG_HOME", "~/.config"),
+        at_home="opencode/AGENTS.md",
+        shadows=("AGENTS.md", "CLAUDE.md"),
+    ),
+    "others": _Reads(
         "AGENT.md .rules .windsurfrules .windsurf/rules/ .clinerules .clinerules/ .roorules .roo/rules/"
         " .kiro/steering/ .junie/guidelines.md .amazonq/rules/ .continue/rules/ .augment/rules/"
     ),
 }
-# The variable that moves a client's folder, that folder, and the names in it.
-_AT_HOME = {
-    "claude": ("CLAUDE_CONFIG_DIR", "~/.claude", "CLAUDE.md rules/"),
-    "codex": ("CODEX_HOME", "~/.codex", "AGENTS.md AGENTS.override.md"),
-    "gemini": ("GEMINI_CLI_HOME", "~", ".gemini/GEMINI.md"),
-    "copilot": ("COPILOT_HOME", "~/.copilot", "copilot-instructions.md"),
-    "opencode": ("XDG_CONFIG_HOME", "~/.config", "opencode/AGENTS.md"),
-}
-# Where both of these stand in one folder, the client reads only the first.
-_SHADOWS = {"codex": ("AGENTS.override.md", "AGENTS.md"), "opencode": ("AGENTS.md", "CLAUDE.md")}
-_FOLLOWS_INCLUDES = ("claude", "gemini")
-_NAMES = tuple(dict.fromkeys(" ".join(_IN_A_PROJECT.values()).split()))
+_NAMES = tuple(dict.fromkeys(name for row in _TABLE.values() for name in row.in_project))
 _RULE_SUFFIXES = (".md", ".mdc")
 MAX_FILES = 200
 
@@ -54,34 +112,17 @@ def in_project(root: str) -> list[str]:
 
 def at_home(client: str | None = None) -> list[str]:
     """The user's own instruction files, which hold in every project: one client's, or those of all."""
-    return [
-        path
-        for name, (_, _, names) in _AT_HOME.items()
-        if client in (None, name)
-        for path in _existing(_home_of(name), names.split())
-    ]
+    return [path for row in _rows(client) if row.at_home for path in _existing(row.home(), row.at_home)]
 
 
 def memory_files(root: str, client: str | None = None) -> list[str]:
-    """The files in which Claude Code and Gemini CLI keep their own notes on the project at `root`."""
-    claude = os.path.join(_home_of("claude"), "projects", claude_folder_name(root))
-    gemini = os.path.join(_home_of("gemini"), ".gemini", "tmp")
-    projects = [os.path.join(gemini, name) for name in os.listdir(gemini)] if os.path.isdir(gemini) else []
-    ours = [
-        each for each in projects if (read_text(os.path.join(each, ".project_root")) or "").strip() == root
-    ]
-    folders = [claude] * (client in (None, "claude")) + ours * (client in (None, "gemini"))
+    """The files in which one client, or any, keeps its own notes on the project at `root`."""
+    folders = [each for row in _rows(client) if row.own_folders for each in row.own_folders(row.home(), root)]
     return [os.path.realpath(path) for folder in folders for path in _existing(folder, ["memory/"])]
 
 
-def claude_folder_name(folder: str) -> str:
-    """What Claude Code calls the folder in which it keeps a project's sessions and notes."""
-    return "".join(each if each.isascii() and each.isalnum() else "-" for each in folder)
-
-
-def _home_of(client: str) -> str:
-    variable, folder, _ = _AT_HOME[client]
-    return os.path.expanduser(os.environ.get(variable) or folder)
+def _rows(client: str | None) -> list[_Reads]:
+    return [row for name, row in _TABLE.items() if client in (None, name)]
 
 
 def loaded_by(client: str, root: str, cwd: str | None = None) -> list[str]:
@@ -89,20 +130,21 @@ def loaded_by(client: str, root: str, cwd: str | None = None) -> list[str]:
 
     A rule with `paths:` or `globs:` is among them: the client loads it when the work reaches those files.
     """
+    if not (row := _TABLE.get(client)):
+        return []
     folders = [cwd if cwd and cwd.startswith(os.path.join(root, "")) else root]
     while len(folders[0]) > len(root):
         folders.insert(0, os.path.dirname(folders[0]))
-    names = _IN_A_PROJECT.get(client, "").split()
-    paths = at_home(client) + [path for folder in folders for path in _existing(folder, names)]
-    if client in _SHADOWS:
-        first, second = _SHADOWS[client]
+    paths = at_home(client) + [path for folder in folders for path in _existing(folder, row.in_project)]
+    if row.shadows:
+        first, second = row.shadows
         hidden = {path.removesuffix(first) + second for path in paths if path.endswith(first)}
         paths = [path for path in paths if path not in hidden]
     loaded: dict[str, None] = {}
     while paths and len(loaded) < MAX_FILES:
         if (path := os.path.realpath(paths.pop(0))) not in loaded:
             loaded[path] = None
-            paths += included_by(path) if client in _FOLLOWS_INCLUDES else []
+            paths += included_by(path) if row.follows_includes else []
     return list(loaded)
 
 

@@ -1,12 +1,15 @@
 """What the readers share. A record may hold anything, so every field is taken by its expected type."""
 
+from __future__ import annotations
+
 import json
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ember_core.archive.record import MAX_TURN, Draft, Via, mark_of
 from ember_core.errors import EmberError
@@ -18,12 +21,17 @@ from ember_core.text.times import now, parse_time
 from ember_core.text.tool_calls import reads_outside
 from ember_core.text.troubles import trouble
 
+if TYPE_CHECKING:
+    from ember_core.exchange.markdown import Note
+
 MAX_COMMAND = 2000  # bytes
 MAX_ERROR = 4000
 # A memory as Ember shows it, with its further lines.
 _ECHO = re.compile(r"^[ \t>]{0,8}(?:- )?\[[0-9a-f]{8} · [^\]\n]{1,500}\].*(?:\n  .*)*", re.MULTILINE)
 
 Record = dict[str, Any]
+Notes = dict[str | None, list["Note"]]  # by the folder of their project; under None, those for every project
+Skipped = list[tuple[str, str]]  # path, reason
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,17 @@ class Pending:
     arguments: object = None
 
 
+@dataclass(frozen=True)
+class MemoryFile:
+    """A file in which a client keeps memories of its own."""
+
+    path: Path
+    folder: str | None  # of its project; empty if that is unknown, and None if it is for every project
+    is_followed: bool = True  # whether it is read again when it changes, without another import
+
+
 class Reader(ABC):
-    """Turns one transcript's records into turns, in order."""
+    """Turns one transcript's records into turns, in order. The class knows the client's other files too."""
 
     agent = ""
     patterns: tuple[str, ...] = ()  # its transcripts, in the client's own folder
@@ -80,6 +97,20 @@ class Reader(ABC):
     def find_folder(cls, path: str, known: Iterable[str]) -> str:
         """The folder of a transcript that records none, if it is among the `known` ones."""
         return ""
+
+    @classmethod
+    def memory_files(
+        cls, home: Path, known: set[str], sessions: Mapping[str, str], skipped: Skipped
+    ) -> Iterable[MemoryFile]:
+        """The client's own memories. `known` has the project folders, and `sessions` that of each transcript."""
+        return ()
+
+    @classmethod
+    def notes(cls, file: MemoryFile, text: str) -> Notes:
+        """The notes in one of `memory_files`."""
+        from ember_core.exchange.markdown import split_notes  # reading a transcript needs no Markdown parser
+
+        return {file.folder: split_notes(text, is_about_a_topic=file.path.name != "MEMORY.md")}
 
     @abstractmethod
     def read(self, record: Record) -> list[Draft]:
@@ -202,6 +233,10 @@ def parsed(text: str) -> object:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def files_in(folder: Path, pattern: str) -> list[Path]:
+    return sorted(filter(os.path.isfile, folder.glob(pattern)))
 
 
 def projects_in(path: Path) -> list[str]:

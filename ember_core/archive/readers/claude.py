@@ -1,14 +1,19 @@
 """Claude Code: one line for each content block. A command's result comes in a later line."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ember_core.archive.readers.base import (
+    MemoryFile,
     Origin,
     Pending,
     Reader,
     Record,
+    Skipped,
+    files_in,
     list_at,
     projects_in,
     text_at,
@@ -16,6 +21,9 @@ from ember_core.archive.readers.base import (
     value_at,
 )
 from ember_core.archive.record import Draft
+from ember_core.git.checkout import find_checkout
+from ember_core.settings.instruction_files import claude_folder_name
+from ember_core.settings.paths import read_text
 from ember_core.text.prompts import is_sdk, request_text
 from ember_core.text.tool_calls import claude_answers, claude_failure, never_ran, refusal_reason
 
@@ -40,6 +48,16 @@ class ClaudeReader(Reader):
     @classmethod
     def projects(cls, home: Path) -> Iterable[str]:
         return [*projects_in(home / ".claude.json"), *projects_in(home.with_name(".claude.json"))]
+
+    @classmethod
+    def memory_files(
+        cls, home: Path, known: set[str], sessions: Mapping[str, str], skipped: Skipped
+    ) -> Iterator[MemoryFile]:
+        roots = _roots(known, sessions)
+        for path in files_in(home, "projects/*/memory/*.md"):
+            candidates = roots[path.parent.parent.name]
+            yield MemoryFile(path, next(iter(candidates)) if len(candidates) == 1 else "")
+        yield from _moved_files(home, {root for each in roots.values() for root in each}, skipped)
 
     def read(self, record: Record) -> list[Draft]:
         kind, identity = record.get("type"), text_at(record, "uuid")
@@ -101,3 +119,39 @@ def _as_typed(text: str) -> str:
     name = text.startswith("<command-") and _SLASH_NAME.search(text)
     words = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
     return f"{name[1]} {words}" if name and words else request_text(text)
+
+
+def _roots(known: set[str], sessions: Mapping[str, str]) -> dict[str, set[str]]:
+    """The projects that each of Claude Code's folder names may stand for: it spells `a-b` and `a/b` alike."""
+    roots: dict[str, set[str]] = defaultdict(set)
+    for folder in known:
+        checkout = find_checkout(folder)
+        shared = Path(checkout.common_dir or checkout.root)
+        main = str(shared.parent) if shared.name == ".git" else checkout.root
+        for spelling in (folder, checkout.root, main):
+            roots[claude_folder_name(spelling)].add(main)
+    spelled = set(roots)
+    # A very long name is shortened, but transcripts in the same folder say whose it is.
+    for transcript, folder in sessions.items():
+        if (name := Path(transcript).parent.name) not in spelled:
+            roots[name].add(find_checkout(folder).root)
+    return roots
+
+
+def _moved_files(home: Path, roots: set[str], skipped: Skipped) -> Iterator[MemoryFile]:
+    """The setting `autoMemoryDirectory` moves the memory folder of one project, or of all to one place."""
+    own = {Path(root, ".claude", "settings.local.json"): root for root in sorted(roots)}
+    for settings, root in {**own, home / "settings.json": None}.items():
+        if folder := _memory_folder(settings):
+            yield from (MemoryFile(path, root) for path in files_in(folder, "*.md"))
+    for settings in (path.with_name("settings.json") for path in own if path.parent != home):
+        if folder := _memory_folder(settings):  # anyone who can commit may point this at any folder
+            skipped.append((str(folder), f"{settings} names it. If it is yours, run `ember import` on it."))
+
+
+def _memory_folder(settings: Path) -> Path | None:
+    try:
+        folder = Path(json.loads(read_text(str(settings)) or "{}")["autoMemoryDirectory"]).expanduser()
+        return folder if folder.is_absolute() and folder.is_dir() else None
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError):
+        return None

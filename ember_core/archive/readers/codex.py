@@ -1,13 +1,20 @@
 """Codex: completed items. Rollouts from before it wrote those have message events and shell calls instead."""
 
+import os
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from ember_core.archive.readers.base import (
+    MemoryFile,
+    Notes,
     Origin,
     Pending,
     Reader,
     Record,
+    Skipped,
+    files_in,
     list_at,
     parsed,
     text_at,
@@ -22,6 +29,13 @@ _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
 _FOLDERS = ("sessions", "archived_sessions")
 _KEPT_OUTPUT = 20_000  # characters of a command that is still running
+_KIND_OF_SECTION = {
+    "user preferences": "preference",
+    "reusable knowledge": "fact",
+    "failures and how to do differently": "learning",
+}
+_APPLIES_TO = re.compile(r"^applies_to: *cwd=`?([^;`\n]+)", re.MULTILINE)
+_CITATIONS = re.compile(r" ?\[Task \d+\]")
 
 
 class CodexReader(Reader):
@@ -56,6 +70,30 @@ class CodexReader(Reader):
     def _rollout(cls, home: Path, session: str) -> str:
         patterns = [pattern.replace("-*.", f"-*-{session}.") for pattern in cls.patterns]
         return next((str(path) for pattern in patterns for path in home.glob(pattern)), "")
+
+    @classmethod
+    def memory_files(
+        cls, home: Path, known: set[str], sessions: Mapping[str, str], skipped: Skipped
+    ) -> list[MemoryFile]:
+        return [MemoryFile(path, "", is_followed=False) for path in files_in(home, "memories/MEMORY.md")]
+
+    @classmethod
+    def notes(cls, file: MemoryFile, text: str) -> Notes:
+        """Codex keeps one file of task groups, each of which names its folder. Its task lists are left out."""
+        from ember_core.exchange.markdown import Note, split_notes
+
+        notes: Notes = defaultdict(list)
+        line = 0
+        for group in re.split(r"^(?=# Task Group:)", text, flags=re.MULTILINE):
+            named = _APPLIES_TO.search(group)
+            folder = os.path.expanduser(named[1].strip().replace("\0", "")) if named else ""
+            notes[folder if os.path.isabs(folder) else None] += [
+                Note(line + note.line, _CITATIONS.sub("", note.content), kind=kind)
+                for note in split_notes(group)
+                if (kind := _KIND_OF_SECTION.get(note.title.rpartition(" > ")[2].lower()))
+            ]
+            line += group.count("\n")
+        return notes
 
     @property
     def settled(self) -> bool:

@@ -6,13 +6,16 @@ so a prompt is held back until one of those comes.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ember_core.archive.readers.base import (
+    MemoryFile,
     Origin,
     Reader,
     Record,
+    Skipped,
+    files_in,
     list_at,
     projects_in,
     text_at,
@@ -20,7 +23,7 @@ from ember_core.archive.readers.base import (
     value_at,
 )
 from ember_core.archive.record import Draft
-from ember_core.settings.paths import read_text
+from ember_core.settings.instruction_files import gemini_project_root
 from ember_core.text.prompts import request_text
 from ember_core.text.tool_calls import gemini_answers, gemini_result, refusal_reason
 
@@ -38,7 +41,8 @@ class GeminiReader(Reader):
     def identify(cls, record: Record, path: str) -> Origin | None:
         if not (text_at(record, "sessionId") and text_at(record, "projectHash")):
             return None
-        folder, is_subagent = project_root(Path(path).parent.parent), record.get("kind") == "subagent"
+        folder = gemini_project_root(str(Path(path).parent.parent))
+        is_subagent = record.get("kind") == "subagent"
         return Origin(record["sessionId"], folder, by_machine=is_subagent, is_document="messages" in record)
 
     @classmethod
@@ -52,6 +56,13 @@ class GeminiReader(Reader):
         return next(
             (each for each in known if hashlib.sha256(each.encode(errors="replace")).hexdigest() == name), ""
         )
+
+    @classmethod
+    def memory_files(
+        cls, home: Path, known: set[str], sessions: Mapping[str, str], skipped: Skipped
+    ) -> Iterator[MemoryFile]:
+        for path in files_in(home, "tmp/*/memory/*.md"):
+            yield MemoryFile(path, gemini_project_root(str(path.parent.parent)))
 
     @property
     def settled(self) -> bool:
@@ -107,8 +118,3 @@ def _snapshot(messages: list[object]) -> list[Record]:
         at for at, each in enumerate(records, 1) if each.get("type") == "gemini" and list_at(each, "content")
     ]
     return records[max(copies, default=0) :]
-
-
-def project_root(folder: Path) -> str:
-    """The project that one of Gemini's per-project folders belongs to, if it says."""
-    return (read_text(str(folder / ".project_root")) or "").strip()
