@@ -18,12 +18,11 @@ from ember_core.settings.load import load_settings
 from ember_core.store.connection import open_store
 from ember_core.text.clean import listed
 from ember_core.text.limits import check_limit
+from ember_installers.clients import calls_of
 
 NO_FOLDER = os.devnull  # stands in for a checkout where there is none: no file lies inside it
 NO_WORKSPACE = Workspace("", "none")
 MAX_PATH = 4096
-TERMINAL_CLIENTS = ("claude", "codex", "gemini", "copilot", "opencode")
-ONE_SERVER_FOR_ALL_CHATS = ("claude-desktop",)  # and no call says which chat it comes from
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,9 @@ def project_folder(client: str, roots: Sequence[str], started_in: str) -> str | 
     if folders:
         holding = [folder for folder in folders if here.is_relative_to(folder)]
         return str(max(holding, key=lambda folder: len(folder.parts), default=folders[0]))
-    by_chance = client not in TERMINAL_CLIENTS and here in (Path(here.anchor), Path.home().resolve())
-    return None if by_chance or client in ONE_SERVER_FOR_ALL_CHATS else str(here)
+    calls = calls_of(client)
+    by_chance = not calls.from_terminal and here in (Path(here.anchor), Path.home().resolve())
+    return None if by_chance or calls.one_server_for_all_chats else str(here)
 
 
 class StartingFolder:

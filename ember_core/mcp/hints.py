@@ -16,23 +16,20 @@ from pydantic import BaseModel, Field, ValidationError
 from ember_core.text.clean import one_line
 from ember_core.text.limits import MAX_NAME
 from ember_core.text.prompts import captured
+from ember_installers.clients import CLIENTS, calls_of
 
 ROOTS_SECONDS = 3.0  # a client that offers roots and does not answer is treated as having none
 FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
-SELF_NAMED = {
-    "claude-code": "claude",
-    "claude-ai": "claude-desktop",
-    "codex-mcp-client": "codex",
-    "gemini-cli-mcp-client": "gemini",
-    "cursor-vscode": "cursor",
-    "visual studio code": "vscode",
-}
+_SELF_NAMED = {each.calls.own_name: name for name, each in CLIENTS.items() if each.calls.own_name}
+# These are believed of any caller, since a server's set-up may give its client another name.
+_FOLDERS_VARIABLES = [each.calls.folders_variable for each in CLIENTS.values() if each.calls.folders_variable]
+_TURN_KEYS = [each.calls.turn_key for each in CLIENTS.values() if each.calls.turn_key]
 
 Context = ServerRequestContext[Any, Any]
 
 
-class CodexTurn(BaseModel):
-    """Codex has no roots, but sends this with each call."""
+class Turn(BaseModel):
+    """What a client without roots may send with each call."""
 
     session_id: str | None = Field(default=None, pattern=r"^[\w-]{1,100}$")
     workspaces: dict[str, object] = {}
@@ -42,29 +39,29 @@ def client_name(context: Context, configured: str | None) -> str:
     """Ember's name for the client: from the server's set-up, or else from what it calls itself."""
     introduced = context.session.client_params
     name = one_line(captured(configured or (introduced.client_info.name if introduced else ""), MAX_NAME), 60)
-    return SELF_NAMED.get(name.lower(), name or "mcp")
+    return _SELF_NAMED.get(name.lower(), name or "mcp")
 
 
 def session_id(context: Context, client: str) -> str | None:
     """The id that the client's hooks know its session by, if it tells."""
-    started_by_claude = client == "claude" and not context.request
-    return os.environ.get("CLAUDE_CODE_SESSION_ID") if started_by_claude else _codex_turn(context).session_id
+    variable = "" if context.request else calls_of(client).session_variable
+    return os.environ.get(variable) if variable else _turn(context).session_id
 
 
 async def roots(context: Context, params: types.InputResponseRequestParams) -> list[str] | None:
     """The client's folders. None if it must be sent `ask_in_reply`, after which it calls again."""
     capabilities = context.session.client_capabilities
     if not capabilities or capabilities.roots is None:
-        return list(_codex_turn(context).workspaces)
+        return list(_turn(context).workspaces)
     if not asks_in_reply(context):
         return _folders(await _ask_now(context))
     return None if params.input_responses is None else _folders(params.input_responses.get("roots"))
 
 
 def folders_in_environment(context: Context) -> list[str]:
-    """Cursor starts the server in the home folder, and names its open folders in this variable."""
-    named = "" if context.request else os.environ.get("WORKSPACE_FOLDER_PATHS", "")
-    return [folder for each in (named, *named.split(",")) if (folder := folder_of(each))]
+    """An editor may start the server in the home folder, and name its open folders in a variable."""
+    values = [] if context.request else [os.environ.get(name, "") for name in _FOLDERS_VARIABLES]
+    return [folder for named in values for each in (named, *named.split(",")) if (folder := folder_of(each))]
 
 
 def ask_in_reply() -> types.InputRequiredResult:
@@ -174,8 +171,9 @@ def folder_of(address: str, *, windows: bool = os.name == "nt") -> str | None:
     return str(folder) if folder.is_absolute() and "\0" not in path else None
 
 
-def _codex_turn(context: Context) -> CodexTurn:
+def _turn(context: Context) -> Turn:
+    sent = (value for key, value in (context.meta or {}).items() if key in _TURN_KEYS)
     try:
-        return CodexTurn.model_validate((context.meta or {}).get("x-codex-turn-metadata", {}))
+        return Turn.model_validate(next(sent, {}))
     except ValidationError:
-        return CodexTurn()
+        return Turn()

@@ -13,14 +13,7 @@ from mcp.server.lowlevel import Server
 from ember_core import __version__
 from ember_core.errors import EmberError
 from ember_core.mcp import hints
-from ember_core.mcp.caller import (
-    NO_WORKSPACE,
-    ONE_SERVER_FOR_ALL_CHATS,
-    Caller,
-    StartingFolder,
-    how_to_choose,
-    project_folder,
-)
+from ember_core.mcp.caller import NO_WORKSPACE, Caller, StartingFolder, how_to_choose, project_folder
 from ember_core.mcp.guidance import INSTRUCTIONS, PROMPTS
 from ember_core.mcp.hints import Context
 from ember_core.mcp.table import TOOLS
@@ -29,6 +22,7 @@ from ember_core.process import start_worker
 from ember_core.project.overdue import claim_work_without_hooks
 from ember_core.project.project import Project
 from ember_core.store.log import describe_failure
+from ember_installers.clients import calls_of
 
 Values = Mapping[str, Any]
 
@@ -92,7 +86,9 @@ class Service:
     ) -> Reply:
         arguments, caller = tool.parse(given), self._caller(context, roots)
         asked = arguments["workspace"] or self._chosen_by(caller)
-        can_choose = not (context.request or caller.folder or caller.client in ONE_SERVER_FOR_ALL_CHATS)
+        can_choose = not (
+            context.request or caller.folder or calls_of(caller.client).one_server_for_all_chats
+        )
         with caller.open(asked, create=arguments.get("create", False)) as project:
             call = Call(project, caller.author(project), self._choose if can_choose else None, answers)
             _require(call, tool)

@@ -111,6 +111,18 @@ class Plugin:
 
 
 @dataclass(frozen=True)
+class Calls:
+    """How a client starts the MCP server, and what it tells the server of itself."""
+
+    own_name: str = ""  # in the handshake, in lower case, if that is not Ember's name for it
+    from_terminal: bool = False  # so the server's working directory is one that the user chose
+    one_server_for_all_chats: bool = False  # and no call says which chat it comes from
+    session_variable: str = ""  # holds the id that its hooks know the session by
+    folders_variable: str = ""  # names its open folders, apart by commas
+    turn_key: str = ""  # in each call's `_meta`, with the session and its folders
+
+
+@dataclass(frozen=True)
 class Client:
     """An agent or editor that Ember can be installed into."""
 
@@ -123,6 +135,7 @@ class Client:
     mcp_key: str = "mcpServers"
     mcp_typed: bool = False  # whether an entry says `"type": "stdio"`
     mcp_as_list: bool = False  # whether `command` holds the arguments too
+    calls: Calls = Calls()
     syntax: Syntax = Syntax()
     expands_variables: bool = False  # in its settings, even inside quotes
     asks_project_trust: bool = False  # it reads a project's settings only in a trusted folder
@@ -256,6 +269,7 @@ _TABLE = (
         mcp_files=lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
         mcp_project_file=".mcp.json",
         mcp_typed=True,
+        calls=Calls("claude-code", from_terminal=True, session_variable="CLAUDE_CODE_SESSION_ID"),
         permissions=Permissions(
             _claude_settings, ("permissions", "allow"), ("mcp__ember__", "mcp__plugin_ember_ember__")
         ),
@@ -288,6 +302,7 @@ _TABLE = (
         mcp_files=lambda machine: [_codex_settings(machine)],
         mcp_project_file=".codex/config.toml",
         mcp_key="mcp_servers",
+        calls=Calls("codex-mcp-client", from_terminal=True, turn_key="x-codex-turn-metadata"),
         permissions=Permissions(_codex_settings),
         plugin=Plugin(_codex_settings, ("plugins", "ember@ember", "enabled")),
         syntax=Syntax(bom=False, top_level_keys=frozenset({"hooks", "description"})),
@@ -317,6 +332,7 @@ _TABLE = (
         folders=lambda machine: [_gemini(machine)],
         mcp_files=lambda machine: [_gemini_settings(machine)],
         mcp_project_file=".gemini/settings.json",
+        calls=Calls("gemini-cli-mcp-client", from_terminal=True),
         syntax=Syntax(comments=True, bom=False),
         expands_variables=True,
         permissions=Permissions(_gemini_settings, ("tools", "allowed"), ("mcp_ember_",)),
@@ -351,6 +367,7 @@ _TABLE = (
         folders=lambda machine: [_copilot(machine)],
         mcp_files=lambda machine: [_copilot(machine) / "mcp-config.json"],
         mcp_project_file=".github/mcp.json",
+        calls=Calls(from_terminal=True),
         asks_project_trust=True,
         hooks=Hooks(
             file=lambda machine: _copilot(machine) / "hooks" / "ember.json",
@@ -380,6 +397,7 @@ _TABLE = (
         mcp_project_file="opencode.json",
         mcp_key="mcp",
         mcp_as_list=True,
+        calls=Calls(from_terminal=True),
         syntax=_EDITOR_SYNTAX,
         hooks=Hooks(
             file=lambda machine: _opencode(machine) / "plugins" / "ember.js",
@@ -395,6 +413,7 @@ _TABLE = (
         folders=lambda machine: [*_claude_desktop(machine), *_claude_packages(machine)],
         mcp_files=lambda machine: [folder / _DESKTOP_FILE for folder in _claude_desktop(machine)],
         mcp_project_file=None,
+        calls=Calls("claude-ai", one_server_for_all_chats=True),
     ),
     Client(
         "cursor",
@@ -403,6 +422,7 @@ _TABLE = (
         folders=lambda machine: [machine.home / ".cursor"],
         mcp_files=lambda machine: [machine.home / ".cursor" / "mcp.json"],
         mcp_project_file=".cursor/mcp.json",
+        calls=Calls("cursor-vscode", folders_variable="WORKSPACE_FOLDER_PATHS"),
         syntax=_EDITOR_SYNTAX,
         asks_project_trust=True,
         hooks=Hooks(
@@ -426,6 +446,7 @@ _TABLE = (
         mcp_project_file=".vscode/mcp.json",
         mcp_key="servers",
         mcp_typed=True,
+        calls=Calls("visual studio code"),
         syntax=_EDITOR_SYNTAX,
     ),
     Client(
@@ -440,6 +461,11 @@ _TABLE = (
 )
 CLIENTS = {client.name: client for client in _TABLE}
 HOOK_CLIENTS = {client.name: client for client in _TABLE if client.hooks}
+
+
+def calls_of(name: str) -> Calls:
+    """How the client of this name calls the server. Nothing is assumed of an unknown one."""
+    return CLIENTS[name].calls if name in CLIENTS else Calls()
 
 
 def hooks_of(client: Client) -> Hooks:
