@@ -17,6 +17,7 @@ from ember_core.code.kinds import KINDS
 from ember_core.text.clean import counted, listed
 
 if TYPE_CHECKING:
+    from ember_core.code import views
     from ember_core.code.index import CodeIndex
     from ember_core.project.project import Project
 
@@ -60,7 +61,7 @@ def index_(project: Project, url: str | None, full: bool, as_json: bool) -> None
     return say(f"Explore it with `ember code map --repo {repo}`.") if repo else None
 
 
-def _build(index: CodeIndex, full: bool) -> dict[str, Any]:
+def _build(index: CodeIndex, full: bool) -> views.Built:
     from contextlib import ExitStack
 
     from ember_core.code.build import build
@@ -106,7 +107,7 @@ def search_(index: CodeIndex, query: str, path: str | None, **options: Any) -> o
 @text_argument("question", "--query")
 @limit_option(6, "sources")
 @click.option("--no-model", is_flag=True, help="Give only the sources, even if a model is switched on.")
-def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> object:
+def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> views.Answered:
     """Give numbered sources for a question.
 
     If a model is switched on, it also writes an answer, whose citations are checked.
@@ -119,7 +120,7 @@ def ask_(index: CodeIndex, question: str, limit: int, no_model: bool) -> object:
 @index_command("map", render.code_map, group=code)
 @click.argument("path", required=False)
 @click.option("--budget", default=4_000, show_default=True, metavar="BYTES", help="The most text to print.")
-def map_(index: CodeIndex, path: str | None, budget: int) -> object:
+def map_(index: CodeIndex, path: str | None, budget: int) -> views.CodeMap:
     """Show the languages, entry points and key files."""
     from ember_core.code.overview import code_map
 
@@ -130,7 +131,7 @@ def map_(index: CodeIndex, path: str | None, budget: int) -> object:
 @click.argument("words", nargs=-1, metavar="[QUERY]")
 @click.option("--query", default="", metavar="QUERY", help="The same as QUERY.")
 @limit_option(10, "decisions")
-def decisions_(index: CodeIndex, words: tuple[str, ...], query: str, limit: int) -> object:
+def decisions_(index: CodeIndex, words: tuple[str, ...], query: str, limit: int) -> list[views.Decision]:
     """List the decision records and commits that explain why."""
     from ember_core.code.history import decisions
 
@@ -140,7 +141,7 @@ def decisions_(index: CodeIndex, words: tuple[str, ...], query: str, limit: int)
 @index_command("changes", render.changes, group=code)
 @click.argument("path", required=False)
 @limit_option(10, "commits")
-def changes_(index: CodeIndex, path: str | None, limit: int) -> object:
+def changes_(index: CodeIndex, path: str | None, limit: int) -> views.RecentChanges:
     """Show the recent history of the checkout, or of PATH."""
     from ember_core.code.history import changes
 
@@ -149,14 +150,14 @@ def changes_(index: CodeIndex, path: str | None, limit: int) -> object:
 
 @index_command("status", render.status, group=code)
 @click.argument("path", required=False)
-def status_(index: CodeIndex, path: str | None) -> object:
+def status_(index: CodeIndex, path: str | None) -> views.IndexStatus:
     """Show how fresh the index is and what it leaves out, or why PATH is left out."""
     from ember_core.code.status import status
 
     return status(index, typed_path(index, path))
 
 
-def _site_written(report: dict[str, Any]) -> str:
+def _site_written(report: views.WrittenSite) -> str:
     return (
         f"Wrote {counted(report['files'], 'file')} of commit {report['commit'][:8]} to {report['folder']}, "
         f"{report['bytes'] / 1e6:,.1f} MB. Any static host can serve it; so can `python -m http.server` there."
@@ -165,7 +166,7 @@ def _site_written(report: dict[str, Any]) -> str:
 
 @index_command("site", _site_written, group=code)
 @click.argument("folder", type=click.Path(file_okay=False))
-def site_(index: CodeIndex, folder: str) -> object:
+def site_(index: CodeIndex, folder: str) -> views.WrittenSite:
     """Write a static, read-only page for the committed code."""
     from ember_core.code.site import write_site
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -15,6 +15,8 @@ from ember_core.cli.output import print_json, say, warn
 if TYPE_CHECKING:
     from ember_core.code.index import CodeIndex
     from ember_core.project.project import Project
+
+View = TypeVar("View")
 
 path_option = click.option("--path", metavar="PATH", help="Only this folder or file.")
 
@@ -31,11 +33,11 @@ def limit_option(default: int, things: str) -> Callable[[Function], Function]:
 
 
 def index_command(
-    name: str, as_text: Callable[[Any], str], **settings: Any
-) -> Callable[[Function], click.Command]:
+    name: str, as_text: Callable[[View], str], **settings: Any
+) -> Callable[[Callable[..., View]], click.Command]:
     """A project command with `--repo`, whose function is given the open index and returns what to print."""
 
-    def decorate(function: Function) -> click.Command:
+    def decorate(function: Callable[..., View]) -> click.Command:
         @click.option(
             "--repo", metavar="NAME", help="Use a loaded GitHub repository instead of this checkout."
         )

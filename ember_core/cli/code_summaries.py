@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +14,7 @@ from ember_core.errors import EmberError
 from ember_core.text.clean import counted
 
 if TYPE_CHECKING:
+    from ember_core.code import views
     from ember_core.code.index import CodeIndex
 
 MAX_PIPED_BYTES = 32 * 2**20
@@ -22,7 +23,7 @@ MAX_PIPED_BYTES = 32 * 2**20
 @index_command("tree", render.tree)
 @click.argument("address", required=False, metavar="[PATH[::NAME]]")
 @click.option("--depth", type=click.IntRange(0), default=2, show_default=True, help="How many levels.")
-def tree_(index: CodeIndex, address: str | None, depth: int) -> object:
+def tree_(index: CodeIndex, address: str | None, depth: int) -> views.Branch:
     """Show folders, files and definitions with their summaries."""
     from ember_core.code.browse import tree
 
@@ -31,7 +32,7 @@ def tree_(index: CodeIndex, address: str | None, depth: int) -> object:
 
 @index_command("cat", render.source)
 @click.argument("address", metavar="PATH[::NAME]")
-def cat_(index: CodeIndex, address: str) -> object:
+def cat_(index: CodeIndex, address: str) -> views.BranchWithText:
     """Show a file or a definition with its summary and description."""
     from ember_core.code.browse import cat
 
@@ -62,13 +63,13 @@ def next_(index: CodeIndex, limit: int, path: str | None, budget: int | None, es
     return nodes if wants_json() else render.pending(nodes)
 
 
-def _outcome(report: dict[str, Any]) -> str:
+def _outcome(report: views.Described) -> str:
     return f"Saved {counted(report['saved'], 'summary', 'summaries')}; {report['remaining']:,} to go."
 
 
 @index_command("describe", _outcome)
 @click.option("--stdin", is_flag=True, help="Read the summaries from standard input.")
-def describe_(index: CodeIndex, stdin: bool) -> object:
+def describe_(index: CodeIndex, stdin: bool) -> views.Described:
     """Save the summaries that an agent wrote.
 
     They are a JSON array of `id`, `summary` and optionally `description`.

@@ -6,12 +6,12 @@ import math
 import re
 from bisect import bisect_right
 from itertools import accumulate, islice
-from typing import Any
 
 from ember_core.code.build import caught_up
 from ember_core.code.index import CHUNKS, CodeIndex
 from ember_core.code.ranking import Candidate, rank
 from ember_core.code.search import checked_query, hits
+from ember_core.code.views import Answered, NumberedSource
 from ember_core.llm import ask as model
 from ember_core.llm.request import Answer, ModelError
 from ember_core.search.hybrid import bm25, rows_with
@@ -49,24 +49,23 @@ class Reply(Answer):
     citations: list[Citation]
 
 
-def ask(index: CodeIndex, question: str, *, limit: int = 6, use_model: bool = True) -> dict[str, Any]:
-    """`mode` is abstained, retrieval or answer; `notice` says which to the reader, and what went wrong."""
+def ask(index: CodeIndex, question: str, *, limit: int = 6, use_model: bool = True) -> Answered:
+    """The sources for a question, unless the code holds too little on it, and a model's answer from them."""
     question = checked_query(question)
     check_limit("The request", limit, MAX_SOURCES, "sources")
     ranked = caught_up(index, lambda: rank(index, question))
-    report: dict[str, Any] = {"question": question, "mode": "abstained", "answer": None, "sources": []}
     if evidence(index, question, ranked[:_JUDGED]) < ENOUGH_EVIDENCE:
-        return report | {"notice": NO_EVIDENCE}
+        return Answered(question=question, mode="abstained", answer=None, sources=[], notice=NO_EVIDENCE)
     strong = (each for each in ranked if each.score >= WEAKEST_SOURCE * ranked[0].score)
     found = islice(hits(index, question, strong, SOURCE_LINES), max(limit, 1))
-    sources = [
+    sources: list[NumberedSource] = [
         {"number": number, **hit.report(), "cited": False, "cited_lines": []}
         for number, hit in enumerate(found, 1)
     ]
-    report |= {"mode": "retrieval", "sources": sources, "notice": RETRIEVAL_ONLY}
-    if use_model and model.model_enabled(index.project.settings):
-        report |= _written(index, question, sources)
-    return report
+    report = Answered(
+        question=question, mode="retrieval", answer=None, sources=sources, notice=RETRIEVAL_ONLY
+    )
+    return _written(index, report) if use_model and model.model_enabled(index.project.settings) else report
 
 
 def has_evidence(index: CodeIndex, query: str) -> bool:
@@ -87,15 +86,15 @@ def evidence(index: CodeIndex, question: str, best: list[Candidate]) -> float:
     return max((share if cosine is None else (share + cosine) / 2 for share, cosine in shares), default=0)
 
 
-def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> dict[str, Any]:
-    project = index.project
+def _written(index: CodeIndex, report: Answered) -> Answered:
+    project, question, sources = index.project, report["question"], report["sources"]
     room = model.room_for(project.settings, INSTRUCTIONS)
     try:
         reply = model.ask(
             project.db, project.settings, "code ask", INSTRUCTIONS, _prompt(question, sources, room), Reply
         )
     except ModelError as error:
-        return {"notice": f"The model gave no answer. {error} {RETRIEVAL_ONLY}"}
+        return report | {"notice": f"The model gave no answer. {error} {RETRIEVAL_ONLY}"}
     texts = {source["number"]: _squeezed(source["text"]) for source in sources}
     true = {c.source for c in reply.citations if _is_quoted(_squeezed(c.quote), texts.get(c.source, ""))}
     answer, removed = _without_false_citations(clean(reply.answer).strip(), true, sources)
@@ -106,8 +105,10 @@ def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> 
         for number in _numbers(match)
     }
     if not true:
-        return {"notice": f"The model found no answer that these sources support.{removal} {RETRIEVAL_ONLY}"}
-    return {
+        return report | {
+            "notice": f"The model found no answer that these sources support.{removal} {RETRIEVAL_ONLY}"
+        }
+    return report | {
         "mode": "answer",
         "answer": answer,
         "sources": [_cited(each, reply.citations) if each["number"] in true else each for each in sources],
@@ -115,7 +116,7 @@ def _written(index: CodeIndex, question: str, sources: list[dict[str, Any]]) -> 
     }
 
 
-def _cited(source: dict[str, Any], citations: list[Citation]) -> dict[str, Any]:
+def _cited(source: NumberedSource, citations: list[Citation]) -> NumberedSource:
     """The source, with the numbers of the lines that its citations quote."""
     lines = [_squeezed(line) for line in source["text"].split("\n")]
     text, ends = "".join(lines), list(accumulate(map(len, lines)))
@@ -127,7 +128,7 @@ def _cited(source: dict[str, Any], citations: list[Citation]) -> dict[str, Any]:
     return source | {"cited": True, "cited_lines": [source["start_line"] + at for at in sorted(numbers)]}
 
 
-def _prompt(question: str, sources: list[dict[str, Any]], room: int) -> str:
+def _prompt(question: str, sources: list[NumberedSource], room: int) -> str:
     head = f"Question: {clip(question, room // 4)}"
     each = (room - size(head)) // max(len(sources), 1) - 2
     blocks = [clip(f"[{s['number']}] {s['path']}:{s['start_line']}\n{s['text']}", each) for s in sources]
@@ -146,7 +147,7 @@ def _is_quoted(quote: str, text: str) -> bool:
     return len(quote) >= 6 and quote in text
 
 
-def _without_false_citations(answer: str, true: set[int], sources: list[dict[str, Any]]) -> tuple[str, int]:
+def _without_false_citations(answer: str, true: set[int], sources: list[NumberedSource]) -> tuple[str, int]:
     """The answer less marks without a true quote and `path:line`s outside the sources, and their count."""
     removed: set[object] = set()
 

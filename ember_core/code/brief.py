@@ -94,18 +94,17 @@ def search_as_text(
 
 def _with_source(found: list[Hit]) -> str:
     """Each hit as `path:line`, with its numbered lines."""
-    return "\n\n".join(render.hit_with_source(vars(hit)) for hit in found) or "Nothing matches."
+    return "\n\n".join(render.hit_with_source(hit.report()) for hit in found) or "Nothing matches."
 
 
 def _in_brief(found: list[Hit], uses: Sequence[Use] = (), has_more: bool = False) -> str:
     """Each hit's place with a line or its source, then a line for each use."""
     lines = []
     for hit in found:
-        fields = vars(hit)
         extent = f" ({hit.full_start}-{hit.full_end})" if hit.full_end > hit.full_start else ""
-        head = f"{hit.path}:{hit.line}  {render.named(fields)}".rstrip() + extent
+        head = f"{hit.path}:{hit.line}  {render.named(hit.kind, hit.symbol)}".rstrip() + extent
         one = f"  {one_line(hit.text, 2 * BRIEF_LINE)}"
-        lines.append(render.with_summary(head, fields))
+        lines.append(render.with_summary(head, hit.summary))
         lines.append(render.numbered(hit.text, hit.start_line) if "\n" in hit.text else one)
     lines += ["Uses:"] if found and uses else []
     for path, inside in groupby(uses, lambda use: use.path):

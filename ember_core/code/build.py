@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ember_core.code.cleanup import (
     delete_index,
@@ -20,6 +20,7 @@ from ember_core.code.index import CodeIndex, IndexBusyError, MissingIndexError, 
 from ember_core.code.scan import apply_changes, find_changes
 from ember_core.code.vectors import backlog, embed_backlog, inline_chunks
 from ember_core.code.versions import index_summaries
+from ember_core.code.views import Built, Totals
 from ember_core.errors import EmberError
 from ember_core.process import start_detached
 from ember_core.project.project import Project
@@ -34,7 +35,7 @@ Progress = Callable[[str, int, int], None]  # stage, done, total
 
 def build(
     index: CodeIndex, *, full: bool = False, wait: bool = False, progress: Progress | None = None
-) -> dict[str, Any]:
+) -> Built:
     """Index what changed, or with `full` everything, then embed it. Searches work meanwhile.
 
     If the index is being built already, raises IndexBusyError or, with `wait`, follows that build.
@@ -52,8 +53,13 @@ def build(
         _require_source(index)
         drop_abandoned_indexes(index)
         embedded = embed_backlog(index, partial(report, "vectors"))
-    counts = {"changed": changed, "removed": len(changes.removed), "embedded": embedded}
-    return {**totals(index), **counts, "seconds": round(time.monotonic() - started, 1)}
+    return {
+        **totals(index),
+        "changed": changed,
+        "removed": len(changes.removed),
+        "embedded": embedded,
+        "seconds": round(time.monotonic() - started, 1),
+    }
 
 
 def caught_up(index: CodeIndex, read: Callable[[], T]) -> T:
@@ -115,7 +121,7 @@ def is_building(index: CodeIndex) -> bool:
         return True
 
 
-def totals(index: CodeIndex) -> dict[str, Any]:
+def totals(index: CodeIndex) -> Totals:
     """The checkout's root, and how many files and chunks it has in the index."""
     files = index.db.execute("SELECT count(version) FROM files WHERE checkout = ?", (index.id,)).get
     chunks = index.db.execute(f"SELECT count(*) FROM chunks WHERE {index.holds}").get

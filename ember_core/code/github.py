@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ember_core.code.views import Repository
 from ember_core.errors import EmberError
 from ember_core.git.checkout import find_checkout
 from ember_core.git.run import git_command
@@ -75,7 +76,7 @@ def repository_folder(home: str, name: str) -> str:
     return os.path.join(home, "code", "github", quote(canonical, safe=""))
 
 
-def list_repositories(home: str) -> list[dict[str, str | None]]:
+def list_repositories(home: str) -> list[Repository]:
     """The loaded repositories, by name."""
     folders = sorted(Path(home, "code", "github").glob("[!.]*"))
     return [

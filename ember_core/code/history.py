@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ember_core.code.index import CodeIndex
 from ember_core.code.prose import is_sentence, paragraphs
@@ -15,6 +15,7 @@ from ember_core.code.ranking import root
 from ember_core.code.scan import list_files
 from ember_core.code.source import Source, read_file
 from ember_core.code.tree import inside
+from ember_core.code.views import CommitDecision, Decision, DocumentDecision, ListedCommit, RecentChanges
 from ember_core.errors import EmberError
 from ember_core.git.changes import dirty_paths
 from ember_core.git.history import Commit, History
@@ -60,12 +61,12 @@ _MOST_TERMS = 12
 class _Found(NamedTuple):
     """A decision, the text in which a query is looked for, and how well it explains, from 0 to 1."""
 
-    report: dict[str, Any]
+    report: Decision
     text: str
     explains: float
 
 
-def decisions(index: CodeIndex, query: str = "", *, limit: int = 10) -> list[dict[str, Any]]:
+def decisions(index: CodeIndex, query: str = "", *, limit: int = 10) -> list[Decision]:
     """Decision records and commits that give a reason, newest first.
 
     With a query: those about it, best first. Then a commit counts even if it only states its choice.
@@ -97,7 +98,7 @@ def _matched(text: str, matchers: list[re.Pattern[str]]) -> set[int]:
     return {at for at, matcher in enumerate(matchers) if matcher.search(terms)}
 
 
-def _nearest(found: list[_Found], matchers: list[re.Pattern[str]]) -> list[dict[str, Any]]:
+def _nearest(found: list[_Found], matchers: list[re.Pattern[str]]) -> list[Decision]:
     """Rare words count most, then a word in the title, then a reason. Ties stay newest first."""
     matched = [(each, words) for each in found if (words := _matched(each.text, matchers))]
     counts = Counter(word for _, words in matched for word in words)
@@ -112,7 +113,7 @@ def _nearest(found: list[_Found], matchers: list[re.Pattern[str]]) -> list[dict[
     return [each.report for each, _ in sorted(matched, key=lambda pair: -score(*pair))]
 
 
-def changes(index: CodeIndex, *, limit: int = 10, path: str | None = None) -> dict[str, Any]:
+def changes(index: CodeIndex, *, limit: int = 10, path: str | None = None) -> RecentChanges:
     """Uncommitted files, the latest commits, and the files that changed most often of late."""
     check_limit("The request", limit, MAX_ITEMS, "commits")
     folder = inside(index, path)
@@ -127,7 +128,7 @@ def changes(index: CodeIndex, *, limit: int = 10, path: str | None = None) -> di
     }
 
 
-def _commit(commit: Commit) -> dict[str, Any]:
+def _commit(commit: Commit) -> ListedCommit:
     return {
         "commit": commit.sha,
         "date": iso(commit.time),
@@ -153,7 +154,8 @@ def _commits(log: list[Commit]) -> Iterator[_Found]:
             explains = 1
         if commit.files and all(role_of(file) in ("doc", "test") for file in commit.files):
             explains -= 0.3  # it changed nothing that runs
-        report = {"source": "commit", **_commit(commit), "text": clip(redact(clean(body)), _EXCERPT_BYTES)}
+        text = clip(redact(clean(body)), _EXCERPT_BYTES)
+        report: CommitDecision = {"source": "commit", **_commit(commit), "text": text}
         yield _Found(report, " ".join([message, *(report["files"] if explains == 1 else ())]), explains)
 
 
@@ -174,7 +176,7 @@ def _is_record(path: str) -> bool:
     )
 
 
-def _record(source: Source, matchers: list[re.Pattern[str]]) -> dict[str, Any]:
+def _record(source: Source, matchers: list[re.Pattern[str]]) -> DocumentDecision:
     """Its excerpt is its decision, else the paragraph with most of the query, else its opening."""
     text = redact(clean(source.text))
     with suppress(EmberError):
@@ -190,7 +192,7 @@ def _record(source: Source, matchers: list[re.Pattern[str]]) -> dict[str, Any]:
     return {
         "source": "document",
         "path": source.path,
-        "date": date and date[0],
+        "date": date[0] if date else None,
         "title": one_line(title.lstrip("# "), 200),
         "text": clip(excerpt.strip(), _EXCERPT_BYTES),
     }

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from typing import Any
 
 from ember_core.code.index import CodeIndex
 from ember_core.code.scan import LISTING_SECONDS, Reason, holds_home, list_files
 from ember_core.code.source import MAX_FILE_BYTES, open_source
+from ember_core.code.views import LeftOut, PathStatus
 from ember_core.errors import NotFoundError
 from ember_core.git.run import run_git
 from ember_core.syntax.roles import MAX_DEPTH
@@ -64,8 +64,8 @@ def notable(index: CodeIndex) -> list[str]:
     return sorted(path for path in found if found[path] in ("unreadable", "large", "submodule"))
 
 
-def by_reason(index: CodeIndex) -> list[dict[str, Any]]:
-    """For each reason that applies: `why` in words, the `count`, and the first few `paths`."""
+def by_reason(index: CodeIndex) -> list[LeftOut]:
+    """What is left out for each reason that applies."""
     paths = defaultdict(list)
     for path, reason in sorted(left_out(index).items()):
         paths[reason].append(path)
@@ -76,8 +76,8 @@ def by_reason(index: CodeIndex) -> list[dict[str, Any]]:
     ]
 
 
-def explain(index: CodeIndex, path: str) -> dict[str, Any]:
-    """Whether a path from the root is indexed and, if not, its `reason`; `why` is a sentence either way."""
+def explain(index: CodeIndex, path: str) -> PathStatus:
+    """Whether a path from the root is indexed and, if not, why."""
     if index.has_files(path):
         return {"path": path, "indexed": True, "reason": None, "why": f"{path} is indexed."}
     reason = _reason(index, path)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from itertools import islice
+from typing import TypeVar
 
 from ember_core.code import render
 from ember_core.code.build import catch_up
@@ -16,6 +17,7 @@ from ember_core.code.source import read_file
 from ember_core.code.summaries import find_summaries
 from ember_core.code.tree import Node, Tree
 from ember_core.code.usage import usage
+from ember_core.code.views import CodeMap, Directory, EntryPoint, KeyFile, Language
 from ember_core.errors import EmberError
 from ember_core.syntax.languages import family_of
 from ember_core.syntax.roles import is_product, is_program, language_name
@@ -25,9 +27,9 @@ from ember_core.text.sentences import sentences
 
 MIN_BUDGET, MAX_BUDGET = 400, 200_000  # bytes
 SYMBOLS_PER_FILE = 6
-# The most of the budget that may be spent by the end of each section.
-_SHARES = {"languages": 0.3, "entry_points": 0.35, "directories": 0.5, "key_files": 1.0}
-_MOST = {"languages": 6, "entry_points": 10, "directories": 30, "key_files": 1_000}
+# For each section: the most of the budget that may be spent by its end, and the most entries.
+_LANGUAGES, _ENTRY_POINTS, _DIRECTORIES, _KEY_FILES = (0.3, 6), (0.35, 10), (0.5, 30), (1.0, 1_000)
+_ABOUT_SHARE = 0.25
 _LINE_BYTES = 200
 _PROGRAM_FILE = re.compile(
     r"(?:^|/)(?:__main__\.py|Program\.cs|config\.ru)$|^(?:src/)?(?:[^/]+/)?(?:manage|wsgi|asgi)\.py$"
@@ -37,8 +39,10 @@ _LIBRARY_FILE = re.compile(
     r"(?:src/|lib/)?index\.[cm]?[jt]sx?|src/lib\.rs|lib/[^/]+\.rb|(?:src/)?[^/]+/__init__\.py"
 )
 
+Entry = TypeVar("Entry")
 
-def code_map(index: CodeIndex, *, budget: int = 4_000, path: str | None = None) -> dict[str, Any]:
+
+def code_map(index: CodeIndex, *, budget: int = 4_000, path: str | None = None) -> CodeMap:
     """The checkout, or one folder of it, in a form whose text takes at most `budget` bytes."""
     if not MIN_BUDGET <= budget <= MAX_BUDGET:
         raise EmberError(f"The budget must be from {MIN_BUDGET} to {MAX_BUDGET:,} bytes.")
@@ -46,35 +50,35 @@ def code_map(index: CodeIndex, *, budget: int = 4_000, path: str | None = None) 
     top = Tree(index).find(path and path.partition("::")[0])
     files = top.files
     manifests = read_manifests(index.checkout, [file.path for file in files])
-    sections = {
-        "languages": _languages(files),
-        "entry_points": _entry_points(index, files, manifests),
-        "directories": _directories(index, top),
-        "key_files": _key_files(index, files),
-    }
-    report: dict[str, Any] = {
+    report: CodeMap = {
         "root": index.repo or index.checkout.root,
         "path": top.path,
         "files": len(files),
         "lines": sum(file.end_line or 0 for file in files),
         "summary": _summary(index, top),
         "about": _about(index, top, manifests),
-        **{name: [] for name in sections},
+        "languages": [],
+        "entry_points": [],
+        "directories": [],
+        "key_files": [],
     }
-    for optional, share in (("about", 0.25), ("summary", 1)):
-        if size(render.code_map(report)) > budget * share:
-            report[optional] = None
-    for name, entries in sections.items():
-        _fill(report, name, entries, int(budget * _SHARES[name]))
+    if size(render.code_map(report)) > budget * _ABOUT_SHARE:
+        report["about"] = None
+    if size(render.code_map(report)) > budget:
+        report["summary"] = None
+
+    def fill(section: list[Entry], entries: Iterator[Entry], share: float, most: int) -> None:
+        for entry in islice(entries, most):
+            section.append(entry)
+            if size(render.code_map(report)) > int(budget * share):
+                section.pop()
+                return
+
+    fill(report["languages"], _languages(files), *_LANGUAGES)
+    fill(report["entry_points"], _entry_points(index, files, manifests), *_ENTRY_POINTS)
+    fill(report["directories"], _directories(index, top), *_DIRECTORIES)
+    fill(report["key_files"], _key_files(index, files), *_KEY_FILES)
     return report
-
-
-def _fill(report: dict[str, Any], section: str, entries: Iterator[dict[str, Any]], room: int) -> None:
-    for _, entry in zip(range(_MOST[section]), entries, strict=False):
-        report[section].append(entry)
-        if size(render.code_map(report)) > room:
-            report[section].pop()
-            return
 
 
 def _summary(index: CodeIndex, node: Node) -> str | None:
@@ -99,7 +103,7 @@ def _main_programs(files: list[Node]) -> list[Node]:
     return [file for file in programs if is_product(file.path)] or programs
 
 
-def _languages(files: list[Node]) -> Iterator[dict[str, Any]]:
+def _languages(files: list[Node]) -> Iterator[Language]:
     """The programming languages, if there are any: long documents would otherwise come first."""
     files = _main_programs(files) or files
     lines: Counter[str] = Counter()
@@ -113,7 +117,7 @@ def _languages(files: list[Node]) -> Iterator[dict[str, Any]]:
     )
 
 
-def _directories(index: CodeIndex, top: Node) -> Iterator[dict[str, Any]]:
+def _directories(index: CodeIndex, top: Node) -> Iterator[Directory]:
     """The top folders, then those at which the main one's source branches; those with most source first."""
 
     def weight(folder: Node) -> tuple[int, int]:
@@ -134,7 +138,7 @@ def _directories(index: CodeIndex, top: Node) -> Iterator[dict[str, Any]]:
         yield {"path": folder.path, "files": len(folder.files), "summary": _summary(index, folder)}
 
 
-def _key_files(index: CodeIndex, files: list[Node]) -> Iterator[dict[str, Any]]:
+def _key_files(index: CodeIndex, files: list[Node]) -> Iterator[KeyFile]:
     used = usage(index)
     counts = {path: each.referenced_by for path, each in used.items()}
     for file in sorted(
@@ -145,14 +149,15 @@ def _key_files(index: CodeIndex, files: list[Node]) -> Iterator[dict[str, Any]]:
             "path": file.path,
             "referenced_by": counts.get(file.path, 0),
             "summary": _summary(index, file),
-            "symbols": [symbol._asdict() for symbol in symbols],
+            "symbols": [{"name": name, "kind": kind, "line": line} for name, kind, line in symbols],
         }
 
 
-def _entry_points(index: CodeIndex, files: list[Node], manifests: list[Manifest]) -> Iterator[dict[str, Any]]:
+def _entry_points(index: CodeIndex, files: list[Node], manifests: list[Manifest]) -> Iterator[EntryPoint]:
     """The commands that manifests declare, the programs, and the files by which a library is imported."""
     for manifest in manifests:
-        yield from ({"path": manifest.path, "why": one_line(redact(s), _LINE_BYTES)} for s in manifest.starts)
+        for start in manifest.starts:
+            yield {"path": manifest.path, "why": one_line(redact(start), _LINE_BYTES)}
     paths = sorted((f.path for f in files if is_product(f.path)), key=lambda path: (path.count("/"), path))
     programs = _defining_main(index)
     for path in paths:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 from ember_core.code.build import caught_up
 from ember_core.code.index import CodeIndex
@@ -15,6 +14,7 @@ from ember_core.code.ranking import DEPTH, Candidate, rank, roots
 from ember_core.code.source import Source, read_file
 from ember_core.code.summaries import find_summaries
 from ember_core.code.tree import inside
+from ember_core.code.views import Found
 from ember_core.errors import EmberError
 from ember_core.memory import queries
 from ember_core.memory.record import Memory
@@ -46,8 +46,13 @@ class Hit:
     score: float
     memories: tuple[Memory, ...] = ()
 
-    def report(self) -> dict[str, Any]:
-        return {**vars(self), "memories": [memory.report() for memory in self.memories]}
+    def report(self) -> Found:
+        return Found(
+            path=self.path, line=self.line, start_line=self.start_line, end_line=self.end_line, text=self.text,
+            full_start=self.full_start, full_end=self.full_end, symbol=self.symbol, kind=self.kind,
+            language=self.language, summary=self.summary, score=self.score,
+            memories=[memory.report() for memory in self.memories],
+        )  # fmt: skip
 
 
 def search(

@@ -32,6 +32,7 @@ from ember_core.code.scan import LISTING_SECONDS, Changes, apply_changes, sort_o
 from ember_core.code.source import MAX_FILE_BYTES, read_file
 from ember_core.code.summaries import export_summaries, import_summary
 from ember_core.code.versions import index_summaries
+from ember_core.code.views import Branch, WrittenSite
 from ember_core.errors import EmberError
 from ember_core.git.checkout import Checkout
 from ember_core.git.history import History
@@ -52,7 +53,7 @@ _HOME_FOLDER = re.compile(r"(?:/home/|/Users/|\b[A-Za-z]:\\Users\\)[^\s/\\]+")
 
 def write_site(
     index: CodeIndex, folder: str, progress: Callable[[int, int], None] | None = None
-) -> dict[str, Any]:
+) -> WrittenSite:
     """Write the page into a folder that is new, empty or an earlier page's. Other files in that one stay."""
     target, commit = Path(folder).expanduser().resolve(), index.checkout.commit
     if not commit:
@@ -180,21 +181,21 @@ def _rules() -> dict[str, Any]:
     }
 
 
-def _files(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _files(node: Branch) -> Iterator[Branch]:
     if node["kind"] == "file":
         yield node
     for child in node["children"] if node["kind"] == "directory" else ():
         yield from _files(child)
 
 
-def _outline(node: dict[str, Any], last_kind: str = "") -> dict[str, Any]:
+def _outline(node: Branch, last_kind: str = "") -> dict[str, Any]:
     """What the page shows of a node and of those inside it, down to nodes of `last_kind`."""
     shown = {key: node[key] for key in ("name", "kind", "start_line", "end_line", "summary", "description")}
     children = [_outline(child, last_kind) for child in node["children"]] if node["kind"] != last_kind else []
     return {key: value for key, value in shown.items() if value} | {"children": children}
 
 
-def _file(index: CodeIndex, node: dict[str, Any]) -> dict[str, Any]:
+def _file(index: CodeIndex, node: Branch) -> dict[str, Any]:
     source = read_file(index.checkout, node["path"])
     text = source.shown(1, len(source.lines)) if source else ""
     return _outline(node) | {"language": language_name(node["path"]), "text": text}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from ember_core.code.build import is_building, totals
 from ember_core.code.index import CodeIndex
@@ -12,35 +11,35 @@ from ember_core.code.scan import count_differing, find_changes
 from ember_core.code.summaries import summarised_keys
 from ember_core.code.tree import Tree, inside
 from ember_core.code.vectors import backlog, chunk_embedder
+from ember_core.code.views import IndexStatus
 from ember_core.text.times import iso
 
-_COUNTS = ("files", "chunks", "skipped", "changed_files", "definitions", "embedded", "summaries", "bytes")
 
-
-def status(index: CodeIndex, path: str | None = None) -> dict[str, Any]:
-    """`state` is missing, indexing, behind (files changed, or vectors are lacking) or current.
-
-    `left_out` has what is not indexed, by reason, and `skipped` its total without what git ignores.
-    `path` says whether the given one is indexed, and if not, why.
-    """
+def status(index: CodeIndex, path: str | None = None) -> IndexStatus:
+    """The state of the index, and whether it holds `path`. It is not caught up first."""
     embedder, stored = index.project.embedder, index.exists and chunk_embedder(index)
-    report: dict[str, Any] = {
-        "root": index.checkout.root,
-        "state": "missing",
-        "indexed_at": None,
-        "commit": None,
-        "left_out": [],
-        "path": None,
-    }
-    report |= {"embedder": embedder and embedder.tag, **dict.fromkeys(_COUNTS, 0)}
+    report = IndexStatus(
+        root=index.checkout.root, state="missing", indexed_at=None, commit=None, left_out=[], path=None,
+        embedder=embedder.tag if embedder else None, files=0, chunks=0, skipped=0, changed_files=0,
+        definitions=0, embedded=0, summaries=0, bytes=0,
+    )  # fmt: skip
     if not index.exists:
         return report
+
+    def count(sql: str) -> int:
+        bindings = {"id": index.id, "model": stored.tag if stored else None}
+        return int(index.db.execute(f"SELECT count(*) FROM {sql}", bindings).get)
+
     building = is_building(index)
     at, commit = index.db.execute("SELECT indexed_at, head FROM checkouts WHERE id = ?", (index.id,)).get
     reasons, asked = by_reason(index), inside(index, path)
-    report |= {
+    report = {
+        **report,
         **totals(index),
-        **_counts(index, stored.tag if stored else None),
+        "definitions": count("files JOIN nodes USING (version) WHERE checkout = :id AND number > 0"),
+        "embedded": count(f"chunks JOIN chunks_vectors USING (key) WHERE model = :model AND {index.holds}"),
+        "summaries": _summarised(index),
+        "bytes": os.path.getsize(index.path),
         "left_out": reasons,
         "skipped": sum(each["count"] for each in reasons if each["reason"] != "gitignore"),
         "path": explain(index, asked) if asked else None,
@@ -58,15 +57,7 @@ def waiting_chunks(index: CodeIndex) -> int:
     return backlog(index) if index.exists else 0
 
 
-def _counts(index: CodeIndex, model: str | None) -> dict[str, int]:
-    def count(sql: str) -> int:
-        return int(index.db.execute(f"SELECT count(*) FROM {sql}", {"id": index.id, "model": model}).get)
-
+def _summarised(index: CodeIndex) -> int:
     done = summarised_keys(index.project)
     nodes = Tree(index) if done else None
-    return {
-        "definitions": count("files JOIN nodes USING (version) WHERE checkout = :id AND number > 0"),
-        "embedded": count(f"chunks JOIN chunks_vectors USING (key) WHERE model = :model AND {index.holds}"),
-        "summaries": sum(node.key in done for node in nodes.walk(nodes.root)) if nodes else 0,
-        "bytes": os.path.getsize(index.path),
-    }
+    return sum(node.key in done for node in nodes.walk(nodes.root)) if nodes else 0

@@ -14,6 +14,7 @@ from ember_core.code.build import catch_up
 from ember_core.code.index import CodeIndex
 from ember_core.code.summary_plan import MAX_CHILDREN, plan, source_for, tokens_for
 from ember_core.code.tree import Node, Tree
+from ember_core.code.views import Assignment, Described, Refusal
 from ember_core.errors import EmberError
 from ember_core.project.project import Project
 from ember_core.project.workspaces import workspace_ids
@@ -161,7 +162,7 @@ class Work:
         left = sum(tokens for _, tokens in self._lacking)
         self.estimate = Estimate(len(self._lacking), left, spent, spent + map_left)
 
-    def next_nodes(self, limit: int = 10, budget: int | None = None) -> list[dict[str, Any]]:
+    def next_nodes(self, limit: int = 10, budget: int | None = None) -> list[Assignment]:
         """The first nodes that lack a summary. `budget` is in tokens, and counts the summaries that exist."""
         check_limit("The request", limit, MAX_NODES, "nodes")
         chosen, spent = [], self.estimate.spent_tokens
@@ -172,16 +173,18 @@ class Work:
             chosen.append(self._assignment(node))
         return chosen
 
-    def _assignment(self, node: Node) -> dict[str, Any]:
+    def _assignment(self, node: Node) -> Assignment:
         """A file's or a class's outline names its members, so only those with a summary are listed."""
         children = self._tree.children(node)
         known = find_summaries(self._index.project, [child.hash for child in children])
         listed = sorted(children, key=lambda child: child.key not in known)[:MAX_CHILDREN]
         return {
-            **{
-                name: getattr(node, name)
-                for name in ("id", "address", "kind", "path", "start_line", "end_line")
-            },
+            "id": node.id,
+            "address": node.address,
+            "kind": node.kind,
+            "path": node.path,
+            "start_line": node.start_line,
+            "end_line": node.end_line,
             "text": source_for(self._index, self._tree, node),
             "children": [
                 {"name": each.name, "kind": each.kind, "summary": next(iter(known.get(each.key, ())), None)}
@@ -191,13 +194,13 @@ class Work:
         }
 
 
-def describe(index: CodeIndex, entries: object, agent: str | None = None) -> dict[str, Any]:
+def describe(index: CodeIndex, entries: object, agent: str | None = None) -> Described:
     """Keep each entry's `summary` and `description` for its `id`. Bad entries are refused one by one."""
     if not isinstance(entries, list):
         raise EmberError('Give a JSON array of objects with "id", "summary" and optionally "description".')
     check_limit("The array", len(entries), MAX_ENTRIES, "entries")
     catch_up(index)
-    nodes, project, refused = Tree(index), index.project, []
+    nodes, project, refused = Tree(index), index.project, list[Refusal]()
     with project.db:
         for entry in entries:
             given = entry.get("id") if isinstance(entry, dict) else None
@@ -207,8 +210,8 @@ def describe(index: CodeIndex, entries: object, agent: str | None = None) -> dic
             except EmberError as error:
                 refused.append({"id": clip(clean(str(given)), 300), "reason": str(error)})
     left = Work(index).estimate
-    counts = {"remaining": left.nodes, "remaining_tokens": left.tokens}
-    return {"saved": len(entries) - len(refused), "refused": refused, **counts}
+    saved = len(entries) - len(refused)
+    return {"saved": saved, "refused": refused, "remaining": left.nodes, "remaining_tokens": left.tokens}
 
 
 def _node_of(nodes: Tree, given: object) -> Node:

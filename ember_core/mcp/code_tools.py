@@ -72,7 +72,7 @@ def code_ask(call: Call, question: str, limit: Limit = 6) -> Reply:
     with open_index(call.project, builds=True) as index:
         report = ask(index, question, limit=limit)
         note = report["notice"] + keyword_note(call.project)
-        return _reply(index, render.answer(report | {"notice": None}), note)
+        return _reply(index, render.answer(report | {"notice": ""}), note)
 
 
 def code_map(

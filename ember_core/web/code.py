@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from ember_core.code.index import CodeIndex, open_index
 from ember_core.code.overview import code_map
 from ember_core.code.search import search
 from ember_core.code.status import status
+from ember_core.code.views import Found, Passage
 from ember_core.errors import NotFoundError
 from ember_core.project.project import Project
 from ember_core.web.endpoints import Endpoints, Json, Limit, Query
@@ -32,12 +33,12 @@ def index_of(project: Project, repo: str) -> CodeIndex:
     return open_index(project, repo or None)
 
 
-def _view(project: Project, repo: str, view: Callable[[CodeIndex], Any]) -> Json:
+def _view(project: Project, repo: str, view: Callable[[CodeIndex], object]) -> Json:
     with index_of(project, repo) as index:
         return {"result": view(index), "notes": index.notes}
 
 
-def _coloured(index: CodeIndex, source: Json, first: int = 1, last: int | None = None) -> Json:
+def _coloured(index: CodeIndex, source: Passage, first: int = 1, last: int | None = None) -> Json:
     """Part of a hit or a file, with `lines` in place of its text. What precedes it may open a string or comment."""
     start, end = source["start_line"], source["end_line"]
     first, last = max(first, start), min(last or end, end)
@@ -47,7 +48,7 @@ def _coloured(index: CodeIndex, source: Json, first: int = 1, last: int | None =
     return {**rest, "start_line": first, "end_line": last, "lines": lines[first - start : last - start + 1]}
 
 
-def _excerpt(index: CodeIndex, hit: Json) -> Json:
+def _excerpt(index: CodeIndex, hit: Found) -> Json:
     first = max(min(hit["line"] - LINES_BEFORE, hit["end_line"] - HIT_LINES + 1), hit["start_line"])
     return _coloured(index, hit, first, first + HIT_LINES - 1)
 
@@ -68,7 +69,7 @@ def answer(project: Project, q: Query, repo: str = "") -> Json:
 
     def view(index: CodeIndex) -> Json:
         answered = ask(index, q)
-        return answered | {"sources": [_coloured(index, each) for each in answered["sources"]]}
+        return {**answered, "sources": [_coloured(index, each) for each in answered["sources"]]}
 
     return _view(project, repo, view)
 
