@@ -9,7 +9,7 @@ and a change that was taken back meanwhile is none.
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import apsw
 
@@ -32,13 +32,29 @@ _PRECEDENCE = ("pending", "archived", "active", "superseded", "rejected", "forgo
 _UNCOUNTED = "SELECT key FROM memories LEFT JOIN versions ON memory = key WHERE changed IS NOT 0"
 
 Link = tuple[str, str]  # kind, target
+Values = dict[str, Any]  # by the name of a field, which may be any tag, link or detail
+
+
+class Portable(TypedDict):
+    """What travels beside a memory's row."""
+
+    counts: dict[str, int]
+    texts: list[str]
+
+
+class _Stamps(Portable):
+    """What the `versions` table keeps of a copy."""
+
+    hashes: dict[str, str]
+    before: NotRequired["_Stamps"]  # what holds again if the import with this `change` is undone
+    change: NotRequired[int]
 
 
 @dataclass(frozen=True)
 class Copy:
     """A memory as one machine has it. A field that is not set has no value, and one never changed no count."""
 
-    values: dict[str, Any]
+    values: Values
     counts: dict[str, int]
     texts: list[str]  # the revisions that it has travelled with, the present one last
 
@@ -69,11 +85,11 @@ class Copy:
         is_retired = not other.is_live and other.rank("status") > self.rank("status")
         return self.is_live and is_retired and self.revision != other.revision
 
-    def portable(self) -> dict[str, Any]:
+    def portable(self) -> Portable:
         return {"counts": dict(sorted(self.counts.items())), "texts": self.texts}
 
 
-def values_of(memory: Memory, links: Iterable[Link]) -> dict[str, Any]:
+def values_of(memory: Memory, links: Iterable[Link]) -> Values:
     values = {name: getattr(memory, name) for name in SINGLES}
     values |= {name: [getattr(memory, each) for each in group] for name, group in GROUPS.items()}
     values |= {f"link:{kind}:{target}": True for kind, target in links}
@@ -81,11 +97,11 @@ def values_of(memory: Memory, links: Iterable[Link]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _members(tags: Iterable[str], details: Mapping[str, Any]) -> dict[str, Any]:
+def _members(tags: Iterable[str], details: Mapping[str, Any]) -> Values:
     return {f"tag:{tag}": True for tag in tags} | {f"details:{key}": each for key, each in details.items()}
 
 
-def named(values: Mapping[str, Any], family: str) -> dict[str, Any]:
+def named(values: Mapping[str, Any], family: str) -> Values:
     """The tags, links or details among some values."""
     start = f"{family}:"
     return {name.removeprefix(start): value for name, value in values.items() if name.startswith(start)}
@@ -145,7 +161,7 @@ def with_values(db: apsw.Connection, memory: Memory, copy: Copy) -> Copy:
     return replace(copy, values=_stored_values(db, memory))
 
 
-def _stored_values(db: apsw.Connection, memory: Memory) -> dict[str, Any]:
+def _stored_values(db: apsw.Connection, memory: Memory) -> Values:
     return values_of(memory, db.execute("SELECT kind, target FROM links WHERE source = ?", (memory.id,)))
 
 
@@ -153,9 +169,9 @@ def links_in(values: Mapping[str, Any]) -> list[Link]:
     return [(kind, target) for kind, _, target in (name.partition(":") for name in named(values, "link"))]
 
 
-def _kept(db: apsw.Connection, memory: Memory) -> dict[str, Any] | None:
+def _kept(db: apsw.Connection, memory: Memory) -> _Stamps | None:
     stamps = db.execute("SELECT stamps FROM versions WHERE memory = ?", (memory.key,)).get
-    kept: dict[str, Any] | None = json.loads(stamps) if stamps else None
+    kept: _Stamps | None = json.loads(stamps) if stamps else None
     if kept and "before" in kept:
         sql = "SELECT 1 FROM journal WHERE memory = ? AND change = ? AND undone LIMIT 1"
         return kept["before"] if db.execute(sql, (memory.id, kept["change"])).get else kept
@@ -236,8 +252,8 @@ def guessed(ours: Copy, theirs: Copy, changed: set[str], *, is_newer: bool) -> C
     return replace(theirs, counts={name: count for name, count in counts.items() if count}, texts=texts)
 
 
-def _stamps(copy: Copy) -> dict[str, Any]:
-    return {**copy.portable(), "hashes": _hashes(copy.values)}
+def _stamps(copy: Copy) -> _Stamps:
+    return {"counts": copy.counts, "texts": copy.texts, "hashes": _hashes(copy.values)}
 
 
 def _hashes(values: Mapping[str, Any]) -> dict[str, str]:
