@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ember_core.archive.ingest import ingest, started_by_ember, unread_bytes
 from ember_core.archive.places import Place, Places
@@ -39,14 +38,32 @@ class Gain:
 class History:
     gains: dict[str, Gain] = field(default_factory=dict)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # path, reason
+    learned: int = 0  # new lessons, once the transcripts have been learned from
 
     def gain(self, place: Place) -> Gain:
         return self.gains.setdefault(place.id, Gain(place.name, place.root))
 
-    def report(self) -> dict[str, Any]:
-        gains = [vars(gain) for gain in self.gains.values() if gain.transcripts or gain.proposals]
-        totals = {name: sum(g[name] for g in gains) for name in ("transcripts", "turns", "proposals")}
-        return {**totals, "workspaces": gains, "skipped": [{"path": p, "reason": r} for p, r in self.skipped]}
+    @property
+    def gained(self) -> list[Gain]:
+        return [gain for gain in self.gains.values() if gain.transcripts or gain.proposals]
+
+    def total(self) -> Gain:
+        """The sums over all workspaces."""
+        rows = [(gain.transcripts, gain.bytes, gain.turns, gain.proposals) for gain in self.gained]
+        return Gain("", "", *map(sum, zip(*rows, strict=True)))
+
+    def skipped_report(self) -> list[dict[str, str]]:
+        return [{"path": path, "reason": reason} for path, reason in self.skipped]
+
+    def report(self) -> dict[str, object]:
+        total = self.total()
+        return {
+            "transcripts": total.transcripts,
+            "turns": total.turns,
+            "proposals": total.proposals,
+            "workspaces": [vars(gain) for gain in self.gained],
+            "skipped": self.skipped_report(),
+        }
 
 
 def find_transcripts(archive: Archive, folders: Folders, history: History) -> list[Past]:

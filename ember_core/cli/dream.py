@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +15,8 @@ from ember_core.text.clean import counted, one_line
 from ember_core.text.times import age, parse_time
 
 if TYPE_CHECKING:
+    from ember_core.dream.log import Entry, PhaseResult
+    from ember_core.llm.ledger import DayOfCalls
     from ember_core.project.project import Project
 
 MAX_LISTED = 10_000
@@ -51,7 +53,8 @@ def dream(context: click.Context, dry_run: bool, phases: tuple[str, ...], as_jso
     if as_json:
         print_json(entry)
     else:
-        _show_cycle(entry, every_phase=bool(phases))
+        _show_cycle(entry, dry_run=dry_run, every_phase=bool(phases))
+        say(_next_steps(entry, dry_run), dim=True)
         if not (dry_run or phases or failed or entry["changed"] or entry["linked"]):
             _show_last_change()
     if failed:
@@ -69,8 +72,8 @@ def _known(typed: tuple[str, ...]) -> list[str]:
     return wanted
 
 
-def _show_cycle(entry: dict[str, Any], *, every_phase: bool = False) -> None:
-    name = "Dry run" if entry.get("dry_run") else f"Cycle {entry['id']}, {age(parse_time(entry['time']))}"
+def _show_cycle(entry: Entry, *, dry_run: bool = False, every_phase: bool = False) -> None:
+    name = "Dry run" if dry_run else f"Cycle {entry['id']}, {age(parse_time(entry['time']))}"
     say(f"{name}, {entry['seconds']:.1f} s{' (undone)' * entry['undone']}", bold=True)
     shown = [
         p for p in entry["phases"] if every_phase or p["counts"] or p["state"] in ("failed", "unfinished")
@@ -84,14 +87,12 @@ def _show_cycle(entry: dict[str, Any], *, every_phase: bool = False) -> None:
         rows = [
             (c["action"], c["id"][:8], c["status"], c["workspace"], c["content"]) for c in entry["changes"]
         ]
-        hidden = 1 if entry.get("dry_run") else None  # a dry run's ids name nothing
+        hidden = 1 if dry_run else None  # a dry run's ids name nothing
         columns = [at for at in range(5) if at != hidden]
         headers = ("Change", "Id", "Now", "Workspace", "Memory")
         table([headers[at] for at in columns], [[row[at] for at in columns] for row in rows])
         if more := entry["changed"] - len(rows):
             say(f"… and {more:,} more.")
-    if "dry_run" in entry:
-        say(_next_steps(entry), dim=True)
 
 
 def _show_last_change() -> None:
@@ -105,7 +106,7 @@ def _show_last_change() -> None:
         _show_cycle(changing[0])
 
 
-def _result(phase: dict[str, Any]) -> str:
+def _result(phase: PhaseResult) -> str:
     counts = ", ".join(f"{label.replace('_', ' ')}: {number:,}" for label, number in phase["counts"].items())
     state = {"done": "", "unfinished": "out of time; the next cycle goes on"}.get(
         phase["state"], phase["state"]
@@ -113,8 +114,8 @@ def _result(phase: dict[str, Any]) -> str:
     return ". ".join(filter(None, [counts, state, phase["note"]])) or "nothing new"
 
 
-def _next_steps(entry: dict[str, Any]) -> str:
-    if entry["dry_run"]:
+def _next_steps(entry: Entry, dry_run: bool) -> str:
+    if dry_run:
         return "Nothing was changed. A dry run reads no new transcript and calls no model."
     counts = {label for phase in entry["phases"] for label in phase["counts"]}
     steps = {
@@ -225,8 +226,10 @@ def usage(project: Project, days: int, as_json: bool) -> None:
     return None
 
 
-def _usage_row(row: dict[str, Any]) -> list[object]:
-    tokens = [f"{'~' * row['tokens_estimated']}{row[name]:,}" for name in ("input_tokens", "output_tokens")]
+def _usage_row(row: DayOfCalls) -> list[object]:
+    tokens = [
+        f"{'~' * row['tokens_estimated']}{number:,}" for number in (row["input_tokens"], row["output_tokens"])
+    ]
     cost = "unknown" if row["estimated_cost_usd"] is None else f"~${row['estimated_cost_usd']:.4f}"
     model = f"{row['provider']} {row['model']}"
     return [row["day"], row["purpose"], model, row["calls"], row["failed"], *tokens, cost]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +13,9 @@ from ember_core.archive.transcript import READERS
 from ember_core.cli.archive_options import archive_command, embed_archive
 from ember_core.cli.output import print_json, progress, say, table, warn
 from ember_core.text.clean import counted, listed
+
+if TYPE_CHECKING:
+    from ember_core.archive.history import History
 
 CLIENTS = tuple(reader.agent for reader in READERS)
 
@@ -30,18 +33,18 @@ def import_history(
     Each goes to the workspace of the folder that it ran in. The agents' own memories are taken in too. It is
     safe to interrupt: the next run goes on from there.
     """
-    report = read_history(archive, clients, here=here, dry_run=dry_run)
+    history = read_history(archive, clients, here=here, dry_run=dry_run)
     if as_json:
-        print_json(report)
+        print_json({**history.report(), "dry_run": dry_run, "learned": history.learned})
     else:
-        _show(report, [str(folder) for folder in _folders(clients).values()])
+        _show(history, [str(folder) for folder in _folders(clients).values()], dry_run=dry_run)
     if not dry_run:
         _embed(archive, in_background=no_wait)
 
 
 def read_history(
     archive: Archive, clients: tuple[str, ...] = (), *, here: bool = False, dry_run: bool = False
-) -> dict[str, Any]:
+) -> History:
     """Archive past sessions and learn from them, behind progress bars. No vectors are made for the archive."""
     from ember_core.archive.history import History, find_transcripts, import_transcripts
     from ember_core.archive.native import import_native
@@ -54,8 +57,8 @@ def read_history(
         import_transcripts(places, pasts, history, advance)
     import_native(places, folders, pasts, history)
     with progress("Learning from them"):
-        learned = 0 if dry_run else _learn(archive.project.home)
-    return {**history.report(), "dry_run": dry_run, "learned": learned}
+        history.learned = 0 if dry_run else _learn(archive.project.home)
+    return history
 
 
 def _folders(clients: tuple[str, ...]) -> dict[str, Path]:
@@ -77,31 +80,31 @@ def _learn(home: str) -> int:
     return learned
 
 
-def _show(report: dict[str, Any], searched: list[str]) -> None:
+def _show(history: History, searched: list[str], *, dry_run: bool) -> None:
     paths = defaultdict(list)
-    for skipped in report["skipped"]:
-        paths[skipped["reason"]].append(skipped["path"])
+    for path, reason in history.skipped:
+        paths[reason].append(path)
     for reason, names in paths.items():
         warn(f"Skipped {listed(names, 2)}: {reason}")
-    if not report["workspaces"]:
+    if not history.gained:
         say(f"Nothing new in {', '.join(searched)}.")
         return
     rows = [
-        (g["workspace"], g["transcripts"], f"{g['bytes'] / 1e6:.1f}", g["proposals"], g["folder"])
-        for g in report["workspaces"]
+        (g.workspace, g.transcripts, f"{g.bytes / 1e6:.1f}", g.proposals, g.folder) for g in history.gained
     ]
     table(("Workspace", "Sessions", "MB", "Proposals", "Folder"), rows)
+    total = history.total()
     sessions, proposals = (
-        counted(report["transcripts"], "session"),
-        counted(report["proposals"], "memory", "memories"),
+        counted(total.transcripts, "session"),
+        counted(total.proposals, "memory", "memories"),
     )
-    if report["dry_run"]:
+    if dry_run:
         say(f"Would read {sessions} and propose {proposals}. Nothing was changed.")
         return
-    say(f"Archived {counted(report['turns'], 'turn')} of {sessions}. `ember archive search` finds them now.")
-    if report["learned"]:
-        say(f"Learned {counted(report['learned'], 'lesson')}. `ember learned` in each project lists them.")
-    if report["proposals"]:
+    say(f"Archived {counted(total.turns, 'turn')} of {sessions}. `ember archive search` finds them now.")
+    if history.learned:
+        say(f"Learned {counted(history.learned, 'lesson')}. `ember learned` in each project lists them.")
+    if total.proposals:
         say(f"Took in {proposals} that the agents wrote. `ember review` in each project shows them.")
 
 

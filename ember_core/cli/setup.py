@@ -5,8 +5,9 @@ from __future__ import annotations
 import shutil
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,7 +21,9 @@ from ember_installers.clients import CLIENTS, Client
 from ember_installers.commands import Setup
 
 if TYPE_CHECKING:
+    from ember_core.archive.history import History
     from ember_core.project.project import Project
+    from ember_core.reports.findings import Findings
 
 MODELS = ("claude", "codex")
 CHECK_SECONDS = 20.0  # for the instruction files of all projects together
@@ -28,6 +31,21 @@ PROJECTS, SHOWN, LINE_BYTES = 5, 4, 160
 
 READ_HISTORY = "Read your agents' past sessions, to learn from them? They stay on this machine."
 ALLOW_TOOLS = "Let agents read and save memories without a permission prompt? Forgetting still asks."
+
+
+@dataclass(frozen=True)
+class _Found:
+    may_read_history: bool
+    read: History
+    projects: list[Findings]
+
+    def report(self) -> dict[str, object]:
+        return {
+            "history": self.may_read_history,
+            "sessions": self.read.total().transcripts,
+            "skipped": self.read.skipped_report(),
+            "projects": [each.report() for each in self.projects],
+        }
 
 
 @click.command("setup")
@@ -79,7 +97,7 @@ def setup_command(
             found = _look_around(project, history=bool(history))
     outcomes = [outcome for outcome in outcomes if outcome.action != "absent"]
     if as_json:
-        print_json({"installed": list(map(report_of, outcomes)), **(found or {})})
+        print_json({"installed": list(map(report_of, outcomes)), **(found.report() if found else {})})
     else:
         if outcomes or remove:
             show_outcomes(outcomes, dry_run=False)
@@ -135,52 +153,46 @@ def _choose_model(project: Project, named: str | None) -> None:
         change_setting(project.home, "llm.provider", named)
 
 
-def _look_around(project: Project, *, history: bool) -> dict[str, Any]:
+def _look_around(project: Project, *, history: bool) -> _Found:
     """Read the history if that is allowed, and report on this project and the most recent others."""
+    from ember_core.archive.history import History
     from ember_core.archive.store import open_archive
     from ember_core.cli.history import read_history
     from ember_core.process import start_worker
     from ember_core.reports.findings import findings
 
-    read: dict[str, Any] = {"transcripts": 0, "skipped": [], "workspaces": []}
+    read = History()
     if history:
         with open_archive(project) as archive:
             read = read_history(archive)
-    folders = [each["folder"] for each in read["workspaces"]]
+    folders = [each.folder for each in read.gained]
     with progress("Checking instruction files") as advance:
         projects = findings(project, folders, time.monotonic() + CHECK_SECONDS, advance)
-    if read["workspaces"]:
+    if read.gained:
         start_worker(project.home)  # to embed
-    return {
-        "history": history,
-        "sessions": read["transcripts"],
-        "skipped": read["skipped"],
-        "projects": projects,
-    }
+    return _Found(history, read, projects)
 
 
-def _show(found: dict[str, Any]) -> None:
-    if found["sessions"]:
-        say(
-            f"\nRead {counted(found['sessions'], 'past session')}. Search by meaning catches up in the background."
-        )
-    if found["skipped"]:
-        say(f"Skipped {counted(len(found['skipped']), 'file')}; `ember import-history` says why.")
-    for each in found["projects"][:PROJECTS]:
-        say(f"\n{each['workspace']}", bold=True)
-        lessons = [f"[{lesson['id'][:8]}] {lesson['content']}" for lesson in each["lessons"]]
+def _show(found: _Found) -> None:
+    if sessions := found.read.total().transcripts:
+        say(f"\nRead {counted(sessions, 'past session')}. Search by meaning catches up in the background.")
+    if found.read.skipped:
+        say(f"Skipped {counted(len(found.read.skipped), 'file')}; `ember import-history` says why.")
+    for each in found.projects[:PROJECTS]:
+        say(f"\n{each.workspace}", bold=True)
+        lessons = [f"[{lesson.memory.short_id}] {lesson.memory.content}" for lesson in each.lessons]
         _section(counted(len(lessons), "lesson"), lessons, "ember learned")
-        lines = [f"{line['file']}:{line['line']}: {line['reason']}" for line in each["outdated"] or ()]
+        lines = [f"{line['file']}:{line['line']}: {line['reason']}" for line in each.outdated or ()]
         _section(f"{counted(len(lines), 'outdated line')} in the instruction files", lines, "ember check")
-        if each["outdated"] is None:
+        if each.outdated is None:
             say("  There was no time for its instruction files. Run `ember check` there.")
-    if others := [each["workspace"] for each in found["projects"][PROJECTS:]]:
+    if others := [each.workspace for each in found.projects[PROJECTS:]]:
         say(f"\nThere is more in {listed(others, 8)}.")
-    if not found["projects"]:
+    if not found.projects:
         say(
             "\nNo lessons or outdated instructions yet. Ember learns as you work; `ember learned` shows what."
         )
-    if not found["history"]:
+    if not found.may_read_history:
         say("Past sessions were not read. To learn from them: `ember setup --history`.")
 
 

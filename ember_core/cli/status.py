@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -28,23 +27,19 @@ def status(project: Project, as_json: bool) -> None:
 
     project.prepare_embedder(download=False)
     with open_archive(project) as archive:
-        state: dict[str, Any] = {
-            **overview.status(project),
-            "archive": counts(archive),
-            "health": health(project),
-            "turns_without_vector": waiting_turns(archive),
-        }
+        state, archived = overview.status(project), counts(archive)
+        found, turns = health(project), waiting_turns(archive)
     with open_index(project) as index:
-        state["code_without_vector"] = waiting_chunks(index)
+        chunks = waiting_chunks(index)
     if as_json:
-        print_json(state)
+        without = {"turns_without_vector": turns, "code_without_vector": chunks}
+        print_json({**state, "archive": archived, "health": found, **without})
         return
-    sizes = (state["store_bytes"] / 1e6, state["archive"]["bytes"] / 1e6)
-    found = state["health"]
+    sizes = (state["store_bytes"] / 1e6, archived["bytes"] / 1e6)
     lacking = [
         (state["without_vector"], "memory", "memories"),
-        (state["turns_without_vector"], "turn", "turns"),
-        (state["code_without_vector"], "piece of code", "pieces of code"),
+        (turns, "turn", "turns"),
+        (chunks, "piece of code", "pieces of code"),
     ]
     waiting = ", ".join(counted(*each) for each in lacking if each[0])
     flagged = {"possible duplicate": found["duplicates"], "possible contradiction": found["contradictions"]}
@@ -55,10 +50,7 @@ def status(project: Project, as_json: bool) -> None:
             ("Memories", _numbers(state["memories"]) or "none yet"),
             ("Freshness", _numbers(state["freshness"])),
             ("Flagged", ", ".join(counted(number, noun) for noun, number in flagged.items() if number)),
-            (
-                "Archive",
-                f"{counted(state['archive']['sessions'], 'session')}, {counted(state['archive']['turns'], 'turn')}",
-            ),
+            ("Archive", f"{counted(archived['sessions'], 'session')}, {counted(archived['turns'], 'turn')}"),
             ("Search", state["embedder"] or f"by keyword only. {state['keyword_only']}"),
             (
                 "Embedding",

@@ -4,13 +4,12 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
 
 import apsw
 from filelock import FileLock, Timeout
 
 from ember_core.archive.store import open_archive
-from ember_core.dream.log import LOG, changes_of
+from ember_core.dream.log import LOG, Entry, Logged, PhaseResult, PhaseState, changes_of
 from ember_core.dream.phases import PHASES, Phase
 from ember_core.dream.run import Cycle, Run
 from ember_core.errors import EmberError
@@ -29,7 +28,10 @@ from ember_core.text.prompts import captured
 from ember_core.text.times import MINUTE, iso, now
 
 LOCK_FILE = "dream.lock"
-Entry = dict[str, Any]
+
+
+class JustRun(Entry):
+    dry_run: bool
 
 
 def dream(
@@ -40,7 +42,7 @@ def dream(
     background: bool = False,
     announce: Callable[[str], None] = lambda text: None,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Entry:
+) -> JustRun:
     """Run a cycle over every workspace, or just some phases of one, and return its entry in the log.
 
     A dry run works on a copy of the store, and logs nothing.
@@ -53,9 +55,9 @@ def dream(
         for number, phase in enumerate(chosen):
             progress(number, len(chosen))
             phases.append(_run(cycle, phase, _excuse(cycle, phase, named=bool(only), dry_run=dry_run)))
-        entry = {"id": cycle.id, "time": iso(started), "seconds": _since(clock), "phases": phases}
+        entry: Logged = {"id": cycle.id, "time": iso(started), "seconds": _since(clock), "phases": phases}
         if not dry_run and os.path.isdir(home):
-            append_log(home, LOG, entry)
+            append_log(home, LOG, dict(entry))
             if not only:
                 try_write(store.db, lambda: write_meta(store.db, "dreamed_at", started), wait=True)
         return {**entry, "dry_run": dry_run, **changes_of(store, cycle.id)}
@@ -126,9 +128,10 @@ def _excuse(cycle: Cycle, phase: Phase, *, named: bool, dry_run: bool) -> str:
     return cycle.model_problem if phase.uses_model else ""
 
 
-def _run(cycle: Cycle, phase: Phase, excuse: str) -> Entry:
+def _run(cycle: Cycle, phase: Phase, excuse: str) -> PhaseResult:
     clock = time.monotonic()
-    run, state = Run(cycle, phase.name, clock + phase.seconds, note=excuse), "skipped"
+    run = Run(cycle, phase.name, clock + phase.seconds, note=excuse)
+    state: PhaseState = "skipped"
     if not excuse:
         try:
             phase.work(run)
@@ -140,8 +143,8 @@ def _run(cycle: Cycle, phase: Phase, excuse: str) -> Entry:
             state, run.note = "failed", str(cause) or repr(cause)
             if os.path.isdir(cycle.store.home):
                 log_error(cycle.store.home, f"dream {phase.name}", error)
-    outcome = {"seconds": _since(clock), "counts": dict(+run.counts), "note": captured(run.note, 400)}
-    return {"name": phase.name, "state": state, **outcome}
+    counts, note = dict(+run.counts), captured(run.note, 400)
+    return {"name": phase.name, "state": state, "seconds": _since(clock), "counts": counts, "note": note}
 
 
 def _since(clock: float) -> float:

@@ -3,7 +3,7 @@
 The log file holds only counts. What a cycle changed is read from the journal, so a purge reaches it.
 """
 
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 from ember_core.errors import EmberError, NotFoundError
 from ember_core.memory import queries
@@ -20,13 +20,69 @@ LOG = "dream"
 MAX_LISTED = 50  # changes of one cycle; the rest are counted
 _STEPS = "FROM changes JOIN journal ON change = changes.id WHERE cycle = ?"
 
+PhaseState = Literal["done", "unfinished", "skipped", "failed"]
 
-def cycles(project: Project, limit: int = 10) -> list[dict[str, Any]]:
+
+class PhaseResult(TypedDict):
+    name: str
+    state: PhaseState
+    seconds: float
+    counts: dict[str, int]
+    note: str
+
+
+class Logged(TypedDict):
+    """A line of the log file."""
+
+    id: str
+    time: str
+    seconds: float
+    phases: list[PhaseResult]
+
+
+class Step(TypedDict):
+    """What a cycle did to one memory."""
+
+    action: str
+    id: str
+    status: str
+    workspace: str | None
+    content: str
+    change: int
+    undone: bool
+
+
+class Effects(TypedDict):
+    changed: int
+    linked: int
+    undone: bool
+    changes: list[Step]
+
+
+class Entry(Logged, Effects):
+    """A cycle, with what the journal says of it now."""
+
+
+class Undone(TypedDict):
+    id: str
+    undone: int
+    kept: int
+
+
+def logged(home: str, limit: int) -> list[Logged]:
+    """The newest lines of the log first."""
+    return [
+        Logged(time=line["time"], id=line["id"], seconds=line["seconds"], phases=line["phases"])
+        for line in read_log(home, LOG, limit)
+    ]
+
+
+def cycles(project: Project, limit: int = 10) -> list[Entry]:
     """The newest cycles first, each with its phases and its changes, in any workspace."""
-    return [entry | changes_of(project, entry["id"]) for entry in read_log(project.home, LOG, limit)]
+    return [{**line, **changes_of(project, line["id"])} for line in logged(project.home, limit)]
 
 
-def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
+def changes_of(project: Project, cycle_id: str) -> Effects:
     """The memories that a cycle added or changed, as they are now, and how many links it made."""
     rows: list[Any] = project.db.execute(
         "SELECT action, memories.id, status, name, substr(content, 1, 2000), changes.id, undone FROM changes"
@@ -40,8 +96,15 @@ def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
         (cycle_id,),
     ).get
     changes = [
-        {"action": action, "id": key, "status": status, "workspace": name, "content": one_line(text, 300)}
-        | {"change": change, "undone": bool(undone)}
+        Step(
+            action=action,
+            id=key,
+            status=status,
+            workspace=name,
+            content=one_line(text, 300),
+            change=change,
+            undone=bool(undone),
+        )
         for action, key, status, name, text, change, undone in rows
     ]
     return {
@@ -52,7 +115,7 @@ def changes_of(project: Project, cycle_id: str) -> dict[str, Any]:
     }
 
 
-def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) -> dict[str, Any]:
+def undo_cycle(project: Project, author: Author, cycle_id: str | None = None) -> Undone:
     """Take back a cycle, by default the last that changed anything. What was changed again since is kept."""
     db = project.db
     with db:

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 from ember_core.dream import catch_up, distil, fixes, graph, instructions, reflect, tidy
 from ember_core.dream.run import Run
 from ember_core.settings.dream import PhaseName
+
+
+class PhaseReport(TypedDict):
+    name: PhaseName
+    seconds: float
+    uses_model: bool
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -18,7 +25,7 @@ class Phase:
     uses_model: bool = False
     has_backlog: bool = False  # if it counts progress and runs out of time, the worker goes round again
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> PhaseReport:
         summary = (self.work.__doc__ or "").partition("\n")[0]
         return {"name": self.name, "seconds": self.seconds, "uses_model": self.uses_model, "summary": summary}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import apsw
 
@@ -15,6 +15,30 @@ if TYPE_CHECKING:
     from ember_core.settings.schema import Settings
 
 KEPT_DAYS = 400
+
+
+class DayOfCalls(TypedDict):
+    """The calls of one UTC day for one purpose to one model."""
+
+    day: str
+    purpose: str
+    provider: str
+    model: str
+    calls: int
+    failed: int
+    input_tokens: int
+    output_tokens: int
+    tokens_estimated: bool
+    estimated_cost_usd: float | None
+
+
+class Usage(TypedDict):
+    provider: str
+    calls_today: int
+    calls_per_day: int
+    max_input_bytes: int
+    since: str
+    calls: list[DayOfCalls]
 
 
 def calls_today(db: apsw.Connection) -> int:
@@ -66,7 +90,7 @@ def end_call(db: apsw.Connection, call: int, reply: Reply, *, answered: bool) ->
         )
 
 
-def usage(db: apsw.Connection, settings: Settings, days: int = 30) -> dict[str, Any]:
+def usage(db: apsw.Connection, settings: Settings, days: int = 30) -> Usage:
     """The caps, and the calls of the last `days` by UTC day, purpose and model, newest first."""
     rows = db.execute(
         "SELECT date(at, 'unixepoch') AS day, purpose, provider, model, count(*), sum(outcome != 'answered'),"
@@ -74,11 +98,13 @@ def usage(db: apsw.Connection, settings: Settings, days: int = 30) -> dict[str, 
         " WHERE at > ? GROUP BY day, purpose, provider, model ORDER BY max(at) DESC",
         (now() - days * DAY,),
     )
-    names = (
-        "day", "purpose", "provider", "model", "calls", "failed", "input_tokens", "output_tokens",
-        "tokens_estimated", "estimated_cost_usd",
-    )  # fmt: skip
-    calls = [dict(zip(names, row, strict=True)) | {"tokens_estimated": bool(row[8])} for row in rows]
+    calls = [
+        DayOfCalls(
+            day=day, purpose=purpose, provider=provider, model=model, calls=made, failed=failed, input_tokens=sent,
+            output_tokens=received, tokens_estimated=bool(estimated), estimated_cost_usd=cost,
+        )
+        for day, purpose, provider, model, made, failed, sent, received, estimated, cost in rows
+    ]  # fmt: skip
     return {
         "provider": settings.llm.provider,
         "calls_today": calls_today(db),

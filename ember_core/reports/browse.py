@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypedDict
 
 from ember_core import quickjson
 from ember_core.embedding.models import EmbeddingError
@@ -57,6 +57,21 @@ class Page:
     next: str | None  # where to go on, if there may be more
     total: int | None  # of the whole list; a first page knows it, unless judging them all takes too long
     notes: list[str]  # what the reader should know of the search
+
+
+class Queues(TypedDict):
+    overruled: int
+    pending: int
+    changed: int
+    more: bool  # there was no time to count all whose code has changed
+    unreviewed: int
+
+
+class ServedDay(TypedDict):
+    day: str
+    prompts: int
+    injected: int
+    withheld: int
 
 
 def page(project: Project, selection: Selection, query: str = "", *, after: str = "", limit: int) -> Page:
@@ -115,8 +130,8 @@ def tag_counts(project: Project) -> list[tuple[str, int]]:
     )
 
 
-def waiting(project: Project) -> dict[str, int]:
-    """The sizes of the inbox's queues. With `more`, there was no time to count all whose code has changed."""
+def waiting(project: Project) -> Queues:
+    """The sizes of the inbox's queues."""
     changed = page(project, Selection(freshness=("stale", "drifted"), handoffs=False), limit=MAX_COUNTED)
     in_both = sum(memory.unreviewed and memory.source == "agent" for memory in changed.memories)
     return {
@@ -251,7 +266,7 @@ def _numbers(position: str, how_many: int) -> list[float]:
     return [float(part) for part in parts]
 
 
-def served_by_day(project: Project, days: int, utc_offset: float = 0) -> list[dict[str, Any]]:
+def served_by_day(project: Project, days: int, utc_offset: float = 0) -> list[ServedDay]:
     """For each of the last days, oldest first: the prompts seen, and the memories injected and withheld.
 
     Days begin at midnight `utc_offset` hours east of Greenwich.
@@ -266,8 +281,9 @@ def served_by_day(project: Project, days: int, utc_offset: float = 0) -> list[di
         (shift, DAY, project.workspace.id, first * DAY - shift),
     )
     counts = {day: list(map(int, numbers)) for day, *numbers in rows}
-    return [
-        {"day": time.strftime("%Y-%m-%d", time.gmtime(day * DAY))}
-        | dict(zip(("prompts", "injected", "withheld"), counts.get(day, (0, 0, 0)), strict=True))
-        for day in range(first, first + days)
-    ]
+    found = []
+    for day in range(first, first + days):
+        prompts, injected, withheld = counts.get(day, (0, 0, 0))
+        date = time.strftime("%Y-%m-%d", time.gmtime(day * DAY))
+        found.append(ServedDay(day=date, prompts=prompts, injected=injected, withheld=withheld))
+    return found

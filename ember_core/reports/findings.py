@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ember_core.freshness.files import OutOfTimeError
 from ember_core.freshness.instructions import check_instructions
 from ember_core.freshness.outdated import keep_lines
 from ember_core.git.checkout import find_checkout
-from ember_core.learning.learned import list_learned
+from ember_core.learning.learned import Taught, list_learned
 from ember_core.project.project import Project
 from ember_core.project.workspaces import workspace_of
 
@@ -19,9 +20,20 @@ if TYPE_CHECKING:
 MAX_LESSONS = 500
 
 
+@dataclass(frozen=True)
+class Findings:
+    workspace: str
+    folder: str
+    lessons: list[Taught]
+    outdated: list[OutdatedLine] | None  # None if time ran out, in which case the worker checks later
+
+    def report(self) -> dict[str, object]:
+        return {**vars(self), "lessons": [lesson.report() for lesson in self.lessons]}
+
+
 def findings(
     here: Project, folders: Sequence[str], deadline: float, progress: Callable[[int, int], None]
-) -> list[dict[str, Any]]:
+) -> list[Findings]:
     """This project, then those in `folders`, less any with nothing to show."""
     projects = {here.workspace.id: here}
     for folder in folders:
@@ -35,13 +47,11 @@ def findings(
         lessons = sorted(list_learned(project, MAX_LESSONS), key=lambda lesson: -lesson.said)
         outdated = _outdated(project, deadline)
         if lessons or outdated != []:
-            place = {"workspace": project.workspace.name, "folder": project.checkout.root}
-            found.append({**place, "lessons": [lesson.report() for lesson in lessons], "outdated": outdated})
+            found.append(Findings(project.workspace.name, project.checkout.root, lessons, outdated))
     return found
 
 
 def _outdated(project: Project, deadline: float) -> list[OutdatedLine] | None:
-    """None if time ran out, in which case the worker checks later."""
     if not project.checkout.is_git or project.checkout.is_gone:
         return []
     try:

@@ -1,6 +1,6 @@
 """What the page opens on: the new lessons, the next session's briefing, and the work that is open."""
 
-from typing import Any
+from typing import TypedDict
 
 from ember_core.handoff.current import unfinished_work
 from ember_core.learning.learned import Taught, list_learned
@@ -14,13 +14,22 @@ from ember_core.text.times import iso
 LISTED = 40  # of each list; the Memories view has them all
 
 
+class NextBriefing(TypedDict):
+    text: str
+    bytes: int
+    limit: int
+    given: list[Card]
+    left_out: list[Card]
+    left_out_count: int
+
+
 def lessons(project: Project, *, broken: bool = False) -> list[Card]:
     taught: list[Taught] = list_learned(project, LISTED, broken=broken)
     shown = cards(project, [each.memory for each in taught])
     return [card | {"given": each.given} for card, each in zip(shown, taught, strict=True)]
 
 
-def rulebook(project: Project, client: str) -> dict[str, Any]:
+def rulebook(project: Project, client: str) -> NextBriefing:
     """The briefing that the client's next session will get, its rules in their order, and those left out."""
     briefing = Briefing(project, client)
     rules, text = briefing.rulebook, briefing.block.text()

@@ -1,8 +1,10 @@
 """Summaries of the store: its workspaces, its health, and what the hooks served."""
 
+from __future__ import annotations
+
 import json
 import os
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 import apsw
 
@@ -24,21 +26,89 @@ from ember_core.sync.state import sync_state
 from ember_core.text.clean import one_line
 from ember_core.text.times import iso
 
+if TYPE_CHECKING:
+    from ember_core.project.session import Served
+    from ember_core.sync.state import SyncReport
 
-def detect(project: Project) -> dict[str, Any]:
+
+class Whereabouts(TypedDict):
+    workspace: str
+    name: str
+    root: str
+    gone: bool
+    branch: str | None
+    commit: str | None
+    remote: str | None
+    home: str
+
+
+class ListedWorkspace(TypedDict):
+    id: str
+    name: str
+    current: bool
+    paused: bool
+    active: int
+    pending: int
+    last_session: str | None
+    roots: list[str]
+    gone: list[str]  # the folders that it had, if none is left
+
+
+class StoreStatus(Whereabouts):
+    version: str
+    paused: bool
+    memories: dict[str, int]  # by status
+    freshness: dict[str, int]  # the anchored ones, by verdict
+    embedder: str | None
+    keyword_only: str | None  # why there is no embedder
+    without_vector: int
+    store_bytes: int
+    last_dream: str | None
+    sync: SyncReport | None
+
+
+class Mention(TypedDict):
+    id: str
+    content: str
+
+
+class LoggedMiss(TypedDict):
+    reason: str
+    nearest: Mention | None
+    match: float
+
+
+class LoggedServing(TypedDict):
+    """A `session.Served`, with the text of each memory that it names."""
+
+    time: str
+    session: str
+    agent: str
+    hook: str
+    trigger: str
+    text: str
+    bytes: int
+    memories: list[Mention]
+    withheld: list[Mention]
+    miss: LoggedMiss | None
+
+
+def detect(project: Project) -> Whereabouts:
     """Where Ember takes itself to be."""
     checkout = project.checkout
-    where = {
+    return {
+        "workspace": project.workspace.id,
+        "name": project.workspace.name,
         "root": checkout.root,
         "gone": checkout.is_gone,
         "branch": checkout.branch,
         "commit": checkout.commit,
         "remote": remote(checkout),
+        "home": project.home,
     }
-    return {"workspace": project.workspace.id, "name": project.workspace.name, **where, "home": project.home}
 
 
-def list_workspaces(project: Project) -> list[dict[str, Any]]:
+def list_workspaces(project: Project) -> list[ListedWorkspace]:
     """The current workspace and all that hold anything, be it only imported history; most recently used first."""
     archived = _archived(project)
     rows = list(
@@ -52,8 +122,11 @@ def list_workspaces(project: Project) -> list[dict[str, Any]]:
         )
     )
     return [
-        {"id": key, "name": name, "current": key == project.workspace.id, "paused": bool(paused)}
-        | {
+        {
+            "id": key,
+            "name": name,
+            "current": key == project.workspace.id,
+            "paused": bool(paused),
             "active": active,
             "pending": pending,
             "last_session": seen and iso(seen),
@@ -73,7 +146,7 @@ def _archived(project: Project) -> set[str]:
         return set()
 
 
-def status(project: Project) -> dict[str, Any]:
+def status(project: Project) -> StoreStatus:
     """The state of this workspace and of the store."""
     db, embedder, dreamed_at = project.db, project.embedder, read_meta(project.db, "dreamed_at")
     return {
@@ -82,20 +155,20 @@ def status(project: Project) -> dict[str, Any]:
         "paused": project.workspace.paused or paused_everywhere(project.home),
         "memories": {name: queries.count(project, name) for name in STATUSES},
         "freshness": refresh(project).counts,
-        "embedder": embedder and embedder.tag,
+        "embedder": embedder.tag if embedder else None,
         "keyword_only": project.keyword_only,
         "without_vector": len(missing_vectors(project)),
         "store_bytes": sum(
             os.path.getsize(path) for path in (db.filename, db.filename_wal) if os.path.exists(path)
         ),
         "last_dream": dreamed_at and iso(dreamed_at),
-        "sync": (syncing := sync_state(db, project.settings)) and syncing.report(),
+        "sync": syncing.report() if (syncing := sync_state(db, project.settings)) else None,
     }
 
 
 def served_log(
     project: Project, limit: int, *, session: str | None = None, offset: int = 0
-) -> list[dict[str, Any]]:
+) -> list[LoggedServing]:
     """What the hooks injected or withheld in this workspace, and why a prompt got nothing; newest first."""
     drain_spool(project)
     rows = list(
@@ -105,18 +178,25 @@ def served_log(
             (project.workspace.id, session or "", limit, offset),
         )
     )
-    entries = [
-        {"time": iso(at), "session": key, "agent": agent, "text": "", "miss": None, **json.loads(data)}
-        for at, key, agent, data in rows
-    ]
-    for entry in entries:
-        for name in ("memories", "withheld"):
-            entry[name] = [_mention(project, memory_id) for memory_id in entry[name]]
-        if (miss := entry["miss"]) and miss["nearest"]:
-            miss["nearest"] = _mention(project, miss["nearest"])
-    return entries
+    return [_serving(project, *row) for row in rows]
 
 
-def _mention(project: Project, memory_id: str) -> dict[str, str]:
+def _serving(project: Project, at: float, session: str, agent: str, data: str) -> LoggedServing:
+    served: Served = json.loads(data)
+    text, miss = served.get("text", ""), served.get("miss")  # an older event may have neither
+    nearest = _mention(project, miss["nearest"]) if miss and miss["nearest"] else None
+    return {
+        "time": iso(at),
+        "session": session,
+        "agent": agent,
+        **served,
+        "text": text,
+        "memories": [_mention(project, memory_id) for memory_id in served["memories"]],
+        "withheld": [_mention(project, memory_id) for memory_id in served["withheld"]],
+        "miss": {**miss, "nearest": nearest} if miss else None,
+    }
+
+
+def _mention(project: Project, memory_id: str) -> Mention:
     memory = queries.by_id(project.db, memory_id)
     return {"id": memory_id, "content": one_line(memory.text, 200) if memory else "(purged)"}

@@ -9,11 +9,20 @@ from ember_core.text.times import age, iso
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     import apsw
 
     from ember_core.settings.schema import Settings
+
+    class SyncReport(TypedDict):
+        remote: str
+        synced_at: str | None
+        error: str | None
+        refused: list[str]
+        purges: list[str]
+        summary: str
+
 
 _KEY = "sync:state"
 
@@ -51,10 +60,10 @@ class SyncState:
         )
         return " ".join(parts)
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> SyncReport:
         return {
             "remote": self.remote,
-            "synced_at": self.synced_at and iso(self.synced_at),
+            "synced_at": iso(self.synced_at) if self.synced_at else None,
             "error": self.error,
             "refused": self.refused,
             "purges": self.purges,

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from ember_core.doctor.diagnose import diagnose
 from ember_core.dream.flags import dismiss, open_flags
-from ember_core.dream.log import cycles, undo_action, undo_cycle
-from ember_core.llm.ledger import usage
+from ember_core.dream.log import Entry, Undone, cycles, undo_action, undo_cycle
+from ember_core.llm.ledger import Usage, usage
 from ember_core.project.project import Project
-from ember_core.reports.browse import served_by_day
+from ember_core.reports.browse import ServedDay, served_by_day
 from ember_core.reports.overview import served_log
 from ember_core.web.endpoints import PERSON, Endpoints, Json, Key, Limit, Offset, Site, offset_page
 
@@ -20,15 +20,15 @@ def served(project: Project, after: Offset = 0, limit: Limit = 50) -> Json:
     return offset_page(served_log(project, limit + 1, offset=after), after, limit)
 
 
-def days(project: Project, utc_offset: Annotated[float, Field(ge=-24, le=24)] = 0) -> list[Json]:
+def days(project: Project, utc_offset: Annotated[float, Field(ge=-24, le=24)] = 0) -> list[ServedDay]:
     return served_by_day(project, CHART_DAYS, utc_offset)
 
 
-def dreams(project: Project, limit: Limit = 20) -> list[Json]:
+def dreams(project: Project, limit: Limit = 20) -> list[Entry]:
     return cycles(project, limit)
 
 
-def undo_dream(project: Project, id: str) -> Json:
+def undo_dream(project: Project, id: str) -> Undone:
     return undo_cycle(project, PERSON, id)
 
 
@@ -44,7 +44,7 @@ def dismiss_flag(project: Project, ids: tuple[str, str]) -> None:
     dismiss(project, PERSON, *ids)
 
 
-def model_usage(project: Project) -> Json:
+def model_usage(project: Project) -> Usage:
     return usage(project.db, project.settings)
 
 

@@ -3,7 +3,7 @@
 import inspect
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -119,6 +119,6 @@ def _json(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value), status, media_type="application/json")
 
 
-def offset_page(items: list[Json], after: int, limit: int) -> Json:
+def offset_page(items: Sequence[object], after: int, limit: int) -> Json:
     """A page, from up to one item more than it holds."""
     return {"items": items[:limit], "next": after + limit if len(items) > limit else None}

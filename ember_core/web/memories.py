@@ -61,7 +61,7 @@ class Choice(BaseModel):
         return decisions.Decision(self.action, self.id, self.state, self.diff, fields)
 
 
-def workspace(project: Project) -> Json:
+def workspace(project: Project) -> overview.Whereabouts:
     return overview.detect(project)
 
 
