@@ -18,6 +18,7 @@ from ember_core.memory.record import STATUSES, Memory
 from ember_core.memory.review import activate, retire_predecessor
 from ember_core.memory.rows import Row
 from ember_core.memory.save import anchors_for, find_repeat
+from ember_core.memory.trust import vet_arrival
 from ember_core.project.author import Author
 from ember_core.project.project import Project
 from ember_core.project.workspaces import portable_name
@@ -36,13 +37,10 @@ def memory_from(
     fields = row.memory_fields()
     if fields.get("scope") == "branch":
         fields["branch"] = fields["branch"] or project.checkout.branch
-    # No field of a row decides how far it is trusted, not even the `lesson` that it may claim to be.
-    status = fields.get("status", "active")
-    if status == "active" and not approve:
-        status, fields["reviewed_at"] = "pending", None
-    elif status == "active" and not (row.id and row.status):
+    if fields.setdefault("status", "active") == "active" and not (row.id and row.status):
         fields.setdefault("reviewed_at", now())
-    memory = new_memory(project, author, **{**fields, "status": status})
+    memory = new_memory(project, author, **fields)
+    vet_arrival(memory, vouched=approve)
     stored = [anchor for anchor in row.anchors or () if isinstance(anchor, dict)]
     if stored or (row.id and row.anchors == [] and not row.files):
         memory.anchors = validate(stored)
@@ -118,7 +116,7 @@ def _add(change: Change, memory: Memory, row: Row, active: Collection[str]) -> O
     old = queries.by_id(change.db, memory.supersedes or "")
     conflicts = memory.status == "active" and old and old.status == "active" and old.id not in active
     if conflicts:
-        memory.status, memory.reviewed_at = "pending", None
+        vet_arrival(memory, conflicts=True)
     _insert(change, memory, row)
     if row.versions:
         versions.keep(change.db, memory, versions.with_values(change.db, memory, _copy_in(row, memory)))
@@ -192,8 +190,8 @@ def _propose(change: Change, known: Memory, side: Memory) -> bool:
     proposal.id = version_id(known.id, side)
     if queries.by_id(change.db, proposal.id) or was_purged(change.project, proposal):
         return False
-    proposal.workspace, proposal.supersedes = known.workspace, known.id
-    proposal.status, proposal.reviewed_at, proposal.source = "pending", None, "import"
+    proposal.workspace, proposal.supersedes, proposal.source = known.workspace, known.id, "import"
+    vet_arrival(proposal, conflicts=True)
     proposal.details = {"why": f"{known.short_id} was changed on two machines. This is the other text."}
     change.insert(proposal)
     return True

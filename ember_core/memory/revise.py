@@ -13,7 +13,7 @@ from ember_core.memory.publish import follow
 from ember_core.memory.record import Memory
 from ember_core.memory.review import note_shown, retire
 from ember_core.memory.save import Saved, add, anchors_for, refuse_ids, settle
-from ember_core.memory.trust import needs_review
+from ember_core.memory.trust import needs_review, starting_status
 from ember_core.memory.vectors import LIVE, embed_memories
 from ember_core.memory.verdicts import failing_anchors, home_project, judged, vouching
 from ember_core.project.author import Author
@@ -122,9 +122,8 @@ def supersede(
     fields = inherited | checked(content=content, **fields)
     advice = f"To let it replace this one: `ember link ID {old.short_id} --kind supersedes`."
     refuse_ids(project, fields["content"], advice)
-    if needs_review(project, author, old):
-        fields["status"] = "pending"
     new = new_memory(there, author, supersedes=old.id, anchors=old.anchors, **fields)
+    new.status = starting_status(project, author, new, replaces=old)
     new.anchors = _anchors_now(there, new, files)
     with Change(project, author, "supersede") as change:
         _replaceable(project, old.id)  # another process may have been quicker

@@ -14,10 +14,24 @@ if TYPE_CHECKING:
 
 
 def starting_status(
-    project: Project, author: Author, memory: Memory, *, vouched: bool = False
+    project: Project, author: Author, memory: Memory, *, vouched: bool = False, replaces: Memory | None = None
 ) -> Literal["active", "pending"]:
-    """`vouched` means that the user has accepted its source, as with `import --approve` or a trusted team."""
-    return "active" if vouched or not needs_review(project, author, memory) else "pending"
+    """`vouched` means that the user has accepted its source, as with `import --approve` or a trusted team.
+
+    Whoever could not have written the memory that it `replaces` without review cannot retire it either.
+    """
+    waits = not vouched and any(needs_review(project, author, each) for each in (memory, replaces) if each)
+    return "pending" if waits else "active"
+
+
+def vet_arrival(memory: Memory, *, vouched: bool = False, conflicts: bool = False) -> None:
+    """Settle the status of an unsaved memory from a file or another machine, which states one of its own.
+
+    It is active only if it is `vouched` for: no field of a row counts, not even the `lesson` that it claims to be.
+    One that `conflicts` with what is here always waits. Its review elsewhere then counts for nothing.
+    """
+    if conflicts or (memory.status == "active" and not vouched):
+        memory.status, memory.reviewed_at = "pending", None
 
 
 def needs_review(project: Project, author: Author, memory: Memory) -> bool:
