@@ -91,6 +91,15 @@ def test_history_is_imported_once_and_native_memories_start_unreviewed(ember, pa
     assert "Nothing new" in ember("import-history", "--dry-run").stdout
 
 
+def test_codexs_file_for_all_projects_is_not_read_again_as_one_projects_notes(ember, past, home, repo):
+    ember("import-history", "codex")
+    before = ember.contents("list", "--status", "all")
+    put(home / ".codex/memories/MEMORY.md", CODEX_MEMORY.format(folder=repo.path) + "\n- Answer in French.\n")
+    ember("refresh")
+    assert "The user wants short answers." in before
+    assert ember.contents("list", "--status", "all") == before
+
+
 def test_a_dry_run_counts_and_changes_nothing(ember, past, home, tmp_path):
     other = Repo.create(tmp_path / "other")
     ClaudeTranscript(claude_folder(home, other.path), other.path).user("Hello")

@@ -48,6 +48,9 @@ def test_imports_wait_for_review(ember, laptop):
     ember("remember", "A fact.")
     carry(ember, laptop)
     assert (laptop.contents("list"), laptop.contents("proposals")) == ([], ["A fact."])
+    assert [each["reviewed_at"] for each in laptop.json("proposals")] == [
+        None
+    ]  # a review elsewhere is none here
     carry(ember, laptop, "--approve")
     assert laptop.contents("list") == ["A fact."]
 

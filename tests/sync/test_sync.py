@@ -83,6 +83,17 @@ def test_a_text_written_while_the_other_side_forgot_the_memory_is_proposed(machi
     assert in_use(a) == in_use(b) == ([], ["Corrected."])
 
 
+def test_a_rejection_outweighs_an_approval_given_at_the_same_time(machines):
+    a, b, _ = machines
+    a("import", "-", input=json.dumps({"content": "A fact."}))
+    settle(a, b)
+    [proposal] = a.json("proposals")
+    a("approve", proposal["id"])
+    b("reject", proposal["id"])
+    settle(a, b)
+    assert [machine.json("show", proposal["id"])["status"] for machine in (a, b)] == ["rejected"] * 2
+
+
 def test_a_push_that_comes_second_is_made_again(machines, monkeypatch):
     a, b, _ = machines
     a("remember", "Of a.")
@@ -213,6 +224,15 @@ def test_the_archive_travels_only_if_asked_and_a_deletion_rewrites_its_file(mach
     a("sync", "--no-archive")
     settle(b, c)
     assert holding(remote, SECRET) == []
+
+
+def test_a_paused_project_takes_in_no_archived_turns(machines):
+    a, b, c = machines
+    a("archive", "import", a.repo.write("chat.jsonl", json.dumps({"session": "one", "text": SECRET})))
+    b("pause")
+    for machine in machines:
+        machine("sync", "--archive")
+    assert [len(machine.json("archive", "search", "vault")) for machine in (b, c)] == [0, 1]
 
 
 def test_a_failure_shows_in_the_status_and_the_doctor_until_a_sync_works(machines, remote):
