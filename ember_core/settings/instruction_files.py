@@ -26,8 +26,7 @@ class _Reads:
         at_home: str = "",
         shadows: tuple[str, str] | None = None,  # where both stand in one folder, only the first is read
         follows_includes: bool = False,
-        own_folders: Callable[[str, str], list[str]]
-        | None = None,  # for a project, given its home and the root
+        own_folders: Callable[[str, str], list[str]] | None = None,  # from its home and a project's root
     ) -> None:
         self.in_project, self.at_home, self._home = in_project.split(), at_home.split(), home
         self.shadows, self.follows_includes, self.own_folders = shadows, follows_includes, own_folders
