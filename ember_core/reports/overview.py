@@ -27,7 +27,7 @@ from ember_core.text.clean import one_line
 from ember_core.text.times import iso
 
 if TYPE_CHECKING:
-    from ember_core.project.session import Served
+    from ember_core.project.events import EventData
     from ember_core.sync.state import SyncReport
 
 
@@ -79,7 +79,7 @@ class LoggedMiss(TypedDict):
 
 
 class LoggedServing(TypedDict):
-    """A `session.Served`, with the text of each memory that it names."""
+    """A `served` event, with the text of each memory that it names."""
 
     time: str
     session: str
@@ -182,15 +182,17 @@ def served_log(
 
 
 def _serving(project: Project, at: float, session: str, agent: str, data: str) -> LoggedServing:
-    served: Served = json.loads(data)
+    served: EventData = json.loads(data)
     text, miss = served.get("text", ""), served.get("miss")  # an older event may have neither
     nearest = _mention(project, miss["nearest"]) if miss and miss["nearest"] else None
     return {
         "time": iso(at),
         "session": session,
         "agent": agent,
-        **served,
+        "hook": served["hook"],
+        "trigger": served["trigger"],
         "text": text,
+        "bytes": served["bytes"],
         "memories": [_mention(project, memory_id) for memory_id in served["memories"]],
         "withheld": [_mention(project, memory_id) for memory_id in served["withheld"]],
         "miss": {**miss, "nearest": nearest} if miss else None,
