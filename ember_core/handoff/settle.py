@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ember_core.git.changes import dirty_paths
 from ember_core.git.checkout import find_checkout
 from ember_core.handoff.current import is_homeless, root_of, unfinished_work
+from ember_core.handoff.draft import LAST_EDIT_WITHIN
 from ember_core.handoff.story import Story, with_unfinished
 from ember_core.handoff.unfinished import Exchange, Unfinished, is_about
 from ember_core.memory import queries
@@ -13,7 +14,7 @@ from ember_core.memory.journal import Change
 from ember_core.memory.record import Memory
 from ember_core.project.author import Author
 from ember_core.project.project import Project
-from ember_core.project.session import Session
+from ember_core.project.session import STEPS, Session
 from ember_core.text.times import DAY, now
 
 MAX_SESSIONS = 50  # later ones that are read for one handoff
@@ -47,7 +48,11 @@ def _settle(change: Change, memory: Memory, left: Unfinished, *, is_open: bool) 
     if memory.status == "active" and memory.created_at < now() - change.project.settings.draft_days * DAY:
         change.update(memory, details=details)  # it is ordinary history from here on
         return False
-    if is_draft and (heir := _heir(change.project, memory, left)):
+    if (
+        is_draft
+        and not _may_be_at_work(change.project, memory)
+        and (heir := _heir(change.project, memory, left))
+    ):
         _hand_on(change, memory, left, heir)
         return False
     content = with_unfinished(memory.content, left) if is_draft else memory.content
@@ -84,17 +89,31 @@ def _is_in_progress(project: Project, memory: Memory) -> bool:
     return dirty is None or not set(memory.files).isdisjoint(dirty)
 
 
+def _may_be_at_work(project: Project, memory: Memory) -> bool:
+    """Whether its session is in mid-turn, and not lost for sure. Its files may then be another terminal's."""
+    events = Session(project, memory.session or "", "").events("prompt", "stop", "end", *STEPS)
+    return (
+        bool(events) and events[-1].kind not in ("stop", "end") and now() - events[-1].at < LAST_EDIT_WITHIN
+    )
+
+
 def _heir(project: Project, memory: Memory, left: Unfinished) -> Memory | None:
     """A later draft of the same piece of work: it has most of the files, or set out to do what was left."""
+    worked_at = _worked_at(project, memory)
     for later in unfinished_work(project):
         is_draft = later.is_unfinished_work and later.unreviewed and not later.details.get("authored")
         is_its_like = (later.status, later.branch) == (memory.status, memory.branch)
-        if is_draft and is_its_like and later.created_at > memory.created_at:
+        if is_draft and is_its_like and _worked_at(project, later) > worked_at:
             shared = len(set(memory.files) & set(later.files))
             goal = later.content.partition("\n")[0]
             if shared * 2 > len(memory.files) or any(is_about(goal, step) for step in left.steps):
                 return later
     return None
+
+
+def _worked_at(project: Project, memory: Memory) -> float:
+    """The worker dates the draft of a turn that never stopped, and may come long after the work."""
+    return min(Session(project, memory.session or "", "").last_turn_at() or now(), memory.created_at)
 
 
 def _hand_on(change: Change, memory: Memory, left: Unfinished, heir: Memory) -> None:

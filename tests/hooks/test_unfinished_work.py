@@ -58,6 +58,25 @@ def test_uncommitted_work_is_open_until_it_is_committed(sit, ember, repo, projec
     assert ember.json("proposals") == []
 
 
+@pytest.mark.parametrize("worker_comes_first", [True, False])
+def test_a_session_in_mid_turn_shares_no_draft_with_another_terminal(
+    fire, ember, repo, project, keyword_only, worker_comes_first
+):
+    fire.start(session="busy")
+    fire.prompt("Find out why the invoice upload is slow.", session="busy")
+    fire.start(session="other")
+    fire.prompt("Add a cart page.", session="other")
+    repo.write("cart.py", "CART = 1\n")  # by a shell command, so that nothing tells whose it is
+    if worker_comes_first:
+        draft(Session(project, "busy", "claude"))
+    fire.stop(CART, session="other")
+    draft(Session(project, "busy", "claude"))
+    cycle(project, "handoffs")
+    [other] = [each["content"] for each in ember.json("proposals") if each["session"] == "other"]
+    assert other.startswith("Goal: Add a cart page.")
+    assert "busy" in [each["session"] for each in ember.json("proposals")]
+
+
 def test_a_draft_keeps_the_correction_and_drops_the_refused_step(sit, ember):
     questions = [
         (f"what does the {name} module do?", "It is not involved.")
