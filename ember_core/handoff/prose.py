@@ -52,6 +52,8 @@ _BRUSH_OFFS = frozenset(
     "skip leave need needed don't dont forget necessary stop bother never mind".split()  # noqa: SIM905
 )
 _NO_OBJECTIONS = (
+    "leave a ",
+    "leave an ",
     "no worries",
     "no problem",
     "no rush",

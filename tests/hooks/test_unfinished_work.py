@@ -132,7 +132,13 @@ def test_only_the_same_check_clears_a_failure(failed, passed, is_cleared):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["never mind, leave it for now", "No worries, add the cart page.", "No module named shop"]
+    "prompt",
+    [
+        "never mind, leave it for now",
+        "No worries, add the cart page.",
+        "No module named shop",
+        "Leave a comment on the pull request",
+    ],
 )
 def test_not_every_no_is_a_correction(prompt):
     assert corrections_in(prompt) == []
