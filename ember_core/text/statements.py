@@ -44,14 +44,12 @@ _VALUE_AFTER = re.compile(
     r"|(?P<purpose>^(?:we |always )?use))$"
 )
 # A project picks one of each of these, so choosing one takes back the choice of another.
-_RIVALS = [
-    frozenset(map(stem, group.split()))
-    for group in (
-        "npm pnpm yarn bun", "pip uv poetry pipenv pdm conda", "maven gradle", "jest vitest mocha",
-        "pytest unittest", "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces",
-        "camelcase snake_case kebab-case pascalcase",
-    )
-]  # fmt: skip
+RIVALS = (
+    "npm pnpm yarn bun", "pip uv poetry pipenv pdm conda", "maven gradle", "jest vitest mocha", "pytest unittest",
+    "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces",
+    "camelcase snake_case kebab-case pascalcase",
+)  # fmt: skip
+_RIVALS = [frozenset(map(stem, group.split())) for group in RIVALS]
 _CHOOSING = re.compile(
     r"\b(?:uses?|using|prefers?)\b|^(?:always |we )?(?:build|format|indent|install|lint|run|test|write) .*\bwith\b",
     re.IGNORECASE,
@@ -71,6 +69,9 @@ _DENIALS = {  # words, each with the one that it denies
 _BY_STEM = ("disable", "disallow", "prohibit", "exclude", "reject", "forbid")  # "option" is not "optional"
 _DENIAL_STEMS = {stem(word): _DENIALS[word] for word in _BY_STEM}
 _LIGHT = frozenset(map(stem, ["use", "add", "run", "write", "put"]))  # "never use X" denies X, and not using
+_ADD_NOTHING = frozenset(
+    map(stem, ["message", "file", "branch", "folder", "directly"])
+)  # to "commit" or "main"
 _MEANINGFUL = frozenset(["before", "after", "above", "below", "only"])
 _FILLER = (STOP_WORDS - _MEANINGFUL) | {"always", "must", "ever", "ca", "wo", "anymore", "every"}
 
@@ -82,6 +83,7 @@ class Statement:
     specific: frozenset[str]  # names, identifiers and numbers: terms that a paraphrase would keep
     negates: bool  # it has a "not" or the like; "disabled" and "after" deny a term without one
     forbids: bool  # it opens with one
+    first: str  # its first term, which in an order is the verb
 
     @property
     def terms(self) -> frozenset[str]:
@@ -95,7 +97,7 @@ def statement(text: str) -> Statement:
         text = pattern.sub(plain, text)
     sides: tuple[set[str], set[str]] = (set(), set())
     specific, denying, negates, first = set(), False, False, True
-    forbids = None
+    forbids, first_term = False, ""
     for token in _tokens(text):
         token = _COUNTS.get(token.lower(), token)
         word = token.lower()
@@ -110,11 +112,14 @@ def statement(text: str) -> Statement:
             opposite = _DENIALS.get(word) or _DENIAL_STEMS.get(stem(word))
             term = stem(opposite or word)
             sides[denying != bool(opposite) and term not in _LIGHT].add(term)
-            forbids = denying if forbids is None else forbids
+            if not first_term:
+                forbids, first_term = denying, term
             if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
-    return Statement(frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates, bool(forbids))
+    return Statement(
+        frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates, forbids, first_term
+    )
 
 
 def _tokens(text: str) -> list[str]:
@@ -137,6 +142,8 @@ def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
         or similarity < RESTATED
         or _turned_round(older, newer)
         or _swaps_lookalikes(older, newer)
+        or _is_narrower(older, newer)
+        or _is_narrower(newer, older)
     ):
         return "unclear", ""
     if not (dropped and added) and _shared(old, new) >= MIN_SHARED:
@@ -207,8 +214,29 @@ def _words(text: str) -> list[str]:
 
 def _opposed(old: Statement, new: Statement) -> bool:
     """Two prohibitions agree, however far each "not" reaches, unless each asks for what the other forbids."""
+    if _is_another_deed(old, new):
+        return False
     clashes = [bool(_refused(old, new)), bool(_refused(new, old))]
     return all(clashes) if old.forbids and new.forbids else any(clashes)
+
+
+def _is_another_deed(one: Statement, other: Statement) -> bool:
+    """Whether two orders share a thing and not what is done with it: "run the tests", "never delete tests"."""
+    for plain, ban in ((one, other), (other, one)):
+        if plain.first in _LIGHT and ban.forbids and ban.first not in plain.terms:
+            verbs = {plain.first, ban.first}
+            if ban.first not in _LIGHT or ("run" in verbs and stem("use") not in verbs):
+                return True
+    return False
+
+
+def _is_narrower(rule: str, other: str) -> bool:
+    """Whether a rule covers only a part of another: "never force push to main", "always add tests for fixes"."""
+    own, wider, said, words = statement(rule), statement(other), set(_words(rule)), _words(other)
+    if own.forbids and wider.forbids:
+        narrowing = own.denied - wider.terms - _ADD_NOTHING
+        return bool(narrowing) and wider.denied <= own.denied and said.isdisjoint(["or", "and", "nor"])
+    return words[:1] == ["always"] and not _SETTINGS.isdisjoint(said.difference(words))
 
 
 def _refused(denier: Statement, other: Statement) -> frozenset[str]:
@@ -236,6 +264,8 @@ def _holds(have: Statement, want: Statement, similarity: float) -> bool:
     for term in missing:
         if twins := extra & {f"{term}er", term.removesuffix("er")}:  # "lint" and "linter"
             missing, extra = missing - {term}, extra - twins
+    if _is_another_deed(have, want):
+        return False
     if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
     if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
@@ -248,7 +278,7 @@ def repeats(known: str, text: str, similarity: float) -> bool:
     have, want = statement(known), statement(text)
     if max(len(known), len(text)) > MAX_COMPARED or want.specific - have.terms:
         return False
-    if _turned_round(known, text) or _swaps_lookalikes(known, text):
+    if _turned_round(known, text) or _swaps_lookalikes(known, text) or _is_narrower(known, text):
         return False
     adds_much = len(want.terms - have.terms) > max(len(want.terms) // 3, 1)
     is_aside = len(want.terms) < len(have.terms) / 4  # a long note has any three words somewhere
@@ -266,7 +296,11 @@ def restates(said: str, note: str, similarity: float) -> bool:
 def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", "changed", "unsure", ""]:
     """Whether the newer statement reverses the older, gives it another value, may reverse it, or does not."""
     old, new = statement(older), statement(newer)
+    # "Never use TypeScript enums" takes back only a part of "always use TypeScript".
+    is_exception = new.forbids and bool(new.denied - old.terms - _ADD_NOTHING)
     if compare(older, newer, similarity)[0] == "contradiction":
+        if is_exception and _opposed(old, new):
+            return "unsure"
         return "opposed" if _opposed(old, new) else "changed"
     if max(len(older), len(newer)) > MAX_COMPARED:
         return ""
@@ -274,7 +308,8 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
         return (
             "unsure" if similarity >= RESTATED and _ends_otherwise(older, newer) and not old.negates else ""
         )
-    if (refused := _refused(new, old)) and refused in (old.affirmed - _LIGHT, new.terms - _LIGHT):
+    refused = _refused(new, old)
+    if refused and not is_exception and refused in (old.affirmed - _LIGHT, new.terms - _LIGHT):
         return "opposed"  # it denies all that was asked for, or says nothing but "no" to it
     if refused and _refused(old, new) and _shared(old, new) >= MIN_SHARED:
         return "opposed"  # "use A, not B", and then "use B, not A"

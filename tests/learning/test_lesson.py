@@ -124,6 +124,14 @@ def test_nothing_learned_displaces_a_reviewed_memory(project):
         ("Use pnpm in the web app.", "Use yarn in the docs.", "both"),
         ("Never push to main.", "Always push to a feature branch.", "both"),
         ("Never push to main.", "Never push to release.", "both"),
+        ("Always run the tests.", "Never delete tests.", "both"),
+        ("Never delete tests.", "Always run the tests.", "both"),
+        ("Always write tests.", "Never commit failing tests.", "both"),
+        ("Always write tests.", "Stop running the tests.", "both"),
+        ("Never run migrations.", "Never edit old migrations.", "both"),
+        ("Stop running the tests.", "Don't add docstrings to tests.", "both"),
+        ("Never force push to main.", "Never force push.", "both"),
+        ("Never use npm or yarn.", "Never use npm.", "same"),
         ("Never use print.", "Always use logging.", "both"),
         ("Always use tabs in Makefiles.", "Never use tabs in Python files.", "both"),
         ("Always run the tests before committing.", "Always run the formatter after editing.", "both"),
@@ -134,6 +142,21 @@ def test_two_rules_are_one_or_opposed_or_apart(project, old, new, outcome):
     second = learn(project, new, session="two")
     assert active(project) == {"same": [old], "replaced": [new], "both": [old, new]}[outcome]
     assert not contradicts(project, second)
+
+
+@pytest.mark.parametrize(
+    ("rule", "narrower"),
+    [
+        ("Always use TypeScript.", "Never use TypeScript enums."),
+        ("Always add docstrings.", "Never add docstrings to tests."),
+        ("Always add tests.", "Always add tests for bug fixes."),
+        ("Never force push.", "Never force push to main."),
+    ],
+)
+def test_a_narrower_rule_does_not_retire_the_wider(embedded_project, rule, narrower):
+    learn(embedded_project, rule)
+    learn(embedded_project, narrower, session="two")
+    assert rule in active(embedded_project)
 
 
 def test_notes_of_one_sitting_that_differ_in_a_number_do_not_replace_each_other(project):

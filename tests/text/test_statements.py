@@ -26,6 +26,8 @@ from ember_core.text.statements import compare, says, supports
         ("Use Poetry, not pip", "In this repo we only use uv", "contradiction"),
         ("Write the tests with Jest", "Write tests with Vitest", "contradiction"),
         ("Use snake_case in JSON keys", "Use camelCase in JSON keys", "contradiction"),
+        ("Never force push", "Never force push to main", "unclear"),
+        ("Always run the tests", "Never delete the tests", "unclear"),
         ("Never use npm", "Never use yarn", "unclear"),
         ("Always use pnpm", "Always use uv", "unclear"),
         ("npm fails behind the proxy", "yarn fails behind the proxy", "unclear"),
