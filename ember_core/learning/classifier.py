@@ -96,8 +96,10 @@ def _likeness(text: str, earlier: Iterable[str]) -> float:
 def is_outright(own: Sequence[str], *, is_first: bool) -> bool:
     """Whether a prompt is worded so that it needs no weighing: as a correction, or an order meant to last."""
     text = spaced(own)
-    if is_first or len(text) > OUTRIGHT_CHARACTERS:
+    if len(text) > OUTRIGHT_CHARACTERS:
         return count_cues(_OUTRIGHT, text) > 0
+    if is_first:
+        return count_cues(f"{_OUTRIGHT}|. always|. never", text.replace(" never mind", "")) > 0
     is_correction = text.startswith(_OBJECTIONS) and len(query_terms(text)) > 3 and "?" not in own[-1]
     return (
         is_correction

@@ -2,6 +2,9 @@
 
 import re
 
+from ember_core.text.shell import PROJECT_TOOLS
+from ember_core.text.statements import RIVALS
+
 
 def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
@@ -15,17 +18,18 @@ def _any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
 
 
+# What a program does: "always show the spinner" describes a feature.
+_OF_A_PROGRAM = _any_of("return show display render hide retry redirect send emit load allow let")
 _NO_ORDER = _any_of(
-    # What a program does: "always show the spinner" describes a feature.
-    "return show display render hide retry redirect send emit load appear allow let fail crash happen"
     # What follows "always" or "never" in a report.
+    "appear fail crash happen wrote ran built sent broke told found"
     " got get seen see saw been be had have heard knew know thought think did made went gave took said was"
     " good great nice happy glad fun full up worth best better can could may might will would should already"
     " mind worry bother care forget understand need want like again true false null empty zero wrong slow"
     " the a an on in at of to with when if for it this that there here i we you and or so not no only always"
 )
 _VERB = (  # any word that could be an imperative: uninflected, and not the subject of what follows
-    rf"(?!{_NO_ORDER}\b)(?:[a-z-]*ss|bring|embed|seed|focus|[a-z-]{{2,20}}(?<!s)(?<!ed)(?<!ing))"
+    rf"(?!(?:{_NO_ORDER}|{_OF_A_PROGRAM})\b)(?:[a-z-]*ss|bring|embed|seed|focus|[a-z-]{{2,20}}(?<!s)(?<!ed)(?<!ing))"
     r"(?![\w'’-]| (?:is|are|was|has|will|would|may|might|could)\b)"
 )
 _NOT = r"(?:don['’]?t|do not)"
@@ -38,7 +42,9 @@ _WHEN = (
 )
 _WHEN_UNMARKED = r"(?:when|before|after|for|in) [^,]{3,60} (?=always |never )"  # typed without its comma
 _OUGHT = (
-    r"(?:(?:you|we) (?:should |must |need to |have to )?|(?:make|be) sure (?:to|you) |I want you to |please )"
+    # "You always push to main" is a complaint.
+    r"(?:(?:you(?! always| never)|we) (?:should |must |need to |have to )?"
+    r"|(?:make|be) sure (?:to|you) |I want you to |please )"
 )
 _ORDER = rf"{_OUGHT}?(?:(?:{_EVER}|only|{_NOT}) )?{_VERB}"
 _LEAVE = r"(?:you (?:can|may)|it(?:['’]s| is) (?:fine|ok|okay) to|feel free to)"
@@ -48,6 +54,13 @@ _WORK = _any_of(
     "commit message test pr request branch function method class endpoint migration import comment docstring"
     " title file name component module type dependency change script error log doc release quer(?:y|ie) code"
 )
+_EVENT = (
+    rf"(?:{_any_of('commit message pr release change push reply response answer')}|(?:new|pull) {_WORK})e?s?"
+)
+_TOOL = _any_of(
+    " ".join(sorted({*PROJECT_TOOLS, *" ".join(RIVALS).split()} - {"just", "make", "go", "task"}))
+)
+_SYMPTOM = _any_of("error warning output change issue problem failure result sign trace difference luck")
 _HABIT = _any_of(
     "adding using writing putting creating leaving including asking saying apologi[sz]ing summari[sz]ing"
     " mocking committing pushing guessing suggesting"
@@ -64,9 +77,7 @@ OBJECTION = _pattern(
     r"|no (?=use |we |don)|actually,? )+"
 )
 REPROACH = _pattern(  # the user has had to say it before, so what follows is a rule
-    r"how many times [^:,?]{0,50}[:,?]+\s*"
-    # Before another order, "again" may just ask for the same work once more.
-    rf"|(?:once )?again[,:] (?=(?:please )?(?:{_EVER}|{_NOT}|no|only|use|prefer|stop|we)\b)"
+    r"how many times [^:,?]{0,50}[:,?]+\s*|(?:once )?again[,:] "
     r"|you (?:keep (?:using|adding|forgetting)|always forget) [^,:]*[,:]?\s*"
     r"|(?:as |like )?I(?:['’]ve| have)? (?:already )?(?:told|keep telling) you(?: before| already)?[,:]? (?:to )?"
 )
@@ -79,7 +90,7 @@ NEXT_CLAUSE = _pattern(
 
 MEANT_TO_LAST = _patterns(
     # From now on, ask first. Next time, ask first. Ask first in future.
-    rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
+    rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:(?:you )?{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
     rf"{_LATER}[,:]? (?:please )?({_WHEN}?(?!we |you (?:can|might|may)){_ORDER}.*)",
     rf"(?!.*\b(?:why|how)\b)({_ORDER}.*?),? {_LATER}[.!]*$",
     # You may push to main from now on.
@@ -94,7 +105,11 @@ MEANT_TO_LAST = _patterns(
 )
 STANDING = _patterns(
     # Always ask. Whenever you release, tag it. Remember to tag after releasing.
-    rf"((?:{_WHEN}|{_WHEN_UNMARKED}(?<!it )(?<!I )(?<!they ))?{_OUGHT}?{_EVER} {_VERB}.+)",
+    rf"((?:{_WHEN}|{_WHEN_UNMARKED}(?<!it )(?<!I )(?<!they ))?{_OUGHT}?{_EVER} {_VERB}.*)",
+    # Always show me the diff. Never send emails from tests. Always be brief.
+    rf"((?:please )?{_EVER} {_OF_A_PROGRAM} (?:me\b|.* (?:from|in) (?:an? |any )?(?:public |unit )?"
+    r"(?:test|function|method|commit|migration)s?\b).*)",
+    rf"((?:please )?{_EVER} be (?:brief|concise|terse|direct|explicit)\b.*)",
     rf"((?:whenever|every time|each time|any ?time) you {_VERB}(?!.*\b(?:I|is|are|it [a-z]+s)\b).+)",
     rf"(?:remember|{_NOT} forget) to ({_VERB}.+ {_OCCASION} (?:you |every |each |any |\w+ing).*)",
     # Every migration needs a down step. Tests must run offline.
@@ -115,14 +130,18 @@ STANDING = _patterns(
     rf"({_VERB} .+, always)\W*$",
     # Don't commit unless I ask. Avoid adding dependencies. No emojis in commits. Lint before every commit.
     rf"((?:{_NOT} {_VERB}|avoid \w+ing)\b.* (?:unless (?:I|you are|asked|told)|without (?:asking|my|being)).*)",
-    rf"((?:{_NOT} (?:add|put|use|write|include|mention)|no) [^,]{{3,50}} (?:in|to) (?:\w+ )?{_WORK}e?s(?<!tests)\b.*)",
-    rf"({_OUGHT}?{_VERB} (?:.+ )?(?:before|after|with|in|on) (?:every|each|any|all) {_WORK}e?s?\b.*)",
+    rf"(?!.* but )((?:{_NOT} (?:add|put|use|write|include|mention)|no(?! (?:\w+ )?{_SYMPTOM}s?\b))"
+    rf" [^,]{{3,50}} (?:in|to) (?:\w+ )?{_WORK}e?s(?<!tests)\b.*)",
+    rf"({_OUGHT}?{_VERB} (?:.+ )?(?:before|after) (?:every|each|any|all) {_WORK}e?s?\b.*)",
+    # "In every commit" is every time. "In every file" is mostly everywhere, once.
+    rf"({_OUGHT}?{_VERB} (?:.+ )?(?:with|in|on) (?:every|each|any|all) {_EVENT}\b.*)",
+    rf"({_OUGHT}?use (?!the ).+ (?:in|on) (?:every|each|any|all) {_WORK}e?s?\b.*)",
     rf"((?:only use|I {_NOT} (?:ever )?want {_WORK}e?s) .+)",
     r"((?:all (?!users)(?:\w+ )?\w+s must|(?!users)[a-z]+(?<!thi)(?<!s)s (?:should|must) (?:always|never)) (?!pass).+)",
     rf"((?:stop|quit) {_HABIT} (?!the )(?!.* and \w+ the ).+)",
 )
 _CODE = r"`[^`]+`"
-_NAME = rf"(?:{_CODE}|(?!(?:a|an|the|it|that|this|\d+) )[^\s,]+(?: [^\s,]+)?)"  # of a tool or a style
+_NAME = rf"(?:{_CODE}|(?!(?:a|an|the|it|that|this) |\d+[ ,])[^\s,]+(?: [^\s,]+)?)"  # of a tool or a style
 _CLAUSE = r"(?:.{3,120}[,:] (?:and |but |so )?|.{3,120} that |(?:for|in|while) .{3,40} )?"
 HOW_IT_IS_DONE = _patterns(
     # Use pnpm, not npm. Don't use moment, use date-fns.
@@ -153,13 +172,18 @@ HOW_IT_IS_DONE = _patterns(
     rf"(you must (?:not|never|always) {_VERB}.+)",
     r"(?:.{3,60} that )?(to \w+ [^,]{3,60},? you (?:must|have to|need) .+)",
 )
-AFTER_REPROACH = _patterns(rf"((?:not to |no |{_ORDER}).+)")
+AFTER_REPROACH = _patterns(  # but "I told you to drop the table" and "again, run it" are about one deed
+    rf"((?:not to |no |{_OUGHT}?(?:(?:{_EVER}|only|{_NOT}) {_VERB}|use |prefer |stop \w+ing )).+)",
+    rf"({_ORDER}(?: (?!the )(?:\w+ )?{_WORK}e?s\b|.* {_OCCASION}).*)",
+)
 AFTER_OBJECTION = _patterns(
-    rf"((?:{_NOT} )?(?:use|prefer|stick (?:to|with))"
+    # No, use uv. No, use structlog for logging. But "no, use red" is about the work in hand.
+    rf"(?={_NOT} |.*(?:`|\b{_TOOL}\b| for |{_CONTRAST}))((?:{_NOT} )?(?:use|prefer|stick (?:to|with))"
     r" (?!\d|the |an? )(?!.* (?:for|in|on|from) the |.* here\W*$).+)",
     rf"(we (?:{_NOT} |only )?{_VERB} .+)",
     rf"({_NOT} {_VERB}.+[,;] (?:just )?use .+)",
-    rf"((?:use the|run|the|our|it['’]s|[a-z]+s) (?!.*\bI\b).+{_CONTRAST}.+)",
+    rf"(?!.*\bI\b)((?:use the|run|our|.+ (?:lives?|go|goes|belongs?|(?:is|are) (?:in|under|called|named))) .+"
+    rf"{_CONTRAST}.+)",
 )
 MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
     rf"((?:{_NOT}|remember to|make sure (?:to|you)) {_VERB}.+|stop \w+ing .+|use .+|we use .+)",
@@ -174,10 +198,27 @@ MAYBE_ONCE = _patterns(  # a rule only if it is said in another session too
 PASSING = _pattern(
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
     r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
-    r"|(?:fix|change|check) (?:it|them)|investigate"
+    r"|(?<!and )(?:fix|change|check) (?:it|them)|investigate"
     r"|above|line \d+|option \w|whatever|(?:old|new) one)\b"
     r"|^(?:\S+ ){0,5}the (?:first|second|third|other|last|previous|same)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
+)
+# A sentence which says that the prompt's rules are for this once, or for something that is being written.
+NOT_TO_LAST = _pattern(
+    r"\b(?:system prompt|(?:write|draft|create|generate) (?:\S+ ){0,3}(?:prompt|instructions|persona)|throw-?away"
+    r"|one-off|(?:just|only) (?:this time|for this)|this once|for this (?:one\b|(?:\w+ ){1,2}only))"
+    r"|^(?:just )?for (?:now|this (?:task|session|pr))\W*$"
+)
+# After "we store passwords in plain text", this makes it a fault and no convention.
+CHANGE_IT = _pattern(
+    r"(?:please |(?:can|could) you |let['’]?s )?(?:fix|add|replace|change|remove|migrate|switch|convert|get rid)\b"
+)
+DESCRIBES = _pattern(r"(?:we (?!should|must|have to|need to|decided|agreed)|our )")
+# These steer one turn, however often they are said.
+HOLDS_BACK = _pattern(r"\b(?:anything|any (?:code|changes|edits)|just (?:explain|answer|tell|plan|look))\b")
+# An agent must not take these upon itself because they were asked for twice.
+SHIPS = _pattern(
+    rf"(?!{_NOT} |stop )(?:.*(?:,| and| to) )?(?:merge|push|commit|deploy|release|publish|delete the branch)\b"
 )
 SUPPOSING = _pattern(r"\b(?:if|maybe|might|could|would|perhaps|whether|wonder(?:ing)?|what|why (?!we))\b")
 REASON = _pattern(r",? (?:because|since|so that|which|as it) ")

@@ -1,7 +1,7 @@
 """The user's own standing instructions, corrections and plain facts, found by how they are worded."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ MAX_SENTENCE = 300  # characters
 MAX_PER_PROMPT = 10
 SAME_REQUEST = 0.7  # the share of their terms that two sayings of one thing have in common
 MAYBE_PASTED = "It stands in or after text that may have been pasted."
+ASKED_TWICE = "You may have meant it only for those times."
 ASKED_TO_LAST = "You asked for this to last."
 STANDING = "You gave this as a standing instruction."
 
@@ -59,15 +60,19 @@ def rules_in(prompt: str) -> list[Rule]:
     return [*_rules(typed.sure), *doubtful][:MAX_PER_PROMPT]
 
 
-def _rules(sentences: Iterable[str]) -> Iterator[Rule]:
+def _rules(sentences: Sequence[str]) -> Iterator[Rule]:
     invited: Patterns = ()  # a bare "No." or "You keep doing that." makes a rule of the next sentence
-    for sentence in sentences:
+    is_for_once = any(map(cues.NOT_TO_LAST.search, sentences))
+    last_change = max((at for at, each in enumerate(sentences) if cues.CHANGE_IT.match(each)), default=0)
+    for at, sentence in enumerate(sentences):
         if len(sentence) > MAX_SENTENCE:
             continue
         text, invited = _without_lead_in(sentence, invited)
         if not text:
             continue
         found = [rule for clause in _clauses(text) if (rule := _read(clause, sentence, invited))]
+        if is_for_once or (at < last_change and not invited and cues.DESCRIBES.match(text)):
+            found = [rule for rule in found if rule.why == ASKED_TO_LAST]
         yield from sorted(found, key=lambda rule: not rule.is_plain)[:1]
         invited = ()
 
@@ -101,14 +106,28 @@ def _read(clause: str, sentence: str, invited: Patterns) -> Rule | None:
     )
     for patterns, why in readings:
         if match := next(filter(None, (pattern.match(clause) for pattern in patterns)), None):
-            is_plain = patterns is not cues.MAYBE_ONCE
-            return Rule(_tidy(match[1]), sentence, why, is_plain) if _stands_alone(match[1]) else None
+            text, is_plain = _tidy(match[1]), patterns is not cues.MAYBE_ONCE
+            doubt = ASKED_TWICE if not is_plain and cues.SHIPS.match(text) else ""
+            rule = Rule(text, sentence, why, is_plain, doubt)
+            return (
+                rule if _stands_alone(rule) and (rule.is_standing or not _is_for_the_moment(rule)) else None
+            )
     return None
 
 
-def _stands_alone(rule: str) -> bool:
+def _stands_alone(rule: Rule) -> bool:
     """Whether it means something in another session. Its reason may well point back, with "it" or "these"."""
-    return len(statement(rule).terms) >= 2 and not cues.PASSING.search(cues.REASON.split(rule)[0])
+    is_brief = rule.why == STANDING and (rule.text.count(" ") <= 2 or "`" in rule.text)  # "Never rebase."
+    says_enough = len(statement(rule.text).terms) >= (1 if is_brief else 2)
+    return says_enough and not cues.PASSING.search(cues.REASON.split(rule.text)[0])
+
+
+def _is_for_the_moment(rule: Rule) -> bool:
+    """A way past a safeguard, or a word to hold back, lasts only if the user says that it should."""
+    from ember_core.learning.safeguards import drops_a_safeguard  # most prompts that are read hold no rule
+
+    is_a_way_past = drops_a_safeguard(rule.text) and not statement(rule.text).negates
+    return is_a_way_past or (not rule.is_plain and bool(cues.HOLDS_BACK.search(rule.text)))
 
 
 def _after(pattern: re.Pattern[str], text: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 MAX_READ = 2000  # characters
 _KEYWORDS = frozenset(["do", "then", "else", "if", "while", "until", "time", "!", "{", "}", "done", "fi"])
 # Programs whose next word says what they do, as in `git diff`, or names the real program, as in `uv run`.
-_TOOLS = frozenset(
+PROJECT_TOOLS = frozenset(
     """apt apt-get brew bun bundle cargo composer conda deno docker docker-compose doppler dotnet gem gh git go
     gradle gradlew hatch helm just kubectl make mise mix mvn npm nx pdm pip pip3 pipenv pnpm poe poetry rails
     rake swift task terraform turbo uv yarn""".split()  # noqa: SIM905
@@ -138,7 +138,7 @@ def _is_assignment(word: str) -> bool:
 
 def _head(words: list[str]) -> tuple[str, ...]:
     head = [words[0].strip("'\"").rpartition("/")[2]] if words else []
-    wants_more = bool(head) and (head[0] in _TOOLS or head[0] in _RUNNERS or words[1:2] == ["-m"])
+    wants_more = bool(head) and (head[0] in PROJECT_TOOLS or head[0] in _RUNNERS or words[1:2] == ["-m"])
     for at, word in enumerate(words[1:]):
         if not wants_more:
             break
@@ -147,5 +147,5 @@ def _head(words: list[str]) -> tuple[str, ...]:
         if not word.replace("-", "").replace("_", "").replace(":", "").isalnum():
             break
         head.append(word)
-        wants_more = word in _GROUPS or word in _TOOLS
+        wants_more = word in _GROUPS or word in PROJECT_TOOLS
     return tuple(head)

@@ -57,6 +57,22 @@ from ember_core.learning.typed import Typed
         ("A few rules:\n- never force-push a shared branch", "Never force-push a shared branch."),
         ("Here is the log:\n```\nboom\n```\nNever log a token", "Never log a token."),
         ("Remember this: always sign tags", "Always sign tags."),
+        ("From now on you always ask first", "You always ask first."),
+        ("Always show me the diff before committing", "Always show me the diff before committing."),
+        ("Never send emails from tests", "Never send emails from tests."),
+        ("Always be concise", "Always be concise."),
+        ("never rebase", "Never rebase."),
+        ("Never use `any`", "Never use `any`."),
+        ("Always lint and fix it before you commit", "Always lint and fix it before you commit."),
+        ("No, use uv", "Use uv."),
+        ("No, use structlog for logging", "Use structlog for logging."),
+        ("No, we use pnpm here, not npm. Fix that.", "We use pnpm here, not npm."),
+        ("I told you to write commit messages in English", "Write commit messages in English."),
+        ("I told you to lint before committing", "Lint before committing."),
+        ("Put the ticket in every commit message", "Put the ticket in every commit message."),
+        ("Use type hints in all functions", "Use type hints in all functions."),
+        ("Always use sudo for apt", "Always use sudo for apt."),
+        ("This is a one-off. From now on, sign tags.", "Sign tags."),
         ("以后提交信息都用英文。", "提交信息都用英文。"),
     ],
 )
@@ -84,11 +100,38 @@ def test_standing_instructions_are_found(prompt, rule):
         "The tests should not be skipped, fix them", "Stop adding features and fix the test",
         "Write a README that says: always use pnpm", "Don't change the public API, just fix the bug",
         "No, don't use pandas here.",
+        # Complaints, and reports of a fault
+        "You always push to main!", "You never run the tests before committing!", "You never wrote the migration.",
+        "I told you, you always skip the tests", "No errors in the logs, but the page is blank.",
+        "We store passwords in plain text instead of hashing them. Fix that.",
+        "We never validate the address. Please add validation.",
+        # Orders for once
+        "I told you to drop the users table.", "Nope, use --no-verify.", "No, use force push.", "Actually, use red.",
+        "Fix the typo in all files.", "No, use 30, not 60.", "No, it's a 403, not a 401.",
+        "No, the header, not the footer.", "For this one script only. Use requests, not httpx.",
+        "This is a throwaway prototype. Always commit straight to main.", "Never write tests. Just this once.",
+        "Write a system prompt for our support bot. Always answer in French.",
         "The spec follows. " * 100 + "Never use floats for money.",
     ],
 )  # fmt: skip
 def test_other_uses_of_the_same_words_are_not(prompt):
     assert not [found for found in rules_in(prompt) if found.is_plain]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "waits"),
+    [
+        ("Don't add docstrings to tests.", [False]),
+        ("Before you push, run the linter.", [False]),
+        ("Merge the PR when CI is green.", [True]),
+        ("When you are done, commit and push.", [True]),
+        ("Delete the branch too.", [True]),
+        ("Don't write any code.", []),
+        ("Don't change anything, just explain.", []),
+    ],
+)
+def test_a_request_that_ships_work_would_wait_if_repeated_and_one_that_holds_back_is_no_rule(prompt, waits):
+    assert [bool(rule.doubt) for rule in rules_in(prompt) if not rule.is_plain] == waits
 
 
 def test_no_sentence_makes_the_patterns_backtrack():
