@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 AT_ONCE = 3  # the next hook tells of the rest
 TOO_MANY = 7  # from this many on, as after an import of history, they are only counted
-TEXT_BYTES = 90
+TEXT_BYTES, OLD_BYTES = 90, 60
 UPGRADED = (
     "It now learns from your corrections and from failed commands. As this data folder is from 0.1, lessons "
     "wait for `ember review`. To use them at once: `ember config review_learned false`."
@@ -60,12 +60,16 @@ def _line(project: Project, kind: NewsKind, memory: Memory | None) -> str:
     if memory.status != "active" or not memory.unreviewed:
         return ""
     verb = "The agent saved" if memory.source == "agent" else "Learned"
-    return f"{verb} {text}{_relation(project, memory)} To drop it: `ember forget {id}`."
+    return f"{verb} {text}{_way_back(project, memory)}"
 
 
-def _relation(project: Project, memory: Memory) -> str:
+def _way_back(project: Project, memory: Memory) -> str:
+    from ember_core.memory import queries
     from ember_core.memory.review import contradicted
 
+    drop = f" To drop it: `ember forget {memory.short_id}`."
     if others := contradicted(project, memory):
-        return f" It may contradict {others[0].short_id}."
-    return f" It replaces {memory.supersedes[:8]}." if memory.supersedes else ""
+        return f" It may contradict {others[0].short_id}.{drop}"
+    if old := queries.by_id(project.db, memory.supersedes or ""):
+        return f" It replaces “{one_line(old.text, OLD_BYTES)}” To go back: `ember reject {memory.short_id}`."
+    return drop

@@ -43,7 +43,8 @@ def kin_of(project: Project, new: Memory, files: Sequence[str], besides: Sequenc
         cosine = 0.0 if any(old.id == source.id for source in besides) else cosine
         if old.status not in LIVE:
             margin = DROPPED_MARGIN * (old.status in ("rejected", "forgotten"))
-            kin.retired += [old] * says(old.text, new.text, cosine + margin)
+            is_own_wording = origin_of(new) == "typed"  # the user means the difference; a model only rewords
+            kin.retired += [old] * says(old.text, new.text, 0.0 if is_own_wording else cosine + margin)
         elif relation := _relation(project, old, new, cosine):
             getattr(kin, relation).append(old)
             if relation == "same" and _is_users_wording(old, new):

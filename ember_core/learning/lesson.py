@@ -42,6 +42,10 @@ class RefusedError(EmberError):
     """A lesson that the user has dropped, or that later words have overtaken."""
 
 
+class DroppedError(RefusedError):
+    """The first of those, which the user can take back."""
+
+
 @dataclass(frozen=True)
 class Lesson:
     text: str
@@ -163,8 +167,9 @@ def _refuse_if_dropped(project: Project, lesson: Lesson, memory: Memory, kin: Ki
     is_asked_for = lesson.origin == "agent"  # it may well restate a plain memory that was retired
     for old in () if kin.same else kin.retired:
         if _dropped_by_person(project, old) and (origin_of(old) or not is_asked_for):
-            raise RefusedError(
-                f"The user has dropped this, as {old.short_id}. `ember undo {old.short_id}` brings it back."
+            raise DroppedError(
+                f"This was dropped as {old.short_id}, and is not learned again. "
+                f"`ember undo {old.short_id}` brings it back."
             )
         # Between two lessons it counts when each was said, which for history is not when they were stored.
         lost_to_lesson = old.status == "superseded" and not is_overruled(old)

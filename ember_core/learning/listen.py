@@ -85,12 +85,14 @@ def _keep_rules(session: Session, prompt: str) -> tuple[list[Rule], list[str]]:
     rules = [rule for rule in rules_in(prompt) if rule.is_plain]
     kept = []
     for rule in rules:
-        from ember_core.learning.lesson import admit
+        from ember_core.learning.lesson import DroppedError, admit
         from ember_core.project.author import Author
 
         author = Author("hook", session.agent, session.id)
         try:
             kept.append(admit(session.project, author, rule.lesson(session.id, now())).memory.id)
+        except DroppedError as error:
+            session.project.remarks.append(str(error))
         except (EmberError, apsw.Error):
             continue  # it is unfit to store; or the store is busy, and the worker reads it in the transcript
     return rules, kept

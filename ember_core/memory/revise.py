@@ -172,6 +172,10 @@ def forget(project: Project, author: Author, ids: Sequence[str]) -> list[Memory]
                 )
             if memory.status == "forgotten":
                 project.remarks.append(f"{memory.short_id} was forgotten already.")
+            old = queries.by_id(project.db, memory.supersedes or "")
+            if old and old.status == "superseded" and memory.unreviewed and author.is_person:
+                way_back = f"`ember approve {old.short_id}` brings that back."
+                project.remarks.append(f"{memory.short_id} had replaced {old.short_id}. {way_back}")
             retire(change, memory, "forgotten")
     follow(project, author, memories)
     return judged(project, memories)

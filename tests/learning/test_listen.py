@@ -31,8 +31,29 @@ def test_a_rule_is_announced_once_given_to_the_next_session_and_dropped_for_good
     assert [row[name] for name in ("origin", "quote", "said", "given", "broken")] == ["typed", RULE, 2, 1, 1]
     assert "Said in 2 sessions, given to 1, broken in 1." in ember("learned").stdout
     ember("forget", lesson.short_id)
-    assert not fire.prompt(RULE, session="three").message
+    assert f"ember undo {lesson.short_id}" in fire.prompt(RULE, session="three").message
     assert ember.json("learned") == []
+
+
+def test_dropping_one_rule_does_not_block_another_like_it(embedded_project, fire, ember):
+    fire.prompt("Never push to main.")
+    ember("forget", lessons(embedded_project)[0].short_id)
+    fire.prompt("Never force push to main.", session="two")
+    assert learned(embedded_project) == ["Never force push to main."]
+
+
+@pytest.mark.parametrize("verb", ["reject", "forget"])
+def test_the_user_is_told_what_a_lesson_replaced_and_how_to_go_back(project, fire, ember, verb):
+    fire.prompt(RULE)
+    [old] = lessons(project)
+    message = fire.prompt("No, use yarn, not pnpm.", session="two").message
+    [new] = ember.json("learned")
+    assert f"It replaces “{KEPT}” To go back: `ember reject {new['id'][:8]}`." in message
+    said = ember(verb, new["id"]).stderr
+    if verb == "forget":
+        assert f"`ember approve {old.short_id}`" in said
+        ember("approve", old.id)
+    assert ember.contents("list") == [KEPT]
 
 
 def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire):
@@ -45,6 +66,7 @@ def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire)
 
 def test_a_first_prompt_has_no_work_to_correct(project, fire):
     assert [fire.prompt("don't paginate the report").context for _ in ("first", "second")] == ["", REQUEST]
+    assert fire.prompt("Never retry POST requests.", session="two").context == REQUEST
 
 
 def test_what_the_agent_saves_in_answer_is_marked_so_and_announced(project, fire, tools):
