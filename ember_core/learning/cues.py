@@ -113,7 +113,8 @@ STANDING = _patterns(
     rf"((?:whenever|every time|each time|any ?time) you {_VERB}(?!.*\b(?:I|is|are|it [a-z]+s)\b).+)",
     rf"(?:remember|{_NOT} forget) to ({_VERB}.+ {_OCCASION} (?:you |every |each |any |\w+ing).*)",
     # Every migration needs a down step. Tests must run offline.
-    rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to) (?!pass).+)",
+    rf"((?:all|every) (?:\w+ ){{0,2}}{_WORK}e?s? (?:\w+ ){{0,3}}(?:must|should|needs?|ha(?:s|ve) to)"
+    r" (?!pass|to be (?:updat|renam|mov|fix|chang|rewrit|convert|migrat|remov|delet)).+)",
     rf"((?!the |a |my )(?:\w+ )?{_WORK}e?s (?:must|should always|should never) (?!pass).+)",
     # In this repo we use pnpm. We use pnpm, not npm. Our convention is snake_case.
     rf"((?:in|for|on) {_HERE},? (?:we (?!have (?!to )|want |need (?!to ))"
@@ -199,7 +200,7 @@ PASSING = _pattern(
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase|team))|(?:like|do|for|in|on) that"
     r"|here (?:instead|rather)|for now|yet|today|yesterday|tomorrow|earlier|right now|just now"
     r"|(?<!and )(?:fix|change|check) (?:it|them)|investigate"
-    r"|above|line \d+|option \w|whatever|(?:old|new) one)\b"
+    r"|above|line \d+|option \w|whatever|(?:old|new|the \w+) ones?)\b"
     r"|^(?:\S+ ){0,5}the (?:first|second|third|other|last|previous|same)\b"
     r"|^the (?:bug|problem|issue)\b|^\W*(?:\w+['’]?\w* ){1,3}(?:it|them|that)\b"
 )
@@ -210,8 +211,9 @@ NOT_TO_LAST = _pattern(
     r"|^(?:just )?for (?:now|this (?:task|session|pr))\W*$"
 )
 # After "we store passwords in plain text", this makes it a fault and no convention.
-CHANGE_IT = _pattern(
-    r"(?:please |(?:can|could) you |let['’]?s )?(?:fix|add|replace|change|remove|migrate|switch|convert|get rid)\b"
+IS_A_FAULT = _pattern(
+    r"(?:^|, )(?:please |(?:can|could) you |let['’]?s )?(?:fix|add|replace|change|remove|migrate|switch|convert)\b"
+    r"|, so it (?:hangs|fails|breaks|crashes|leaks)|\b(?:that['’]?s|which is) (?:the|a) (?:bug|leak|problem|cause)\b"
 )
 DESCRIBES = _pattern(r"(?:we (?!should|must|have to|need to|decided|agreed)|our )")
 # These steer one turn, however often they are said.

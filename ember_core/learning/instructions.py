@@ -63,7 +63,7 @@ def rules_in(prompt: str) -> list[Rule]:
 def _rules(sentences: Sequence[str]) -> Iterator[Rule]:
     invited: Patterns = ()  # a bare "No." or "You keep doing that." makes a rule of the next sentence
     is_for_once = any(map(cues.NOT_TO_LAST.search, sentences))
-    last_change = max((at for at, each in enumerate(sentences) if cues.CHANGE_IT.match(each)), default=0)
+    last_fault = max((at for at, each in enumerate(sentences) if cues.IS_A_FAULT.search(each)), default=-1)
     for at, sentence in enumerate(sentences):
         if len(sentence) > MAX_SENTENCE:
             continue
@@ -71,7 +71,7 @@ def _rules(sentences: Sequence[str]) -> Iterator[Rule]:
         if not text:
             continue
         found = [rule for clause in _clauses(text) if (rule := _read(clause, sentence, invited))]
-        if is_for_once or (at < last_change and not invited and cues.DESCRIBES.match(text)):
+        if is_for_once or (at <= last_fault and not invited and cues.DESCRIBES.match(text)):
             found = [rule for rule in found if rule.why == ASKED_TO_LAST]
         yield from sorted(found, key=lambda rule: not rule.is_plain)[:1]
         invited = ()

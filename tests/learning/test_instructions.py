@@ -105,7 +105,9 @@ def test_standing_instructions_are_found(prompt, rule):
         "I told you, you always skip the tests", "No errors in the logs, but the page is blank.",
         "We store passwords in plain text instead of hashing them. Fix that.",
         "We never validate the address. Please add validation.",
+        "We use md5 to hash passwords, please migrate to argon2.", "We never close the file, that's the leak.",
         # Orders for once
+        "No, run the unit tests, not the slow ones.", "All tests need to be updated for the new signature.",
         "I told you to drop the users table.", "Nope, use --no-verify.", "No, use force push.", "Actually, use red.",
         "Fix the typo in all files.", "No, use 30, not 60.", "No, it's a 403, not a 401.",
         "No, the header, not the footer.", "For this one script only. Use requests, not httpx.",
