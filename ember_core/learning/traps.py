@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.text.clean import one_line
+from ember_core.text.placeholders import with_placeholders
 from ember_core.text.shell import Step, steps
 from ember_core.text.troubles import LOOK_BACK, cause_of, hides_status, names_red_test
 
@@ -37,6 +38,18 @@ _NARROWING = frozenset(
         "--passWithNoTests",
     ]
 )
+# An outage ends by itself, so whatever was tried meanwhile seems to have helped.
+_OUTAGE = re.compile(
+    r"(?i)resolve (?:host|proxy)|name resolution|name or service not known|no such host|getaddrinfo|dns error"
+    r"|network is (?:unreachable|down)|no route to host|connection (?:reset|timed out)|temporar\w+ (?:fail|unavail)"
+    r"|service unavailable|bad gateway|gateway time-?out|too many requests|rate limit"
+    r"|\b(?:ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNRESET)\b"
+)
+# States that come and go. The command is right whenever they are absent.
+_PASSING = re.compile(
+    r"(?i)already in use|eaddrinuse|connection refused|econnrefused|(?:could not|cannot) connect|out of memory"
+    r"|no upstream branch|already checked out|used by worktree"
+)
 _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh", ".php")
 _HOME = re.compile(r"(?<![\w.])(?:/(?:Users|home|root|private|tmp|var)|[A-Z]:\\Users)[/\\][^\s'\"`:]*[/\\]")
 _LETTER_OPTION = re.compile(r"option -- '?(\w)")
@@ -63,7 +76,7 @@ class Trap(NamedTuple):
     failing: str
     remedy: str
     error: str
-    is_conditional: bool  # the failing command is right, once something else has been done
+    is_conditional: bool  # the failing command is right at other times, or after something else
     refused: str = ""  # the option, subcommand or path to leave out
 
     def advises_as(self, other: Trap) -> bool:
@@ -86,7 +99,7 @@ def is_over(trap: Trap, run: Ran, may_work: bool) -> bool:
         return False  # it worked because the advice was followed
     own_status = done[-1:] if hides_status(run.command) else done
     return any(
-        step.words == failing.words
+        _is_same(step, failing)
         or (step.head == failing.head and trap.refused in {*step.words, *_options(step)})
         for step in own_status
         for failing in steps(trap.failing)
@@ -106,12 +119,18 @@ def _got_past(runs: Sequence[Ran], at: int) -> Trap | None:
     for failing in _suspects(failure):
         retries = [_retry_of(failing, run) if _is_past(failure, run) else None for run in later]
         if (worked := retries[-1]) and not any(retries[:-1]):
-            return (
+            trap = (
                 _wrong_folder(failure, failing, worked, runs[:at], later)
                 or _own_folder(failure, failing, worked, runs[:at], later)
                 or _lesson(failure, failing, worked, later)
             )
+            return trap and trap._replace(text=with_placeholders(trap.text, failing, worked))
     return None
+
+
+def _is_same(one: Step, other: Step) -> bool:
+    """Whether two commands differ at most in the branch, commit or number of the moment."""
+    return one.head == other.head and with_placeholders(str(one), one) == with_placeholders(str(other), other)
 
 
 def _is_past(failure: Ran, run: Ran) -> bool:
@@ -122,8 +141,8 @@ def _is_past(failure: Ran, run: Ran) -> bool:
 
 def _lesson(failure: Ran, failing: Step, worked: Step, later: Sequence[Ran]) -> Trap | None:
     cause, error = cause_of(failure.trouble), _shown(failure.trouble, ERROR_BYTES)
-    if cause == "path":
-        return None  # a path that is simply wrong teaches nothing
+    if cause == "path" or _OUTAGE.search(failure.trouble):
+        return None  # a path that is simply wrong teaches nothing, and nor does a network that is down
     if cause != "code" and (refused := _refused(failing, failure.trouble, worked)):
         return _without(failing, refused, worked, error)
     if any(drops_a_safeguard(run.command) for run in later):
@@ -136,7 +155,8 @@ def _lesson(failure: Ran, failing: Step, worked: Step, later: Sequence[Ran]) -> 
     ):
         is_absent = cause == "missing" and failing.program in _named_in(failure.trouble)
         has_run = later[-1].worked or is_absent or _is_red_test(later[-1].trouble)
-        return _run_instead(failing, worked, error) if has_run else None
+        advise = _run_if if _PASSING.search(failure.trouble) else _run_instead
+        return advise(failing, worked, error) if has_run else None
     return None
 
 
@@ -216,7 +236,7 @@ def _preparations(failure: Ran, worked: Step, later: Sequence[Ran]) -> list[Step
 def _explains(failing: Step, worked: Step, error: str) -> bool:
     """Whether the difference between the two commands is why one failed and the other did not."""
     cause = cause_of(error)
-    if failing.words == worked.words or "\n" in str(worked):
+    if _is_same(failing, worked) or "\n" in str(worked):
         return False
     if cause == "code":  # the same files, untouched, pass with another verb of the same tool
         same_work = bool(_operands(failing)) and _operands(failing) <= _operands(worked)
@@ -314,8 +334,13 @@ def _run_instead(failing: Step, worked: Step, error: str) -> Trap:
     return Trap(text, subject, str(failing), str(worked), error, False)
 
 
+def _run_if(failing: Step, worked: Step, error: str) -> Trap:
+    text = f'Run `{_short(worked)}` only if `{_short(failing)}` fails with "{error}".'
+    return Trap(text, " ".join([*failing.head, "at times"]), str(failing), str(worked), error, True)
+
+
 def _short(step: Step) -> str:
-    return _shown(str(step), COMMAND_BYTES)
+    return _shown(with_placeholders(str(step), step), COMMAND_BYTES)
 
 
 def _shown(text: str, limit: int) -> str:

@@ -4,6 +4,8 @@ import pytest
 
 from ember_core.learning.safeguards import drops_a_safeguard
 from ember_core.learning.traps import Ran, is_over, trap_in
+from ember_core.text.placeholders import with_placeholders
+from ember_core.text.rules import is_rule
 from ember_core.text.shell import steps
 from ember_core.text.tool_calls import reads_outside
 from ember_core.text.troubles import trouble
@@ -90,6 +92,10 @@ def test_a_fault_of_tooling_and_its_remedy_make_one_lesson(script, lesson):
         [("pytest", "FAILED test_a.py::test_certificate - ValueError"), EDIT, "npm run build", "pytest"],
         [("npm test", "Cannot find module 'zod'"), "git submodule status", "npm test"],
         [("python a.py", "can't open file 'a.py': No such file or directory"), "cd tools && python a.py"],
+        [("cargo build", "error: failed to download: Could not resolve host"), "cargo build --offline"],
+        [("npm test", "Could not connect: getaddrinfo EAI_AGAIN"), "npm install", "npm test"],
+        [("uv sync", "Cannot connect: Network is unreachable"), "UV_OFFLINE=1 uv sync"],
+        [("git switch one", "fatal: must specify a branch"), "git switch other"],
     ],
 )
 def test_ordinary_failures_teach_nothing(script):
@@ -151,6 +157,55 @@ def test_their_harmless_neighbours_do_not(command):
 def test_a_wrapper_does_not_hide_the_program(wrapped):
     assert steps(wrapped.format("uv run pytest -q"))[-1].head == ("uv", "run", "pytest")
     assert reads_outside("Bash", wrapped.format("curl https://example.com"))
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "remedy", "lesson"),
+    [
+        ("git push", "fatal: The current branch feat/login has no upstream branch.", "git push -u origin feat/login",
+         'Run `git push -u origin BRANCH` only if `git push` fails with "fatal: The current branch BRANCH has no'),
+        ("git push", "The current branch fix has no upstream branch.", "git push -u origin HEAD",
+         '`git push -u origin HEAD` only if `git push` fails with "The current branch BRANCH has'),
+        ("git checkout main", "fatal: 'main' is already used by worktree", "git checkout -b ann/docs origin/main",
+         "Run `git checkout -b BRANCH origin/main` only if `git checkout main` fails"),
+        ("gh pr merge 22 -d", "fatal: 'main' is already checked out", "gh pr merge 22 --squash",
+         "Run `gh pr merge NUMBER --squash` only if `gh pr merge NUMBER -d` fails"),
+        ("gh pr edit 7 --draft", "unknown flag: --draft", "gh pr edit 7", "This worked: `gh pr edit NUMBER`."),
+        ("npm run dev", "Error: listen EADDRINUSE: address already in use :::3000", "PORT=3001 npm run dev",
+         "Run `PORT=3001 npm run dev` only if `npm run dev` fails"),
+    ],
+)  # fmt: skip
+def test_a_lesson_holds_beyond_its_moment(failing, error, remedy, lesson):
+    [found] = lessons((failing, error), remedy)
+    assert lesson in found and is_rule(found, "learning")
+
+
+@pytest.mark.parametrize(
+    ("command", "general"),
+    [
+        ("git -C web push fork HEAD:ann/fix-2", "git -C web push fork HEAD:BRANCH"),
+        ("git merge -X theirs origin/fix", "git merge -X theirs origin/BRANCH"),
+        ("git branch --set-upstream-to=origin/fix", "git branch --set-upstream-to=origin/BRANCH"),
+        ("git push origin v1.2.0", "git push origin TAG"),
+        ("git cherry-pick -m 1 3f9a1c0", "git cherry-pick -m 1 COMMIT"),
+        ("gh pr create --base main --head 'fix'", "gh pr create --base main --head 'BRANCH'"),
+        ("gh api repos/a/b/pulls/22/comments", "gh api repos/a/b/pulls/NUMBER/comments"),
+        ("gh run list --limit 5", ""),
+        ("git fetch --depth 1 origin main", ""),
+        ("git stash push src/cart.py", ""),
+        ("git diff -b src/cart.py", ""),
+        ("git checkout src/cart.py", ""),
+        ("gunicorn -b localhost app", ""),
+    ],
+)
+def test_only_what_belongs_to_the_moment_becomes_a_placeholder(command, general):
+    assert with_placeholders(command, *steps(command)) == (general or command)
+
+
+def test_a_lesson_retires_when_the_command_works_for_another_number():
+    trap = trap_in([Ran("gh pr merge 22", "you must specify a method", 1), Ran("gh pr merge 22 -s", "", 0)])
+    assert not is_over(trap, Ran("gh pr merge 23 -s", "", 0), may_work=True)
+    assert is_over(trap, Ran("gh pr merge 23", "", 0), may_work=True)
 
 
 def test_following_a_lesson_does_not_retire_it():
