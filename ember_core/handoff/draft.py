@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ember_core.handoff.current import handoffs_here
 from ember_core.handoff.prose import is_offer, read_reply
 from ember_core.handoff.story import Story
+from ember_core.handoff.unfinished import Unfinished
 from ember_core.handoff.work import no_work, work_of
 from ember_core.memory import queries
 from ember_core.project.author import Author
@@ -55,6 +57,19 @@ def draft(session: Session, *, until: float | None = None) -> bool:
     if _is_current(story, session):
         session.note("drafted")
     return any(written)
+
+
+def advanced_by(session: Session) -> list[Memory]:
+    """The handoffs in use here of which the session's last turn has done a part."""
+    found = [each for each in handoffs_here(session.project) if each.is_unfinished_work]
+    last, advanced = Story(session).everything[-1:] if found else [], []
+    for memory in found:
+        left = Unfinished(memory.details["open"])
+        if last and last[0].at > memory.created_at:
+            left.close(last[0])
+        if left.stored() != Unfinished(memory.details["open"]).stored():
+            advanced.append(memory)
+    return advanced
 
 
 def _is_current(story: Story, session: Session) -> bool:

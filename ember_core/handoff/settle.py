@@ -1,11 +1,15 @@
-"""The worker's look at open handoffs: later work finishes them, or carries them on."""
+"""Bringing open handoffs up to date: later work finishes them, or carries them on."""
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import apsw
 
 from ember_core.git.changes import dirty_paths
 from ember_core.git.checkout import find_checkout
 from ember_core.handoff.current import is_homeless, root_of, unfinished_work
+from ember_core.handoff.done import UNCOMMITTED, done_of
 from ember_core.handoff.draft import LAST_EDIT_WITHIN
 from ember_core.handoff.story import Story, with_unfinished
 from ember_core.handoff.unfinished import Exchange, Unfinished, is_about
@@ -20,27 +24,50 @@ from ember_core.text.times import DAY, now
 MAX_SESSIONS = 50  # later ones that are read for one handoff
 
 
-def settle_handoffs(project: Project, author: Author) -> int:
+def settle_handoffs(project: Project, author: Author, only: Sequence[Memory] = ()) -> int:
     """Close what has been finished, and leave one draft for each piece of work. Returns how many closed."""
     stories: dict[str, Story] = {}
     closed = 0
-    for seen in reversed([memory for memory in unfinished_work(project) if memory.is_unfinished_work]):
+    for seen in reversed(
+        [memory for memory in only or unfinished_work(project) if memory.is_unfinished_work]
+    ):
         left = Unfinished(seen.details["open"])
         had_steps = bool(left)
         for exchange in _later(project, seen, stories):
             left.close(exchange)
         is_open = bool(left) or (not had_steps and _is_in_progress(project, seen))
+        done = [] if _is_draft(seen) else _done(project, seen, left)
         with Change(project, author, "handoff") as change:
             memory = queries.get(project.db, seen.id)
             if memory.updated_at == seen.updated_at:  # or its session has gone on meanwhile
-                closed += not _settle(change, memory, left, is_open=is_open)
+                closed += not _settle(change, memory, left, done, is_open=is_open)
     return closed
 
 
-def _settle(change: Change, memory: Memory, left: Unfinished, *, is_open: bool) -> bool:
+def settle_live(session: Session, memories: Sequence[Memory]) -> None:
+    """Settle in the hook, as the next session may start before the worker runs. If the store is locked, it will."""
+    with suppress(apsw.BusyError):
+        settle_handoffs(session.project, Author("hook", session.agent, session.id), memories)
+
+
+def _is_draft(memory: Memory) -> bool:
+    """Whether its text is still Ember's to rewrite."""
+    return memory.unreviewed and not memory.details.get("authored")
+
+
+def _done(project: Project, memory: Memory, left: Unfinished) -> list[str]:
+    """What its text gives as open, and no longer is."""
+    was = Unfinished(memory.details["open"])
+    named = [*(each for each in done_of(memory) if each != UNCOMMITTED), *was.steps, *was.failing]
+    is_committed = UNCOMMITTED in memory.content and not _may_be_uncommitted(project, memory)
+    return [each for each in named if each not in (*left.steps, *left.failing)] + [UNCOMMITTED] * is_committed
+
+
+def _settle(change: Change, memory: Memory, left: Unfinished, done: list[str], *, is_open: bool) -> bool:
     """Says whether the handoff still stands by itself."""
-    details = {name: value for name, value in memory.details.items() if name != "open"}
-    is_draft = memory.unreviewed and not memory.details.get("authored")
+    details = {name: value for name, value in memory.details.items() if name not in ("open", "done")}
+    details |= {"done": done} if done else {}
+    is_draft = _is_draft(memory)
     if not is_open:
         is_recalled = memory.status == "active" and not Unfinished(memory.details["open"])
         change.update(memory, details=details, status="active" if is_recalled else "archived")
@@ -56,7 +83,7 @@ def _settle(change: Change, memory: Memory, left: Unfinished, *, is_open: bool) 
         _hand_on(change, memory, left, heir)
         return False
     content = with_unfinished(memory.content, left) if is_draft else memory.content
-    if left.stored() != Unfinished(memory.details["open"]).stored():
+    if left.stored() != Unfinished(memory.details["open"]).stored() or done != done_of(memory):
         change.update(memory, content=content, details={**details, "open": left.stored()})
     return True
 
@@ -83,6 +110,10 @@ def _is_in_progress(project: Project, memory: Memory) -> bool:
     events = Session(project, memory.session or "", "").events("prompt", "stop", "end")
     if [event.kind for event in events[-2:]] == ["stop", "end"]:
         return False
+    return _may_be_uncommitted(project, memory)
+
+
+def _may_be_uncommitted(project: Project, memory: Memory) -> bool:
     if (root := root_of(project, memory)) is None:
         return True
     dirty: Sequence[str] | None = dirty_paths(find_checkout(root)) if os.path.isdir(root) else []
@@ -101,7 +132,7 @@ def _heir(project: Project, memory: Memory, left: Unfinished) -> Memory | None:
     """A later draft of the same piece of work: it has most of the files, or set out to do what was left."""
     worked_at = _worked_at(project, memory)
     for later in unfinished_work(project):
-        is_draft = later.is_unfinished_work and later.unreviewed and not later.details.get("authored")
+        is_draft = later.is_unfinished_work and _is_draft(later)
         is_its_like = (later.status, later.branch) == (memory.status, memory.branch)
         if is_draft and is_its_like and _worked_at(project, later) > worked_at:
             shared = len(set(memory.files) & set(later.files))

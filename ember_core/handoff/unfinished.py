@@ -5,7 +5,7 @@ from __future__ import annotations
 from ember_core.handoff.prose import corrections_in, is_offer, is_refusal, read_reply
 from ember_core.text.clean import one_line
 from ember_core.text.filler import is_farewell, is_filler, is_request
-from ember_core.text.terms import query_terms
+from ember_core.text.terms import query_terms, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ _LANGUAGES = {
     "ruby": "bundle rake rails rspec rubocop",
 }
 _SELECT_BY_NAME = ("-k", "-t", "-run", "--grep", "--testNamePattern")
+_REPAIRS = frozenset("fix repair debug failing fails failure failures passing passes green".split())  # noqa: SIM905
+_NEW_WORK = frozenset(["add", "write", "create", "then"])
 
 
 class Exchange:
@@ -91,9 +93,10 @@ class Unfinished:
 
         checks = [step for step in steps(command) if step.is_check]
         if not trouble:
-            self.failing = [
-                line for line in self.failing if not any(_clears(str(each), line) for each in checks)
-            ]
+            for passed in map(str, checks):
+                for line in [line for line in self.failing if _clears(passed, line)]:
+                    self.failing.remove(line)
+                    self.steps = [step for step in self.steps if not _was_to_repair(step, line, passed)]
         elif own and checks:
             shown = one_line(" && ".join(map(str, checks)), 120)
             others = [line for line in self.failing if not _clears(str(checks[0]), line)]
@@ -122,13 +125,27 @@ def _clears(passed: str, failing: str) -> bool:
     )
 
 
+def _was_to_repair(step: str, failing: str, passed: str) -> bool:
+    """Whether a step only asks to make a check pass, as it now has: "Fix test_rate", "Get mypy to pass"."""
+    said, command = words(step.lower()), failing.partition("` (")[0]
+    is_repair = (not _REPAIRS.isdisjoint(said) or "pass" in said[1:]) and _NEW_WORK.isdisjoint(said)
+    named = {
+        kind
+        for kind, cues in _KINDS.items()
+        for word in said
+        if not {word, word.removesuffix("s"), *word.split("_")}.isdisjoint([*cues, kind.removesuffix("s")])
+    }
+    is_its_check = bool(named & _kinds_of(command)) or command[1:].partition(" -")[0] in step
+    return is_repair and is_its_check and _clears(passed, f"{command}` ({step})")
+
+
+def _kinds_of(command: str) -> set[str]:
+    return {kind for kind, cues in _KINDS.items() if any(cue in command for cue in cues)} or {"types", "lint"}
+
+
 def _is_same_check(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """`make test` may run `pytest`, but `npm test` does not, and a linter says nothing about types."""
-    kinds = [
-        {kind for kind, cues in _KINDS.items() if any(cue in " ".join(head) for cue in cues)}
-        or {"types", "lint"}
-        for head in (one, other)
-    ]
+    kinds = [_kinds_of(" ".join(head)) for head in (one, other)]
     languages = {name for name, tools in _LANGUAGES.items() if not {*one, *other}.isdisjoint(tools.split())}
     return one == other or (bool(kinds[0] & kinds[1]) and len(languages) < 2)
 

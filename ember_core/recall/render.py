@@ -68,6 +68,10 @@ def entry(memory: Memory, limit: int, conflict: str = "", part: int = 0) -> str:
 
 def excerpt(memory: Memory, part: int) -> str:
     """A memory's text. Of a long one, its first line and then the rest from the `part` that matched."""
+    if memory.kind == "handoff" and "done" in memory.details:
+        from ember_core.handoff.done import without_done
+
+        return without_done(memory)
     if not part:
         return memory.text
     from ember_core.text.long_notes import parts_of

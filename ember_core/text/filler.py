@@ -20,6 +20,11 @@ FOREIGN = frozenset(
     dat een het ik niet van voor zijn""".split()  # noqa: SIM905
 )
 _STOCK_PHRASES = ("good job", "great job", "nice job", "good work", "great work", "nice work")
+_FAREWELLS = (
+    "gotta go", "gotta run", "got to go", "have to go", "have to run", "need to go", "see you", "see ya",
+    "good night", "goodnight", "signing off", "logging off", "heading out", "call it a day", "that's all",
+    "done for the day", "talk soon", "talk later",
+)  # fmt: skip
 
 
 def is_filler(term: str) -> bool:
@@ -29,11 +34,17 @@ def is_filler(term: str) -> bool:
 
 def is_request(prompt: str) -> bool:
     """Whether a prompt asks for something of its own, unlike "ok", "go on" or "thanks"."""
-    text = prompt[:500].lower().strip()
-    for phrase in _STOCK_PHRASES:
+    text = _plain(prompt)
+    for phrase in (*_STOCK_PHRASES, *_FAREWELLS, "tomorrow", "tonight"):
         text = text.replace(phrase, "")
     return text not in ("exit", "quit") and not all(map(is_filler, query_terms(text)))
 
 
 def is_farewell(prompt: str) -> bool:
-    return not is_request(prompt) and not _THANKS.isdisjoint(words(prompt.lower()))
+    text = _plain(prompt)
+    takes_leave = not _THANKS.isdisjoint(words(text)) or any(map(text.__contains__, _FAREWELLS))
+    return takes_leave and not is_request(prompt)
+
+
+def _plain(prompt: str) -> str:
+    return prompt[:500].lower().replace("’", "'").strip()

@@ -1,4 +1,4 @@
-"""Stop: bring the session's draft handoff up to date. It prints nothing, which would force another turn."""
+"""Stop: bring handoffs up to date. It prints nothing, which would force another turn."""
 
 from __future__ import annotations
 
@@ -11,13 +11,17 @@ if TYPE_CHECKING:
 
 
 def handle(call: Call, session: Session) -> None:
-    from ember_core.handoff.draft import draft
+    from ember_core.handoff.draft import advanced_by, draft
     from ember_core.handoff.turns import note_reply
 
     # The payload is trusted over the transcript, which may still end with the turn before.
     note_reply(session, call.last_reply)
     session.save()  # first, so that a worker which is drafting too sees that it is out of date
     draft(session)
+    if advanced := advanced_by(session):
+        from ember_core.handoff.settle import settle_live
+
+        settle_live(session, advanced)
 
 
 def main() -> None:

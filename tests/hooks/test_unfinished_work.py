@@ -5,11 +5,13 @@ import os
 import pytest
 
 from ember_core.freshness.files import Files
+from ember_core.handoff.done import LEFT_OUT, without_done
 from ember_core.handoff.draft import draft, save_handoff
 from ember_core.handoff.prose import corrections_in, goal_of
 from ember_core.handoff.turns import note_reply
 from ember_core.handoff.unfinished import Exchange, Unfinished
 from ember_core.mcp.caller import Caller
+from ember_core.memory.record import Memory
 from ember_core.project.session import Session
 from ember_core.text.markdown import prose_lines
 from support.dreams import cycle
@@ -129,6 +131,74 @@ def test_only_the_same_check_clears_a_failure(failed, passed, is_cleared):
     ]
     left.follow(exchange)
     assert len(left.failing) == (0 if is_cleared else 1)
+
+
+@pytest.mark.parametrize(
+    ("step", "failed", "passed", "is_closed"),
+    [
+        ("Fix test_rate.", "pytest -q", "pytest", True),
+        ("Fix the two failing tests.", "pytest -q", "make test", True),
+        ("Get pytest to pass.", "pytest -q", "pytest", True),
+        ("Fix the type errors.", "mypy", "mypy", True),
+        ("Fix test_other.", "pytest -q", "pytest -k test_rate", False),
+        ("Fix test_rate.", "pytest -q", "ruff check", False),
+        ("Fix the lint errors.", "pytest -q", "pytest", False),
+        ("Fix the latest rounding bug.", "pytest -q", "pytest", False),
+        ("Add a failing test for refunds.", "pytest -q", "pytest", False),
+        ("Pass the rate to the test client.", "pytest -q", "pytest", False),
+    ],
+)
+def test_a_step_to_fix_a_check_closes_when_that_passes(step, failed, passed, is_closed):
+    left = Unfinished({"steps": [step], "failing": [f"`{failed}` (FAILED test_tax.py::test_rate)"]})
+    exchange = Exchange(0, "continue")
+    exchange.ran = [{"command": passed, "trouble": "", "exit_code": 0}]
+    left.close(exchange)
+    assert left.steps == ([] if is_closed else [step])
+
+
+def test_an_approved_handoff_is_briefed_without_what_is_done(fire, repo, ember, keyword_only):
+    fire.start()
+    fire.prompt("Add tax.")
+    repo.write("tax.py", "RATE = 2\n")
+    run(fire, "pytest -q", "FAILED tests/test_tax.py::test_rate")
+    fire.stop("Tax is added.\n\nNext steps:\n1. Fix test_rate.\n2. Translate the labels.")
+    ember("approve", "--all")
+    [approved] = ember.contents("list")
+    assert "Failing" in approved and "not committed" in approved
+
+    def go_on(session, reply):
+        fire.start(session=session)
+        fire.prompt("continue", session=session)
+        repo.write("tax.py", f"RATE = {session!r}\n")
+        run(fire, "pytest", session=session)
+        repo.commit()
+        fire.stop(reply, session=session)
+        return fire.start(session=f"after {session}").context
+
+    told = go_on("two", "All green, and committed.")
+    assert "Next: Translate the labels.\n" in told and "Changed: tax.py (on main)" in told
+    assert "Failing" not in told and "test_rate" not in told
+    assert ember.contents("list") == [approved]
+    assert "Add tax" not in go_on("three", "The labels are translated.")
+
+
+@pytest.mark.parametrize(
+    ("text", "done", "rest"),
+    [
+        ("Next:\n1. **Deploy**\n2. Tag it\nDeployment is slow.", ["Deploy."], "Next:\n2. Tag it\nDeployment is slow."),
+        ("Failing: `a` (x); `b` (y)", ["`b` (y)"], "Failing: `a` (x)"),
+        ("Goal: Tag it.\nNext: Tag it.", ["Tag it.", 7, ""], "Goal: Tag it."),
+        ("Changed: a.py (2 files not committed)", ["not committed"], "Changed: a.py"),
+    ],
+)  # fmt: skip
+def test_only_what_is_done_is_left_out(text, done, rest):
+    assert without_done(Memory(title=None, content=text, details={"done": done})) == f"{rest}\n{LEFT_OUT}"
+
+
+@pytest.mark.parametrize("prompt", ["ok thanks, gotta go", "See you tomorrow!", "Let’s call it a day."])
+def test_a_farewell_is_no_request(sit, ember, prompt):
+    sit("one", ("Add a cart page.", CART, "cart.py"), (prompt, "Bye!"), ("We need to go faster.", "Yes."))
+    assert "Also asked: We need to go faster\n" in ember.contents("proposals")[0]
 
 
 @pytest.mark.parametrize(
