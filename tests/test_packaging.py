@@ -43,7 +43,7 @@ def test_an_installed_ember_runs_the_demo_the_hooks_and_the_page(source, tmp_pat
     assert run(tools / "python", "-I", "-c", "import ember_core; print(ember_core.__file__)").startswith(
         str(tools.parent)
     )
-    assert "1 memory is withheld" in run(ember, "demo")
+    assert "1 memory is newly withheld" in run(ember, "demo")
     run(ember, "install-hooks", "claude")
     assert list(tools.parent.glob("lib/*/site-packages/ember_hooks/__pycache__/prompt.*.pyc"))
     repo.write("cart.py", "def total():\n    return 1\n")

@@ -1,4 +1,7 @@
-"""How much a change in the code counts against a memory. Only proof withholds one."""
+"""How much a change in the code counts against a memory. Proof withholds one.
+
+So does any change of meaning under a short remark that quotes nothing, since one moved line can make that false.
+"""
 
 from __future__ import annotations
 

@@ -121,7 +121,7 @@ def for_the_user(project: Project) -> str:
     waiting, stale = _newly_waiting(project), newly_quarantined(project, QUARANTINE_CHECKS)
     parts = [
         waiting and f"{counted(waiting, 'proposal waits', 'proposals wait')} for review",
-        stale and f"{counted(stale, 'memory is', 'memories are')} withheld because the code changed",
+        stale and f"{counted(stale, 'memory is', 'memories are')} newly withheld because the code changed",
     ]
     told = ", and ".join(part for part in parts if part)
     return told and f"{told}. Run `ember review`."

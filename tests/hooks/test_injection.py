@@ -91,7 +91,7 @@ def test_a_memory_is_withheld_while_its_code_differs_and_the_user_is_told_once(f
     ember("remember", fact := "retry_upload gives up after 3 tries.", "--file", "upload.py")
     repo.write("upload.py", original.replace("3", "5"))
     started = fire.start()
-    assert "1 memory is withheld" in started.message
+    assert "1 memory is newly withheld" in started.message
     assert "Withheld as outdated: " in started.context and fact not in started.context
     assert fire.prompt("When does retry_upload give up?").stdout == ""
     assert [each["content"] for each in ember.json("log")[0]["withheld"]] == [fact]
