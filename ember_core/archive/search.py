@@ -4,7 +4,7 @@ from ember_core.archive.excerpts import excerpt_for
 from ember_core.archive.filters import WORKSPACE, Filter, turns_clause
 from ember_core.archive.index import OWN_WORDS, TURNS
 from ember_core.archive.read import checked_count, turns_by_key
-from ember_core.archive.record import Found
+from ember_core.archive.record import NO_MATCH, Found
 from ember_core.archive.store import Archive
 from ember_core.embedding.models import EmbeddingError
 from ember_core.errors import EmberError
@@ -43,10 +43,18 @@ def search(archive: Archive, query: str, within: Filter = WORKSPACE, limit: int 
     hits = _exact_first(fuse(hits, KEYWORD_WEIGHT), set(exact))[:limit]
     turns = turns_by_key(archive, (hit.key for hit in hits))
     return [
-        Found(t, excerpt_for(t.text, terms, query), hit.score, hit.matches)
+        Found(t, excerpt_for(t.text, terms, query), hit.score, _match(hit, hit.key in exact))
         for hit in hits
         if (t := turns.get(hit.key))
     ]
+
+
+def _match(hit: Hit, is_exact: bool) -> str:
+    """A score only orders one search's hits, and is as high for the best of nothing."""
+    if is_exact:
+        return "exact phrase"
+    ways = ["words"] * bool(hit.keyword) + ["meaning"] * hit.is_similar
+    return f"matches by {' and '.join(ways)}" if ways else NO_MATCH
 
 
 def _with_phrase(archive: Archive, query: str) -> list[int]:

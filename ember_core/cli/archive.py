@@ -23,8 +23,10 @@ UNREVIEWED = "From the archive: unreviewed, and possibly out of date."
 def show_found(found: Sequence[Found]) -> None:
     """Print hits for a person."""
     say(UNREVIEWED if found else "Nothing in the archive matches.", dim=True)
+    if found and not any(each.matches for each in found):
+        say("Nothing in the archive matches. These are the nearest:", fg="yellow")
     for each in found:
-        say(f"\n{each.turn.session} {_caption(each.turn)}", bold=True)
+        say(f"\n{each.turn.session} {_caption(each.turn)}" + (each.match and f" · {each.match}"), bold=True)
         say(f"  {each.excerpt}")
 
 

@@ -4,10 +4,11 @@ import click
 
 from ember_core.cli.common import project_command, text_argument
 from ember_core.cli.options import kind_filter, limit_option, tag_filter
-from ember_core.cli.output import print_json, say
+from ember_core.cli.output import print_json, say, warn
+from ember_core.memory.record import Memory
 from ember_core.project.project import Project
 from ember_core.recall import rank
-from ember_core.recall.render import excerpt, label
+from ember_core.recall.render import excerpt, label, withheld_matches
 from ember_core.text.clean import clip
 
 SHOWN_BYTES = 1200
@@ -36,7 +37,11 @@ def recall(
 
     Each shows how well it matches, from 0 to 1; a hook gives those from 0.5. Stale memories are withheld.
     """
-    results, turns = rank.recall(project, query, limit=limit, kinds=kinds, tags=tags, depth=depth), []
+    withheld: list[Memory] = []
+    results = rank.recall(project, query, limit=limit, kinds=kinds, tags=tags, depth=depth, withheld=withheld)
+    if withheld:
+        warn(f"{withheld_matches(withheld)} `ember show ID` says why.")
+    none, turns = "No other memory" if withheld else "No memory", []
     if deep:
         from ember_core.archive.filters import Filter
         from ember_core.archive.search import search
@@ -49,11 +54,11 @@ def recall(
         print_json([*(result.report(explain) for result in results), *archived])
         return
     if results and not any(result.is_close for result in results):
-        say("No memory matches well. These are the nearest:", fg="yellow")
+        say(f"{none} matches well. These are the nearest:", fg="yellow")
     for result in results:
         _show(result, explain)
     if not results:
-        say("No memory matches." + ("" if deep else " `--deep` searches past sessions too."))
+        say(f"{none} matches." + ("" if deep else " `--deep` searches past sessions too."))
     if turns:
         from ember_core.cli.archive import show_found
 

@@ -178,5 +178,7 @@ def log(project: Project, limit: int, session: str | None, as_json: bool) -> Non
                     f"  nearest  {nearest['id'][:8]}  {nearest['content']} (match {miss['match']:.2f})",
                     dim=True,
                 )
-    if not entries:
+    if not entries and session and served_log(project, 1):
+        say(f"No session that starts with {session} is in the log. `ember log` shows those that are.")
+    elif not entries:
         say("The hooks have injected nothing here yet. `ember doctor` shows whether they run.")

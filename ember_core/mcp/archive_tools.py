@@ -6,7 +6,7 @@ from ember_core.archive.filters import Filter
 from ember_core.archive.grep import grep
 from ember_core.archive.notes import add_note
 from ember_core.archive.read import find_session, read
-from ember_core.archive.record import NOTE_TYPES, NOTICE, TYPES, Turn
+from ember_core.archive.record import NOTE_TYPES, NOTICE, TYPES, Found, Turn
 from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.mcp.tool import PAGE_BYTES, Call, Limit, Reply, about, keyword_note, page
@@ -46,7 +46,9 @@ def archive_search(
             found, caveat = search(archive, query, within, limit), keyword_note(call.project)
     where = "all projects" if everywhere else call.project.workspace.name
     advice = "archive_read gives the turns around one." if found else "Try other words or fewer filters."
-    lines = [_hit(each.turn, each.excerpt) for each in found]
+    if found and not any(each.matches for each in found):
+        advice = "None matches: these are only the nearest. Try other words or fewer filters."
+    lines = [_hit(each) for each in found]
     return Reply(
         f"{counted(len(found), 'archived turn')} in {where}. {advice}{caveat}", "\n".join(lines), NOTICE
     )
@@ -55,12 +57,14 @@ def archive_search(
 def archived_lines(project: Project, query: str, limit: int) -> list[str]:
     """The archive's best turns, as list items."""
     with open_archive(project) as archive:
-        return [_hit(each.turn, each.excerpt) for each in search(archive, query, Filter(), limit)]
+        return [_hit(each) for each in search(archive, query, Filter(), limit)]
 
 
-def _hit(turn: Turn, excerpt: str) -> str:
+def _hit(found: Found) -> str:
+    turn = found.turn
     marks = [f"session {turn.session}", f"turn {turn.turn}", turn.role, turn.agent, iso(turn.at)[:10]]
-    return f"- [{one_line(' · '.join(filter(None, marks)), 400)}] {one_line(excerpt, EXCERPT_BYTES)}"
+    label = one_line(" · ".join(filter(None, [*marks, found.match])), 400)
+    return f"- [{label}] {one_line(found.excerpt, EXCERPT_BYTES)}"
 
 
 def archive_read(

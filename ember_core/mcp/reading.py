@@ -12,7 +12,7 @@ from ember_core.memory.verdicts import get_judged, is_recallable, judged, list_m
 from ember_core.project.project import Project
 from ember_core.recall.briefing import Briefing, for_the_user
 from ember_core.recall.rank import Recalled, recall
-from ember_core.recall.render import entry, label
+from ember_core.recall.render import entry, label, withheld_matches
 from ember_core.recall.utility import note_read
 from ember_core.text.clean import counted, listed, one_line, size
 from ember_core.text.times import iso
@@ -48,7 +48,8 @@ def memory_recall(
     project, kinds = call.project, [kind] if kind else []
     if not query.strip():
         return _newest(project, kinds, tags or [], limit) if kinds or tags else _briefing(project)
-    found = recall(project, query, limit=limit, kinds=kinds, tags=tags or (), depth=depth)
+    withheld: list[Memory] = []
+    found = recall(project, query, limit=limit, kinds=kinds, tags=tags or (), depth=depth, withheld=withheld)
     turns = archived_lines(project, query, limit) if deep else []
     lines = [_recalled(each, _share(len(found), taken=size("\n".join(turns)))) for each in found]
     note = f"{counted(len(found), 'memory', 'memories')} in {project.workspace.name}"
@@ -56,9 +57,11 @@ def memory_recall(
     if any(each.is_close for each in found):
         note += " A match below 0.5 is weak; memory_read gives one in full."
     elif found:
-        note += " None matches well: these are only the nearest."
+        note += " None of these matches well: they are only the nearest."
     elif not deep:
         note += " Try other words, or `deep` for past conversations."
+    if withheld:
+        note += f" {withheld_matches(withheld)} memory_read says why."
     if turns:
         lines += ["From the archive, which nobody has reviewed:", *turns]
     return Reply(note + keyword_note(project), "\n".join(lines))

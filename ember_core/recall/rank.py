@@ -35,16 +35,20 @@ def recall(
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
     depth: int = 0,
+    withheld: list[Memory] | None = None,
 ) -> list[Recalled]:
     """The servable memories that best match a query; then up to `limit` more for each step along links.
 
     Relevant memories come before the others whatever their scores, so that no factor can hide one.
+    The stale ones that match well are added to `withheld`.
     """
     _check(query, limit, depth)
     among = queries.recallable(project, kinds, tags)
     matcher = Matcher(project, Situation(query), among)
     with Checker(project) as checker:
-        found = _servable(project, matcher, checker, limit + SURPLUS)
+        found, stale = _judged(project, matcher, checker, limit + SURPLUS)
+        if withheld is not None:
+            withheld += stale
         if not found:
             return []
         bar = min(found[0][0].margin - AS_GOOD, 0)
@@ -71,14 +75,19 @@ def _check(query: str, limit: int, depth: int) -> None:
         raise EmberError(f"The depth must be from 0 to {MAX_DEPTH}.")
 
 
-def _servable(project: Project, matcher: Matcher, checker: Checker, most: int) -> list[tuple[Match, Memory]]:
-    found = []
+def _judged(
+    project: Project, matcher: Matcher, checker: Checker, most: int
+) -> tuple[list[tuple[Match, Memory]], list[Memory]]:
+    """The best servable matches, and the good ones that were passed over as stale."""
+    found, stale = [], []
     for match, memory in _candidates(project, matcher, most):
         if checker.check(memory).servable:
             found.append((match, memory))
             if len(found) == most:
                 break
-    return sorted(found, key=lambda pair: -pair[0].margin)
+        elif match.margin >= 0 and memory.freshness == "stale":
+            stale.append(memory)
+    return sorted(found, key=lambda pair: -pair[0].margin), stale
 
 
 def _candidates(project: Project, matcher: Matcher, most: int) -> Iterator[tuple[Match, Memory]]:

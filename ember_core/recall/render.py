@@ -103,6 +103,12 @@ def withheld_lines(memories: Sequence[Memory]) -> list[str]:
     return [escape(one_line(f"Withheld as outdated: {id} ({why})", WITHHELD_BYTES)) for id, why in stale[:3]]
 
 
+def withheld_matches(memories: Sequence[Memory]) -> str:
+    """For a search: that these match too, by id alone."""
+    count = counted(len(memories), "matching memory is", "matching memories are")
+    return f"{count} withheld as stale: {listed([memory.short_id for memory in memories], 10)}."
+
+
 class Block:
     """A fenced injection that never outgrows its budget, and counts what it had to leave out."""
 

@@ -9,6 +9,7 @@ from ember_core.archive.read import around, counts, find_session, list_sessions,
 from ember_core.archive.search import search
 from ember_core.archive.store import open_archive
 from ember_core.archive.upkeep import embed_missing
+from ember_core.cli.archive import show_found
 from ember_core.errors import EmberError, NotFoundError
 from ember_core.project.workspaces import named_workspace
 from support.transcripts import load_rows, texts
@@ -29,6 +30,22 @@ def test_a_turn_is_found_by_meaning_and_one_without_a_vector_by_keyword(embedded
         load_rows(archive, {"session": "new", "text": "marigold is the staging host"})
         assert found(archive, "automobile engine trouble")[0] == "The car would not start"
         assert found(archive, "marigold")[0] == "marigold is the staging host"
+
+
+def test_a_search_says_how_each_hit_matches_and_when_none_does(embedded_project, capsys):
+    with open_archive(embedded_project) as archive:
+        load_rows(archive, *alone("The car would not start", "Invoices are sent monthly"))
+        embed_missing(archive)
+        for query, match in [
+            ("sent monthly", "exact phrase"),
+            ("monthly invoices", "matches by words and meaning"),
+            ("automobile engine trouble", "matches by meaning"),
+            ("banana bread", "no match"),
+        ]:
+            show_found(hits := search(archive, query, limit=1))
+            shown = capsys.readouterr().out
+            assert f" · {match}\n" in shown and len(hits) == 1
+            assert ("Nothing in the archive matches" in shown) == (match == "no match")
 
 
 def test_an_answer_is_found_by_the_words_of_its_question(archive):

@@ -95,6 +95,7 @@ def test_a_memory_is_withheld_while_its_code_differs_and_the_user_is_told_once(f
     assert "Withheld as outdated: " in started.context and fact not in started.context
     assert fire.prompt("When does retry_upload give up?").stdout == ""
     assert [each["content"] for each in ember.json("log")[0]["withheld"]] == [fact]
+    assert "No session that starts with zz" in ember("log", "--session", "zz").stdout
     assert fire.start(session="two").message == ""
     repo.write("upload.py", original)
     assert fact in fire.prompt("When does retry_upload give up, again?").context

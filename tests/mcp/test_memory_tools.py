@@ -112,6 +112,7 @@ def test_a_stale_memory_is_withheld_until_the_code_comes_back(agent, shop, proje
     assert "bank rounds" not in everything_shown(agent, saved, neighbour)
     assert "memory_supersede" in agent("memory_read", id=saved)
     assert "1 withheld as stale" in agent("memory_status")
+    assert f"withheld as stale: {saved[:8]}" in agent("memory_recall", query=ROUNDING)
 
     shop.write("cart.py", before)
     assert "bank rounds" in agent("memory_read", id=saved)

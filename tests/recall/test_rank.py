@@ -203,6 +203,18 @@ def test_a_search_shows_how_well_each_result_matches_and_says_when_none_does(pro
     assert "No memory matches well" in ember("recall", "paint a warm colour by hand").stdout
 
 
+def test_a_search_names_the_stale_memories_that_match(ember, repo, keyword_only):
+    repo.write("cart.py", "def fmt_price(cents): ...\n")
+    saved = ember.json("remember", "Finance reads the output of fmt_price.")
+    assert "withheld" not in ember("recall", "fmt_price").stderr
+    repo.write("cart.py", "")
+    told = ember("recall", "fmt_price")
+    assert f"1 matching memory is withheld as stale: {saved['id'][:8]}" in told.stderr
+    assert "No other memory matches" in told.stdout and "Finance" not in told.stdout + told.stderr
+    assert ember.json("recall", "fmt_price") == []
+    assert "withheld" not in ember("recall", "banana").stderr
+
+
 def test_a_list_is_filtered_by_file_folder_and_source(project, ember, repo):
     for path in ("src/tax.py", "src/tax.py.bak", "srcs/a.py"):
         repo.write(path, "RATE = 19\n")
