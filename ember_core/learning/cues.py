@@ -88,6 +88,11 @@ NEXT_CLAUSE = _pattern(
     rf"(?:[,;] (?:and|also)|,? but|;| [—–-]+) (?=(?:also |please )?(?:{_EVER}|{_AT_ALL_TIMES})\b)"
 )
 
+# Neither half leans on the other, by a pronoun or by an occasion that holds for both.
+TWO_RULES = _pattern(
+    rf"({_EVER} .+?),? and (?!.*(?:{_OCCASION}|\b(?:it|its|them|if|unless|there|one)\b))({_EVER} {_VERB} .+)"
+)
+
 MEANT_TO_LAST = _patterns(
     # From now on, ask first. Next time, ask first. Ask first in future.
     rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:(?:you )?{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ember_core.learning import cues
@@ -50,7 +50,7 @@ class Rule:
 
 
 def rules_in(prompt: str) -> list[Rule]:
-    """The rules that the sender of a prompt wrote in it, at most one a sentence."""
+    """The rules that the sender of a prompt wrote in it, mostly one a sentence."""
     typed = Typed(prompt)
     doubtful = (
         Rule(rule.text, rule.quote, rule.why, True, MAYBE_PASTED)
@@ -73,8 +73,15 @@ def _rules(sentences: Sequence[str]) -> Iterator[Rule]:
         found = [rule for clause in _clauses(text) if (rule := _read(clause, sentence, invited))]
         if is_for_once or (at <= last_fault and not invited and cues.DESCRIBES.match(text)):
             found = [rule for rule in found if rule.why == ASKED_TO_LAST]
-        yield from sorted(found, key=lambda rule: not rule.is_plain)[:1]
+        if found:
+            yield from _apart(min(found, key=lambda rule: not rule.is_plain))
         invited = ()
+
+
+def _apart(rule: Rule) -> list[Rule]:
+    """Two rules in one sentence are kept apart if one names code, which may disprove it without the other."""
+    both = cues.TWO_RULES.fullmatch(rule.text) if "`" in rule.text else None
+    return [replace(rule, text=_tidy(half)) for half in both.groups()] if both else [rule]
 
 
 def _without_lead_in(sentence: str, invited: Patterns) -> tuple[str, Patterns]:

@@ -136,6 +136,16 @@ def test_a_request_that_ships_work_would_wait_if_repeated_and_one_that_holds_bac
     assert [bool(rule.doubt) for rule in rules_in(prompt) if not rule.is_plain] == waits
 
 
+def test_two_rules_in_a_sentence_are_parted_unless_one_leans_on_the_other():
+    parted = rules_in("Always run `make test` and never push to main.")
+    assert [rule.text for rule in parted] == ["Always run `make test`.", "Never push to main."]
+    for whole in (
+        "Always use `fmt` and never bypass it.",
+        "Always run `lint` and never rebase when on main.",
+    ):
+        assert [rule.text for rule in rules_in(whole)] == [whole]
+
+
 def test_no_sentence_makes_the_patterns_backtrack():
     for unit in (
         "no ",
