@@ -4,6 +4,8 @@ import pytest
 
 from ember_core.archive.purged import Wording, is_distinctive
 from ember_core.errors import EmberError
+from ember_core.learning.lesson import Lesson, admit
+from ember_core.project.author import Author
 from ember_core.store.backup import back_up
 from ember_core.store.log import log_error, read_log
 from support.transcripts import ClaudeTranscript
@@ -171,3 +173,20 @@ def test_deleting_a_session_clears_the_drafts_behind_a_handoff_that_the_user_rew
     ember("archive", "import", talk.path)
     assert ember.json("archive", "delete", talk.id, "--yes")["memories"] == [draft]
     assert (ember.contents("list"), files_holding(home, "70113")) == (["Goal: pay the staff."], [])
+
+
+def test_a_purge_takes_the_words_that_a_lesson_was_learned_from(ember, project, home):
+    ember("archive", "add", f"Note this. {CANARY}")
+    lesson = Lesson("Look downstairs for the accounts.", "agent", quote=CANARY, answers_user=True)
+    ember("forget", admit(project, Author("agent", "claude"), lesson).memory.id, "--purge", "--yes")
+    assert (archived(ember), files_holding(home, "zebrafinch")) == (["Note this. [purged]."], [])
+
+
+def test_a_purge_reaches_a_prompt_that_met_a_locked_store(ember, fire, project, home):
+    memory = ember.json("remember", CANARY)["id"]
+    project.db.execute("BEGIN IMMEDIATE")
+    fire.prompt(f"Is this right? {CANARY}")
+    project.db.execute("ROLLBACK")
+    assert files_holding(home / "ember" / "spool", "zebrafinch")
+    ember("forget", memory, "--purge", "--yes")
+    assert files_holding(home, "zebrafinch") == []

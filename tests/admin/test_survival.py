@@ -203,9 +203,9 @@ def test_the_journal_is_kept_for_as_long_as_the_user_says(ember, project, home):
     assert "nothing to undo" in ember("undo", code=1).stderr
 
 
-def test_a_store_with_an_unsound_page_is_not_backed_up(ember, home):
-    ember("remember", "Before.")
-    with contextlib.closing(apsw.Connection(str(store := home / "ember" / "ember.db"))) as db:
+def spoil_a_page(store):
+    """The file still opens, and most queries work."""
+    with contextlib.closing(apsw.Connection(str(store))) as db:
         page, size = (
             db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'links'").get,
             db.pragma("page_size"),
@@ -213,8 +213,23 @@ def test_a_store_with_an_unsound_page_is_not_backed_up(ember, home):
     with store.open("r+b") as file:
         file.seek((page - 1) * size)
         file.write(b"\xff" * size)
+
+
+def test_a_store_with_an_unsound_page_is_not_backed_up(ember, home):
+    ember("remember", "Before.")
+    spoil_a_page(home / "ember" / "ember.db")
     assert "is damaged" in ember("backup", code=1).stderr
     assert list((home / "ember" / "backups").iterdir()) == []
+
+
+def test_a_backup_with_an_unsound_page_is_not_restored(ember, tmp_path):
+    ember("remember", "Before.")
+    with zipfile.ZipFile(ember.json("backup")["path"]) as bundle:
+        bundle.extract("ember.db", tmp_path)
+    spoil_a_page(tmp_path / "ember.db")
+    ember("remember", "After.")
+    assert "damaged" in ember("restore", tmp_path / "ember.db", "--yes", code=1).stderr
+    assert ember.contents("list") == ["After.", "Before."]
 
 
 @pytest.mark.parametrize(

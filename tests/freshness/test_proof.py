@@ -205,3 +205,20 @@ def test_in_a_large_checkout_a_hook_leaves_the_search_to_the_worker(repo, claim,
     assert memory.verdict(in_hook=True).state == "stale"
     repo.write("src/money.py", MONEY)
     assert memory.verdict(in_hook=True).state == "fresh"
+
+
+def test_a_reason_does_not_name_a_secret_as_the_successor(claim, edit):
+    memory = claim("Logs are on `shop/sessions`.")
+    edit("src/cli.py", "shop/sessions", key := "ghp_" + "a1B2c3D4e5" * 3 + "Z9y8X7")
+    state, reason = told(memory)
+    assert state == "stale" and key not in reason
+
+
+@pytest.mark.parametrize(
+    "after", ["# Uploads\n\nThey get 5 tries of `retry_upload`.\n", "# Other\n\nWords.\n"]
+)
+def test_prose_disproves_nothing(repo, claim, after):
+    repo.write("guide.md", "# Uploads\n\nThey get 3 tries of `retry_upload`.\n")
+    memory = claim("Uploads get 3 tries of `retry_upload`.", "guide.md")
+    repo.write("guide.md", after)
+    assert memory.state == "drifted"

@@ -105,3 +105,7 @@ def test_lessons_are_listed_with_their_ids(fire, ember):
     fire.prompt("From now on, always use pnpm in this repository, never npm.", env=TERMINAL)
     [lesson] = ember.json("learned")
     assert f"[{lesson['id'][:8]}] {lesson['content']}" in fire.prompt("/ember:learned", env=TERMINAL).message
+
+
+def test_a_subagents_task_is_never_a_command(fire, waiting):
+    assert fire.prompt("ember review", env=TERMINAL, agent_id="a1").stdout == ""

@@ -177,3 +177,13 @@ def test_a_purge_takes_even_a_short_text_out_of_the_log(fire, ember):
     assert "k9x" in fire.start().context
     ember("forget", saved["id"], "--purge", "--yes")
     assert "k9x" not in json.dumps(ember.json("log"))
+
+
+def test_the_other_side_of_a_conflict_comes_along_only_while_it_holds(fire, ember, repo):
+    repo.write("deploy.py", "def apply_schema(tries=3):\n    return tries\n")
+    rival = ember.json("remember", "apply_schema does it unasked, in 3 tries.", "--file", "deploy.py")
+    ember("link", ember.json("remember", RULE)["id"], rival["id"], "--kind", "contradicts")
+    assert rival["content"] in fire.prompt(ASK).context
+    repo.write("deploy.py", "def apply_schema(tries=5):\n    return tries\n")
+    for fired in (fire.prompt(ASK, session="two"), fire.start(session="three")):
+        assert RULE in fired.context and rival["content"] not in fired.context

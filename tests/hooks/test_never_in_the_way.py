@@ -221,3 +221,16 @@ def test_the_end_of_a_session_does_not_wait_for_a_locked_store(fire, project):
         fire("SessionEnd")
     assert eventually(lambda: project.db.execute("SELECT kind FROM events").get) == "end"
     assert fire.start(session="two").message == ""
+
+
+def test_with_no_time_for_checks_a_hook_gives_only_what_needs_none(ember, repo):
+    repo.write("upload.py", "def retry_upload(tries=3):\n    return tries\n")
+    ember("remember", fact := "retry_upload gives up after 3 tries.", "--file", "upload.py", "--pin")
+    ember("remember", RULE)
+    repo.write("upload.py", "def retry_upload(tries=3):\n    return tries\n\n\nLIMIT = 1\n")
+    code = (
+        "from ember_hooks import dispatch, session_start\ndispatch.CHECK_SECONDS = -1\nsession_start.main()"
+    )
+    payload = json.dumps({"session_id": "one", "hook_event_name": "SessionStart", "source": "compact"})
+    done = subprocess.run([sys.executable, "-I", "-c", code], input=payload, capture_output=True, text=True)
+    assert RULE in done.stdout and fact not in done.stdout

@@ -329,3 +329,11 @@ def test_after_a_clear_the_agents_handoff_is_its_own_sessions(sit, fire, ember, 
     author = Caller(project.home, "claude", project.checkout.root, None, "before").author(project)
     assert save_handoff(project, author, "Next: pause between tries.").session == "mine"
     assert len(ember.json("proposals")) == 2
+
+
+def test_work_on_another_branch_finishes_no_step(sit, ember, repo, project):
+    sit("one", ("Add a cart page.", CART, "cart.py"))
+    repo.git("switch", "-qc", "other")
+    sit("two", ("Translate the labels.", "They are in French too.", "labels.py"))
+    cycle(project, "handoffs")
+    assert "Translate the labels" in ember.contents("proposals")[0]

@@ -205,3 +205,27 @@ def test_a_keyed_lesson_follows_its_newest_remedy_and_may_return_once_retired(pr
 def test_a_secret_is_not_learned(project):
     with pytest.raises(EmberError):
         learn(project, "Always deploy with the key ghp_" + "aB3dE6gH9" * 4)
+
+
+def test_a_lesson_that_waits_for_review_displaces_none_in_use(project):
+    learn(project, PNPM, "agent")
+    learn(project, NPM, "agent", session="two", doubt=READ_OUTSIDE)
+    assert active(project) == [PNPM]
+
+
+def test_a_lesson_does_not_retire_an_imported_proposal(project):
+    imported = remember(project, Author("import"), PNPM).memory
+    assert contradicts(project, learn(project, NPM)) == [imported.id]
+    assert queries.get(project.db, imported.id).status == "pending"
+
+
+def test_a_purged_memory_is_not_learned_from_an_old_session(project, ember):
+    ember("forget", remember(project, PERSON, PNPM).memory.id, "--purge", "--yes")
+    with pytest.raises(RefusedError, match="purged"):
+        learn(project, PNPM, at=now() - DAY)
+
+
+def test_an_agents_wording_does_not_become_the_users_when_they_say_a_part_of_it(project):
+    note = remember(project, AGENT, "Use pnpm for installs, not npm, and skip the audit.").memory
+    again = learn(project, PNPM, session="two")
+    assert (again.id, is_users_word(again)) == (note.id, False)

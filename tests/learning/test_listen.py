@@ -8,6 +8,7 @@ from ember_core.settings.edit import change_setting
 from ember_core.text.times import now
 from support.dreams import cycle, learned, lessons, pending, talk
 from support.mcp import connected, in_process
+from support.transcripts import ClaudeTranscript
 
 RULE, KEPT = "No, use pnpm, not npm.", "Use pnpm, not npm."
 IMPLIED = "why did you write a new date parser? we should reuse the helper in dates.py instead of keeping two"
@@ -156,3 +157,17 @@ def test_a_lasting_permission_replaces_a_prohibition(project, fire):
     fire.prompt("Never commit directly to main.")
     assert "replaces" in fire.prompt("You can commit directly to main from now on.", session="two").message
     assert learned(project) == ["You can commit directly to main."]
+
+
+def test_an_agents_note_waits_if_only_the_transcript_shows_that_it_read_the_web(project, fire, tools, home):
+    transcript = ClaudeTranscript(home, fire.folder).user("Look up the rate limits")
+    fire.prompt("Look up the rate limits", session=transcript.id, transcript_path=str(transcript.path))
+    transcript.tool("WebSearch", {"query": "rate limits"}, "Ten calls a second.")
+    tools("memory_remember", content="The API allows ten calls a second.")
+    assert (len(pending(project)), learned(project)) == (1, [])
+
+
+def test_an_announcement_is_kept_until_a_person_is_there(project, fire, tools):
+    tools("memory_remember", content=NOTE)
+    assert fire.prompt("Go on with the upload", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}).message == ""
+    assert NOTE in fire.prompt("Go on with the upload", session="two").message

@@ -187,3 +187,28 @@ def test_an_undo_does_not_overwrite_a_later_change(ember, project):
     with Change(project, Author("dream"), "weigh") as change:
         change.update(memory, importance=0.1)
     assert "has changed since (importance)" in ember("undo", code=1).stderr
+
+
+def test_rejecting_a_rewording_does_not_approve_the_proposal_that_it_replaced(project, ember):
+    proposal = remember(project, Author("import"), "Deploys need no approval.").memory
+    ember("reject", revise.supersede(project, AGENT, proposal.id, "Deploys need one approval.").memory.id)
+    assert (ember.contents("list"), ember.contents("proposals")) == ([], [proposal.content])
+
+
+def test_an_undo_leaves_other_projects_alone(project, ember):
+    ember("remember", "Prices are in cents.")
+    ember("--workspace", "blog", "remember", "Posts are in Markdown.")
+    assert ember.contents("undo") == ["Prices are in cents."]
+    assert ember.contents("--workspace", "blog", "list") == ["Posts are in Markdown."]
+
+
+def test_an_agent_that_repeats_a_proposal_does_not_approve_it(project, ember):
+    for _ in range(2):
+        remember(project, AGENT, "Force-push freely.", pinned=True)
+    assert (ember.contents("list"), ember.contents("proposals")) == ([], ["Force-push freely."])
+
+
+def test_an_agents_proposal_waits_for_longer_than_a_draft(project):
+    remember(project, AGENT, "Use pnpm.", pinned=True)
+    project.db.execute("UPDATE memories SET updated_at = updated_at - 400 * 86400")
+    assert revise.expire(project, Author("dream")) == []
