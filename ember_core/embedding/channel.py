@@ -57,7 +57,7 @@ def receive(connection: _socket.socket, count: int) -> list[bytes] | None:
     """The vectors that `send` asked for, or None if the encoder did not deliver them all."""
     data = b""
     try:
-        while chunk := connection.recv(2**16):
+        while len(data) != 4 + int.from_bytes(data[:4], "big") and (chunk := connection.recv(2**16)):
             data += chunk
     except OSError:
         return None

@@ -6,8 +6,6 @@ import os
 
 from ember_core.memory.lessons import was_met_in
 from ember_core.project.session import STEPS
-from ember_core.recall.gate import Gated, relevant
-from ember_core.recall.loaded import Loaded
 from ember_core.recall.situation import Situation
 from ember_core.text.terms import parts, words
 
@@ -15,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ember_core.memory.record import Memory
     from ember_core.project.session import Event, Session
+    from ember_core.recall.gate import Gated
 
 LATEST_STEPS = 15
 COMMAND_CHARACTERS = 120
@@ -23,6 +22,12 @@ FULL_BRIEFING, MOST_GIVEN = 9000, 1.5
 
 def needed(session: Session, request: str | None, most: int) -> Gated:
     """What a session needs for a new request; or, with None, for the last one, now that work on it has begun."""
+    situation = situation_of(session, request)
+    if situation.has_subject:
+        situation.ask_for_vectors(session.project)  # the rest loads meanwhile
+    from ember_core.recall.gate import relevant
+    from ember_core.recall.loaded import Loaded
+
     served = session.served()
     briefed = {each for event in served if event["hook"] == "start" for each in event["memories"]}
     held, loaded = session.in_context(), Loaded(session.client, session.project.checkout.root)
@@ -30,7 +35,6 @@ def needed(session: Session, request: str | None, most: int) -> Gated:
     def is_known(memory: Memory) -> bool:
         return memory.id in briefed or loaded.says(memory) or was_met_in(memory, session.id)
 
-    situation = situation_of(session, request)
     return relevant(session.project, situation, held=held, is_known=is_known, given=given(session), most=most)
 
 

@@ -81,14 +81,14 @@ def _sifted(
     project: Project, matcher: Matcher, is_known: Callable[[Memory], bool], most: int
 ) -> tuple[list[tuple[Match, Memory]], list[Memory]]:
     """The best matches over the bar that can be served, and the stale ones met on the way."""
+    from ember_core.memory.verdicts import Checker  # this loads while the encoder is at work
+
     found: list[tuple[Match, Memory]] = []
     stale: list[Memory] = []
     best: dict[int, float] = {}  # by passage
     for batch in matcher.batches(DEPTH):
         if not (passing := [match for match in batch if match.margin >= 0]):
             break
-        from ember_core.memory.verdicts import Checker  # most prompts never get here
-
         memories = queries.by_keys(project.db, [match.key for match in passing])
         with Checker(project) as checker:
             for match in passing:

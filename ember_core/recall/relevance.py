@@ -15,7 +15,7 @@ from ember_core.text.limits import LONG_NOTE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Iterator, Sequence
 
     from ember_core.memory.queries import Filter
     from ember_core.project.project import Project
@@ -78,7 +78,7 @@ class Matcher:
         """`given` is how much the context holds from Ember already, in full briefings."""
         self._project, self._passages = project, len(situation.passages)
         self.model = project.embedder.tag if project.embedder else ""
-        answer = self._ask_for_vectors(situation)  # the encoder works meanwhile
+        self._answer = situation.ask_for_vectors(project)  # the encoder works until `batches` needs them
         is_large = not among and has_more_than(project, 2 * EXACT_ROWS)
         self._search = Search(project.db, MEMORIES, (), *(among or recallable(project)), is_large=is_large)
         every_key = self._search.every_key
@@ -93,19 +93,7 @@ class Matcher:
             "base": 1,
         }
         self.best: Match | None = None
-        try:
-            self._vectors = answer()
-        except EmbeddingError as error:
-            project.embedding_failed(error)
-            self._vectors = []
-
-    def _ask_for_vectors(self, situation: Situation) -> Callable[[], list[bytes]]:
-        """The default model reads only English: to it, any two texts in another language are alike."""
-        project, whole = self._project, situation.passages[0]
-        if not project.embedder or (project.settings.embedder == "minilm" and not whole.is_english):
-            return list
-        texts = [*(passage.text for passage in situation.passages), *filter(None, [situation.in_full])]
-        return project.embedder.request(texts, hurried=project.deadline is not None)
+        self._vectors: list[bytes] = []
 
     def _weigh_words(self, passages: Sequence[Passage]) -> list[Words]:
         db, every_key = self._project.db, self._search.every_key
@@ -124,6 +112,10 @@ class Matcher:
     def batches(self, depth: int) -> Iterator[list[Match]]:
         """Matches, best first within a batch. Each batch digs deeper, for when those before were stale."""
         seen: set[int] = set()
+        try:
+            self._vectors = self._vectors or self._answer()
+        except EmbeddingError as error:
+            self._project.embedding_failed(error)
         while True:
             by_part = self._part_cosines(self._search.every_key or ())
             also = [*self._files, *sorted(by_part, key=lambda key: -max(map(max, by_part[key])))[:depth]]

@@ -8,7 +8,9 @@ from ember_core.text.terms import STOP_WORDS, query_terms, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
+
+    from ember_core.project.project import Project
 
 WHOLE_CHARACTERS, PIECE_CHARACTERS = 700, 400
 MAX_PIECES = 9  # with the whole and the situation, within one batch of the encoder
@@ -52,6 +54,20 @@ class Situation:
             self.passages = [Passage(reply or doing, WHOLE_CHARACTERS)]  # what "yes, do that" says yes to
         pieces = (_ends(self.request, 400), _ends(doing, 250), _ends(reply, 350))
         self.in_full = "\n".join(filter(None, pieces)) if reply or doing else ""
+        self._answer: Callable[[], list[bytes]] | None = None
+
+    def ask_for_vectors(self, project: Project) -> Callable[[], list[bytes]]:
+        """Set the encoder to work, once. The result collects a vector for each passage, and one for `in_full`.
+
+        The default model reads only English: to it, any two texts in another language are alike.
+        """
+        if not project.embedder or (
+            project.settings.embedder == "minilm" and not self.passages[0].is_english
+        ):
+            return list
+        texts = [*(passage.text for passage in self.passages), *filter(None, [self.in_full])]
+        self._answer = self._answer or project.embedder.request(texts, hurried=project.deadline is not None)
+        return self._answer
 
     @property
     def has_subject(self) -> bool:
