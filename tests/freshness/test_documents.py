@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -155,8 +156,11 @@ def test_a_damaged_document_still_gets_valid_anchors(repo, claim, path):
     chance, text = random.Random(path), FILES[path]
     for _ in range(12):
         start, end = sorted(chance.sample(range(len(text)), 2))
-        repo.write(path, text[:start] + "".join(chance.choices("\"'[]{}:=#-/*\n\t\x1b é", k=6)) + text[end:])
-        memory = claim(f"`{text[start:end]}` holds 3, 10, 16 or 110", path, f"{path}:1")
+        damaged = text[:start] + "".join(chance.choices("\"'[]{}:=#-/*\n\t é", k=6)) + text[end:]
+        word = chance.choice(re.findall(r"\w{2,}", text))
+        coded = f"{word[0]}\x1b{word[1:]}"
+        repo.write(path, damaged.replace(word, coded))
+        memory = claim(f"`{text[start:end]}` holds `{coded}`, 3, 10, 16 or 110", path, f"{path}:1")
         repo.write(path, text)
         assert all(row["reason"].isprintable() for row in memory.explained())
 
