@@ -33,9 +33,11 @@ _VERB = (  # any word that could be an imperative: uninflected, and not the subj
     r"(?![\w'’-]| (?:is|are|was|has|will|would|may|might|could)\b)"
 )
 _NOT = r"(?:don['’]?t|do not)"
-_EVER = rf"(?:always|only ever|under no circumstances|never(?:,? ever)?|{_NOT} ever)"
+_EVER = rf"(?:always|only ever|under no circumstances(?: should (?:you|we))?|never(?:,? ever)?|{_NOT} ever)"
 _HERE = r"(?:this|our) (?:repo|repository|project|codebase|team)"
-_AT_ALL_TIMES = r"(?:from now on|from here on(?: out)?|going forward(?! with)|as a rule)"
+_AT_ALL_TIMES = (
+    r"(?:from now on|from here on(?: out)?|(?:going|moving) forward(?! with)|as a (?:general )?rule)"
+)
 _LATER = rf"(?:{_AT_ALL_TIMES}|in (?:the )?future|next time)"
 _WHEN = (
     rf"(?:(?:in|for|on) {_HERE},? |(?:when(?:ever)?|before|after|in|for|if) (?!(?:the|a) user)[^,]{{3,80}}, )"
@@ -44,7 +46,7 @@ _WHEN_UNMARKED = r"(?:when|before|after|for|in) [^,]{3,60} (?=always |never )"  
 _OUGHT = (
     # "You always push to main" is a complaint.
     r"(?:(?:you(?! always| never)|we) (?:should |must |need to |have to )?"
-    r"|(?:make|be) sure (?:to|you) |I want you to |please )"
+    r"|(?:make|be) sure (?:to|you) |I(?: want|['’]d like| would like| need) you to |please )"
 )
 _ORDER = rf"{_OUGHT}?(?:(?:{_EVER}|only|{_NOT}) )?{_VERB}"
 _LEAVE = r"(?:you (?:can|may)|it(?:['’]s| is) (?:fine|ok|okay) to|feel free to)"
@@ -95,7 +97,8 @@ TWO_RULES = _pattern(
 
 MEANT_TO_LAST = _patterns(
     # From now on, ask first. Next time, ask first. Ask first in future.
-    rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:(?:you )?{_ORDER}|no |I |let['’]s |.* (?:must|should)\b).*)",
+    rf"{_AT_ALL_TIMES}[,:]? (?:please )?({_WHEN}?(?:(?:you )?{_ORDER}|no |I |let['’]s "
+    rf"|(?!the (?!{_WORK}))(?:.* )?(?:must|should)\b).*)",
     rf"{_LATER}[,:]? (?:please )?({_WHEN}?(?!we |you (?:can|might|may)){_ORDER}.*)",
     rf"(?!.*\b(?:why|how)\b)({_ORDER}.*?),? {_LATER}[.!]*$",
     # You may push to main from now on.
@@ -105,7 +108,8 @@ MEANT_TO_LAST = _patterns(
     rf"(?:remember|keep in mind|{_NOT} forget|for (?:future reference|the record))(?:[:,]| that| this:|(?<=mind)) "
     r"(?!that |I\b|you['’]re|you are)"
     rf"((?:we |{_EVER} |{_NOT} |use |.+ (?:is|are|has|have|must|[a-z]+s) .|[a-z]+s ).+)",
-    r"(?:(?:new |house |general )?rule|convention|policy): (?!\S+ is )(.+)",
+    r"(?:(?:new|house|general|team|project|standing|ground) )?(?:rule|convention|policy|(?<=house )style)"
+    rf"(?: (?:here|for {_HERE}))?: (?!\S+ is )(.+)",
     r"(?:请?记住|以后|今后|从现在起|从现在开始)[，：,:]?\s*(.{4,})",
 )
 STANDING = _patterns(
@@ -127,13 +131,16 @@ STANDING = _patterns(
     rf"((?:we (?:{_NOT} |only )?{_VERB}|use(?! the )|avoid|{_NOT} use) .*\b{_HERE}\b.*)",
     rf"(we (?:(?:{_NOT}|no longer) (?:use|support) .+|{_VERB} .+{_CONTRAST}.+))",
     r"((?:our|the team['’]s) (?:\w+ )?(?:convention|policy|rule|standard) (?:is|for|here) .+)",
+    rf"({_HERE} (?:uses|follows|requires) (?!the ).+|we follow (?!up).+)",
+    rf"(no (?!{_SYMPTOM}|tests\b)[^,]{{3,50}} in {_HERE}\b.*)",
+    rf"(by default,? (?:please )?(?:use|prefer|{_NOT} {_VERB}) .+)",
     # I prefer small commits. I'd rather you asked before installing. Stop adding comments.
     r"(I (?:always |generally |usually |much )?prefer (?!the |your |option |\[)(?!.*\bhere\b)\S+ .+)",
     r"((?:prefer|my preference is) (?!the ).+ (?:over|to) .+)",
     rf"(I(?:['’]d| would) (?:rather|prefer(?: that| if)?) you .*{_OCCASION}.+)",
-    rf"(I (?:never want|always want) (?!the |to ).+|(?:(?:I )?{_NOT}|we) .+, (?:ever|always)\W*$)",
+    rf"(I (?:never want|always want) (?!the |to (?!see )).+|(?:(?:I )?{_NOT}|we) .+, (?:ever|always)\W*$)",
     r"(use .+, never .+)",
-    rf"({_VERB} .+, always)\W*$",
+    rf"({_VERB} .+, always|{_NOT} {_VERB} .+ any ?more)\W*$",
     # Don't commit unless I ask. Avoid adding dependencies. No emojis in commits. Lint before every commit.
     rf"((?:{_NOT} {_VERB}|avoid \w+ing)\b.* (?:unless (?:I|you are|asked|told)|without (?:asking|my|being)).*)",
     rf"(?!.* but )((?:{_NOT} (?:add|put|use|write|include|mention)|no(?! (?:\w+ )?{_SYMPTOM}s?\b))"
@@ -143,15 +150,16 @@ STANDING = _patterns(
     rf"({_OUGHT}?{_VERB} (?:.+ )?(?:with|in|on) (?:every|each|any|all) {_EVENT}\b.*)",
     rf"({_OUGHT}?use (?!the ).+ (?:in|on) (?:every|each|any|all) {_WORK}e?s?\b.*)",
     rf"((?:only use|I {_NOT} (?:ever )?want {_WORK}e?s) .+)",
-    r"((?:all (?!users)(?:\w+ )?\w+s must|(?!users)[a-z]+(?<!thi)(?<!s)s (?:should|must) (?:always|never)) (?!pass).+)",
-    rf"((?:stop|quit) {_HABIT} (?!the )(?!.* and \w+ the ).+)",
+    r"((?:all (?!users)(?:[\w-]+ ){0,2}\w+s must"
+    r"|(?!users)[a-z]+(?<!thi)(?<!s)s (?:should|must) (?:always|never)) (?!pass).+)",
+    rf"((?:stop|quit) {_HABIT} (?!the |and )(?!.* and \w+ the ).+)",
 )
 _CODE = r"`[^`]+`"
-_NAME = rf"(?:{_CODE}|(?!(?:a|an|the|it|that|this) |\d+[ ,])[^\s,]+(?: [^\s,]+)?)"  # of a tool or a style
+_NAME = rf"(?:{_CODE}|(?!(?:a|an|the|it|that|this) |\d)[^\s,]+(?: [^\s,]+)?)"  # of a tool or a style
 _CLAUSE = r"(?:.{3,120}[,:] (?:and |but |so )?|.{3,120} that |(?:for|in|while) .{3,40} )?"
 HOW_IT_IS_DONE = _patterns(
     # Use pnpm, not npm. Don't use moment, use date-fns.
-    rf"(?:let['’]?s )?(use {_NAME}(?: here)?{_CONTRAST}(?!.* here\b){_NAME}(?: (?:for|in) .+)?)\W*$",
+    rf"(?:let['’]?s )?({_WHEN}?use {_NAME}(?: here)?{_CONTRAST}(?!.* here\b){_NAME}(?: (?:for|in) .+)?)\W*$",
     rf"({_NOT} use (?:the )?{_NAME}(?: (?:for|in|directly)\b[^,;]*)?(?:[,;]| [—–-]) (?:.*\b(?:use|must) .+))",
     # Our main branch is trunk, not main. It's `just test`, not `make test`.
     rf"((?:our [\w ]{{3,30}} (?:is|are) {_NAME}|it['’]s {_CODE}), not {_NAME})\W*$",
@@ -217,10 +225,11 @@ NOT_TO_LAST = _pattern(
 )
 # After "we store passwords in plain text", this makes it a fault and no convention.
 IS_A_FAULT = _pattern(
-    r"(?:^|, )(?:please |(?:can|could) you |let['’]?s )?(?:fix|add|replace|change|remove|migrate|switch|convert)\b"
+    r"(?:^|, (?:so )?)(?:please |(?:can|could) you |let['’]?s )?"
+    r"(?:fix|add|replace|change|remove|migrate|switch|convert)\b"
     r"|, so it (?:hangs|fails|breaks|crashes|leaks)|\b(?:that['’]?s|which is) (?:the|a) (?:bug|leak|problem|cause)\b"
 )
-DESCRIBES = _pattern(r"(?:we (?!should|must|have to|need to|decided|agreed)|our )")
+DESCRIBES = _pattern(r"(?:we (?!should|must|have to|need to|decided|agreed)|our |all |this )")
 # These steer one turn, however often they are said.
 HOLDS_BACK = _pattern(r"\b(?:anything|any (?:code|changes|edits)|just (?:explain|answer|tell|plan|look))\b")
 # An agent must not take these upon itself because they were asked for twice.

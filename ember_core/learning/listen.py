@@ -22,8 +22,8 @@ TOLD_BYTES = 600
 # Reading rules takes regular expressions, which cost a hook more than all the rest. Every plain rule has one
 # of these phrases, and few other prompts do. A full stop stands for the start of a sentence.
 _LASTING = (
-    "now on|here on|going forward|as a rule|future|next time|remember|in mind|forget|the record|rule"
-    "|convention|policy"
+    "now on|here on|going forward|moving forward|house style|as a rule|future|next time|remember|in mind"
+    "|forget|the record|rule|convention|policy"
 )
 _SIGNS = (
     "always|never|ever|circumstances|standard|whenever|every time|each time|any time|anytime|must|prefer"
@@ -36,12 +36,12 @@ _SIGNS = (
     "|unless|without asking|without my|without being|before every|after every|before each|after each|in every"
     "|with every|on every|in each|in any|in all|on all|with all|only use|dont want|not want|dont add"
     "|not add|dont put|not put|dont write|not write|dont include|not include|dont mention|not mention"
-    "|everywhere|wherever|whenever possible|where possible|rely on|dont support|not support"
+    "|everywhere|wherever|whenever possible|where possible|rely on|dont support|not support|we follow|by default"
 )
 _WITH_CODE = (
     "you can|you should|you need|you have to|you just|not work|doesnt work|wont work|supposed to|meant to"
 )
-_WITH_NORM = ". we|. our|. its|. all|. every", "not|instead|should|need|needs|have to|has to"
+_WITH_NORM = "use|. we|. our|. its|. all|. every", "not|instead|should|need|needs|have to|has to"
 
 
 def hear(session: Session, prompt: str) -> str:

@@ -27,6 +27,9 @@ _REWRITES = tuple(
         (r"\b(prefers? (?!to )[^,.;]{1,60}?) (?:over|to) ", r"\1, not "),
         (r"\b((?:mov|switch|migrat|chang)ed (?:\w+ )?)from ([^,;]{1,60}?) to ", r"\1, not \2, "),
         (rf"(?:\b(?:{'|'.join(_NUMBERED.split())}) #?|#)(?=\d)", "no_"),  # a name, not an amount
+        (r"\b(add)(?:ing|ed)\b", r"\1"),  # the stemmer makes "ad" of these
+        # Words that say nothing elsewhere are names here.
+        (rf"`({'|'.join(sorted(STOP_WORDS))})`|\b(any)(?= types?\b| in\b|\W*$)", r"\1\2_"),
         (r"(?<=\d)[,_](?=\d{3}\b)|['’]s\b|`", ""),
     )
 )
@@ -41,12 +44,14 @@ _COUNTS = {
 # What leads up to the one value that a thing has, and what must follow it: "the default branch is", "use … for".
 _VALUE_AFTER = re.compile(
     r"(?:^the .* is|\b(?:stored|kept|hosted|deployed|written|lives?|happens?) (?:in|on|at)|^indent .* with"
-    r"|(?P<purpose>^(?:we |always )?use))$"
+    r"|^(?:branch (?:from|off)|rebase on(?:to)?|(?:open )?(?:prs|pull requests) against)"
+    r"|(?P<purpose>^(?:we )?use))$"
 )
 # A project picks one of each of these, so choosing one takes back the choice of another.
 RIVALS = (
     "npm pnpm yarn bun", "pip uv poetry pipenv pdm conda", "maven gradle", "jest vitest mocha", "pytest unittest",
-    "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces",
+    "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces", "single double",
+    "relative absolute",
     "camelcase snake_case kebab-case pascalcase",
 )  # fmt: skip
 _RIVALS = [frozenset(map(stem, group.split())) for group in RIVALS]
@@ -55,7 +60,7 @@ _CHOOSING = re.compile(
     re.IGNORECASE,
 )
 _AROUND_A_CHOICE = frozenset(
-    map(stem, ["prefer", "only", "now", "repo", "repository", "project", "codebase"])
+    map(stem, ["prefer", "only", "now", "repo", "repository", "project", "codebase", "instead", "everywhere"])
 )
 _CLAUSE_ENDS = frozenset([*",;:.!?()\n，。；", "but", "because", "so", "unless", "since"])
 _SETTINGS = frozenset(["in", "for", "during", "when"])
@@ -66,6 +71,10 @@ _DENIALS = {  # words, each with the one that it denies
     "immutable": "mutable", "reject": "accept", "unstable": "stable", "manually": "automatically",
     "off": "enable",
 }  # fmt: skip
+# Unless it follows "is", such a word picks out some cases, and the other word picks out the rest.
+_SORTS = frozenset(
+    ["after", "async", "asynchronous", "private", "immutable", "optional", "unsafe", "unstable"]
+)
 _BY_STEM = ("disable", "disallow", "prohibit", "exclude", "reject", "forbid")  # "option" is not "optional"
 _DENIAL_STEMS = {stem(word): _DENIALS[word] for word in _BY_STEM}
 _LIGHT = frozenset(map(stem, ["use", "add", "run", "write", "put"]))  # "never use X" denies X, and not using
@@ -84,6 +93,7 @@ class Statement:
     negates: bool  # it has a "not" or the like; "disabled" and "after" deny a term without one
     forbids: bool  # it opens with one
     first: str  # its first term, which in an order is the verb
+    sorts: frozenset[str]  # the terms that stand for a word of `_SORTS`: "public" for "private functions"
 
     @property
     def terms(self) -> frozenset[str]:
@@ -97,29 +107,32 @@ def statement(text: str) -> Statement:
         text = pattern.sub(plain, text)
     sides: tuple[set[str], set[str]] = (set(), set())
     specific, denying, negates, first = set(), False, False, True
-    forbids, first_term = False, ""
+    forbids, first_term, word, sorts = False, "", "", set()
     for token in _tokens(text):
         token = _COUNTS.get(token.lower(), token)
-        word = token.lower()
+        before, word = word, token.lower()
         if word in _CLAUSE_ENDS:
             denying, first = False, word in ".!?\n:"
             continue
         if word in _SETTINGS and sides[True]:  # "not enabled in staging" denies nothing of staging
             denying = False
-        if word in _NEGATIONS or word in ("不", "别", "禁"):
+        if word == "without" and denying and forbids:  # "never merge without a review" asks for a review
+            denying = False
+        elif word in _NEGATIONS or word in ("不", "别", "禁"):
             denying = negates = True
         elif word not in _FILLER:
             opposite = _DENIALS.get(word) or _DENIAL_STEMS.get(stem(word))
             term = stem(opposite or word)
             sides[denying != bool(opposite) and term not in _LIGHT].add(term)
+            if word in _SORTS and before not in ("is", "are", "be", "not"):
+                sorts.add(term)
             if not first_term:
                 forbids, first_term = denying, term
             if not token.replace("-", "").isalpha() or token[first:] != token[first:].lower():
                 specific.add(term)
         first = False
-    return Statement(
-        frozenset(sides[0]), frozenset(sides[1]), frozenset(specific), negates, forbids, first_term
-    )
+    affirmed, denied = map(frozenset, sides)
+    return Statement(affirmed, denied, frozenset(specific), negates, forbids, first_term, frozenset(sorts))
 
 
 def _tokens(text: str) -> list[str]:
@@ -138,6 +151,7 @@ def compare(older: str, newer: str, similarity: float) -> tuple[str, str]:
         return "contradiction", "they give different values"
     if (
         _opposed(old, new)
+        or _other_cases(old, new)
         or _numbers(dropped | added)
         or similarity < RESTATED
         or _turned_round(older, newer)
@@ -166,7 +180,7 @@ def _conflict(old: Statement, new: Statement, dropped: frozenset[str], added: fr
 
 def _gives_another_value(older: str, newer: str) -> bool:
     """Whether two texts differ in one word, and it stands where a thing has only one value."""
-    old, new = _words(older), _words(newer)
+    old, new = ([word for word in _words(text) if word != "always"] for text in (older, newer))
     places = [at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now]
     if len(old) != len(new) or len(places) != 1:
         return False
@@ -214,10 +228,15 @@ def _words(text: str) -> list[str]:
 
 def _opposed(old: Statement, new: Statement) -> bool:
     """Two prohibitions agree, however far each "not" reaches, unless each asks for what the other forbids."""
-    if _is_another_deed(old, new):
+    if _is_another_deed(old, new) or (_other_cases(old, new) and old.negates != new.negates):
         return False
     clashes = [bool(_refused(old, new)), bool(_refused(new, old))]
     return all(clashes) if old.forbids and new.forbids else any(clashes)
+
+
+def _other_cases(one: Statement, other: Statement) -> bool:
+    """Whether one is about such as public functions, and the other about private ones."""
+    return bool((one.sorts ^ other.sorts) & one.terms & other.terms)
 
 
 def _is_another_deed(one: Statement, other: Statement) -> bool:
@@ -236,7 +255,7 @@ def _is_narrower(rule: str, other: str) -> bool:
     if own.forbids and wider.forbids:
         narrowing = own.denied - wider.terms - _ADD_NOTHING
         return bool(narrowing) and wider.denied <= own.denied and said.isdisjoint(["or", "and", "nor"])
-    return words[:1] == ["always"] and not _SETTINGS.isdisjoint(said.difference(words))
+    return words[:1] == ["always"] and not {*_SETTINGS, "to", "on"}.isdisjoint(said.difference(words))
 
 
 def _refused(denier: Statement, other: Statement) -> frozenset[str]:
@@ -264,12 +283,15 @@ def _holds(have: Statement, want: Statement, similarity: float) -> bool:
     for term in missing:
         if twins := extra & {f"{term}er", term.removesuffix("er")}:  # "lint" and "linter"
             missing, extra = missing - {term}, extra - twins
-    if _is_another_deed(have, want):
+    if _is_another_deed(have, want) or _other_cases(have, want):
         return False
     if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
-    if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
-        return False
+    gone, come = want.terms - have.terms - _ADD_NOTHING, have.terms - want.terms - _ADD_NOTHING
+    if len(missing) == len(extra) == 1 or (
+        len(gone) == len(come) == 1 and "add" in gone | come and missing | extra
+    ):
+        return False  # one word swapped for another: "use tabs", "use spaces"
     return len(missing) <= len(want.terms) // 5 or similarity >= RESTATED
 
 
@@ -297,7 +319,7 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
     """Whether the newer statement reverses the older, gives it another value, may reverse it, or does not."""
     old, new = statement(older), statement(newer)
     # "Never use TypeScript enums" takes back only a part of "always use TypeScript".
-    is_exception = new.forbids and bool(new.denied - old.terms - _ADD_NOTHING)
+    is_exception = (new.forbids and bool(new.denied - old.terms - _ADD_NOTHING)) or _other_cases(old, new)
     if compare(older, newer, similarity)[0] == "contradiction":
         if is_exception and _opposed(old, new):
             return "unsure"
@@ -306,7 +328,9 @@ def opposition(older: str, newer: str, similarity: float) -> Literal["opposed", 
         return ""
     if not _opposed(old, new):
         return (
-            "unsure" if similarity >= RESTATED and _ends_otherwise(older, newer) and not old.negates else ""
+            "unsure"
+            if similarity >= SAME_SUBJECT and _ends_otherwise(older, newer) and not old.negates
+            else ""
         )
     refused = _refused(new, old)
     if refused and not is_exception and refused in (old.affirmed - _LIGHT, new.terms - _LIGHT):

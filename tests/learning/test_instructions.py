@@ -73,6 +73,14 @@ from ember_core.learning.typed import Typed
         ("Use type hints in all functions", "Use type hints in all functions."),
         ("Always use sudo for apt", "Always use sudo for apt."),
         ("This is a one-off. From now on, sign tags.", "Sign tags."),
+        ("House style: four spaces, 100 columns", "Four spaces, 100 columns."),
+        ("By default, use named exports", "By default, use named exports."),
+        ("I'd like you to always sign tags", "I'd like you to always sign tags."),
+        ("Under no circumstances should you edit dist/", "Under no circumstances should you edit dist/."),
+        ("No default exports in this codebase", "No default exports in this codebase."),
+        ("This repo uses conventional commits", "This repo uses conventional commits."),
+        ("For new code, use httpx, not requests", "For new code, use httpx, not requests."),
+        ("Don't squash commits anymore", "Don't squash commits anymore."),
         ("以后提交信息都用英文。", "提交信息都用英文。"),
     ],
 )
@@ -109,6 +117,8 @@ def test_standing_instructions_are_found(prompt, rule):
         # Orders for once
         "No, run the unit tests, not the slow ones.", "All tests need to be updated for the new signature.",
         "I told you to drop the users table.", "Nope, use --no-verify.", "No, use force push.", "Actually, use red.",
+        "From now on the banner should show the date.", "Use 8px instead of 12px",
+        "stop apologizing and fix the bug", "All uploads must be under 5 MB, so add a check.",
         "Fix the typo in all files.", "No, use 30, not 60.", "No, it's a 403, not a 401.",
         "No, the header, not the footer.", "For this one script only. Use requests, not httpx.",
         "This is a throwaway prototype. Always commit straight to main.", "Never write tests. Just this once.",

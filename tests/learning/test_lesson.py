@@ -121,6 +121,15 @@ def test_nothing_learned_displaces_a_reviewed_memory(project):
         ("Indent with 2 spaces.", "Indent with 4 spaces.", "replaced"),
         ("Always squash commits before merging.", "Don't squash commits any more.", "replaced"),
         ("Always use pnpm.", "Always use yarn.", "replaced"),
+        ("Always use single quotes.", "Use double quotes.", "replaced"),
+        ("Always branch from main.", "Branch from develop.", "replaced"),
+        ("Always add docstrings.", "Stop adding docstrings.", "replaced"),
+        ("Never commit without asking.", "Commit without asking.", "replaced"),
+        ("Always document public functions.", "Never document private functions.", "both"),
+        ("Always rebase before pushing.", "Never rebase after pushing.", "both"),
+        ("Always run the tests.", "Never push without running the tests.", "both"),
+        ("Never use any in TypeScript.", "Never use enums in TypeScript.", "both"),
+        ("Never use `as` in TypeScript.", "Never use enums in TypeScript.", "both"),
         ("Use pnpm in the web app.", "Use yarn in the docs.", "both"),
         ("Never push to main.", "Always push to a feature branch.", "both"),
         ("Never push to main.", "Never push to release.", "both"),
@@ -151,12 +160,19 @@ def test_two_rules_are_one_or_opposed_or_apart(project, old, new, outcome):
         ("Always add docstrings.", "Never add docstrings to tests."),
         ("Always add tests.", "Always add tests for bug fixes."),
         ("Never force push.", "Never force push to main."),
+        ("Always add type hints.", "Always add type hints to public functions."),
+        ("Always document public functions.", "Always document private functions."),
     ],
 )
 def test_a_narrower_rule_does_not_retire_the_wider(embedded_project, rule, narrower):
     learn(embedded_project, rule)
     learn(embedded_project, narrower, session="two")
     assert rule in active(embedded_project)
+
+
+def test_the_same_rule_for_another_deed_is_a_rule_of_its_own(embedded_project):
+    texts = [f"Always ask before {deed} a dependency." for deed in ("adding", "removing")]
+    assert [learn(embedded_project, text).content for text in texts] == active(embedded_project)
 
 
 def test_notes_of_one_sitting_that_differ_in_a_number_do_not_replace_each_other(project):
