@@ -5,57 +5,62 @@
 It reads the typed prompts of data/real/learn-*.json. A prompt is positive if a lesson was said or needed
 there. Each set is scored with weights and a threshold from the other sets alone, by learning.py's
 told_prompted and request_precision. Then it fits all sets, and prints the end of learning/classifier.py.
-The cues were chosen with all four sets in view; only their weights and the threshold are held out.
+The cues were chosen with all four sets in view; only their weights and the threshold are held out, and
+the weights of fit_lasting.py.
 """
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
 
 import numpy as np
 
-import public
-from ember_core.learning import classifier
+import fit_lasting
+from ember_core.learning import classifier, lasting
 from ember_core.learning.instructions import rules_in
 from ember_core.learning.listen import EARLIER_PROMPTS, is_all_kept
 from ember_core.learning.typed import Typed
-from ember_core.text.prompts import typed_text
-from sandbox import DATA
 
 RIDGE = 10.0
 SHARE_ASKED = 0.172  # of typed prompts, before the margin for first ones
+Place = tuple[str, int]  # a session and a line
 
 
 @dataclass(frozen=True)
 class Prompt:
     set: str
-    place: tuple[str, int]
+    place: Place
     features: dict[str, float]
     forced: bool | None  # the hook asks, or does not, whatever the score
     has_lesson: bool
 
 
-def prompts(labels: dict[str, Any]) -> Iterator[Prompt]:
-    places = {tuple(place) for each in labels["lessons"] for place in [*each["said"], *each["needed"]]}
+def prompts(repo: str, typed: list[tuple[Place, str, bool]], wording: dict[str, float]) -> Iterator[Prompt]:
+    """`wording` are weights from fit_lasting.py."""
     earlier: list[str] = []
-    for blob in labels["sessions"]:
-        steps = public.steps(public.git(labels["repo"], "cat-file", "blob", blob))
+    for _, session in groupby(typed, key=lambda each: each[0][0]):
         said: list[str] = []
-        for step in (step for step in steps if step.kind == "prompt"):
-            text = typed_text(step.text)
+        for place, text, has_lesson in session:
             if not (own := Typed(text).opening):
                 continue
             rules = [rule for rule in rules_in(text) if rule.is_plain]
             found = classifier.features(
                 text, own, is_first=not said, has_rule=bool(rules), earlier=earlier[-EARLIER_PROMPTS:]
             )
-            forced = (
-                False if is_all_kept(own, rules) else classifier.is_outright(own, is_first=not said) or None
+            is_lasting = lasting.sounds_lasting(text, Typed(text), wording)
+            is_plain = is_lasting or classifier.is_outright(own, is_first=not said)
+            yield Prompt(
+                repo, place, found, False if is_all_kept(own, rules) else is_plain or None, has_lesson
             )
-            yield Prompt(labels["repo"], (blob, step.line), found, forced, (blob, step.line) in places)
             said.append(" ".join(own))
         earlier += said
+
+
+def all_prompts(typed: dict[str, list[tuple[Place, str, bool]]], held_out: str = "") -> list[Prompt]:
+    others = [each for repo in typed if repo != held_out for each in typed[repo]]
+    wording = fit_lasting.fit(text for _, text, has_lesson in others if not has_lesson)
+    return [row for repo in typed for row in prompts(repo, typed[repo], wording)]
 
 
 def fit(rows: list[Prompt]) -> tuple[dict[str, float], float]:
@@ -80,10 +85,11 @@ def is_asked(row: Prompt, weights: dict[str, float], threshold: float) -> bool:
 
 
 def main() -> None:
-    sets = [json.loads(path.read_text()) for path in sorted((DATA / "real").glob("learn-*.json"))]
-    rows = [row for labels in sets for row in prompts(labels)]
+    sets = fit_lasting.real_sets()
+    typed = {labels["repo"]: list(fit_lasting.typed_prompts(labels)) for labels in sets}
     totals = np.zeros(5, int)
     for labels in sets:
+        rows = all_prompts(typed, held_out=labels["repo"])
         model = fit([row for row in rows if row.set != labels["repo"]])
         asked = [row for row in rows if row.set == labels["repo"] and is_asked(row, *model)]
         places = {row.place for row in asked}
@@ -99,7 +105,7 @@ def main() -> None:
         totals += counts
         report(labels["repo"], *counts)
     report("pooled", *totals)
-    weights, threshold = fit(rows)
+    weights, threshold = fit(all_prompts(typed))
     print(f"\nTHRESHOLD = {threshold}\nWEIGHTS = {json.dumps(weights)}")
 
 

@@ -51,11 +51,6 @@ _OUTRIGHT = (
     "|in this project we|off limits|you forgot|. fyi|. note|heads up|should always|should never|i dont want|i hate"
     "|dont we have|dont we already|didnt we"
 )
-# In a short statement, these mostly speak of more than the task in hand.
-_GENERAL = (
-    "always|never|ever|in this repo|in this project|in this codebase|this repo uses|this project uses|we follow"
-    "|we use|we dont use|by default|convention|policy|i prefer|every time you|whenever you"
-)
 
 
 def spaced(sentences: Iterable[str]) -> str:
@@ -103,10 +98,8 @@ def is_outright(own: Sequence[str], *, is_first: bool) -> bool:
     text = spaced(own)
     if len(text) > OUTRIGHT_CHARACTERS:
         return count_cues(_OUTRIGHT, text) > 0
-    if count_cues(_GENERAL, spaced(each for each in own if "?" not in each).replace(" never mind", "")):
-        return True
     if is_first:
-        return count_cues(_OUTRIGHT, text) > 0
+        return count_cues(f"{_OUTRIGHT}|. always|. never", text.replace(" never mind", "")) > 0
     is_correction = text.startswith(_OBJECTIONS) and len(query_terms(text)) > 3 and "?" not in own[-1]
     return (
         is_correction

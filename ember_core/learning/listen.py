@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ember_core.learning import classifier
+from ember_core.learning import classifier, lasting
 from ember_core.learning.typed import Typed
 from ember_core.text.prompts import captured
 
@@ -19,8 +19,8 @@ REQUEST = (
 )
 EARLIER_PROMPTS = 200
 TOLD_BYTES = 600
-# Reading rules takes regular expressions, which cost a hook more than all the rest. Every plain rule has one
-# of these phrases, and few other prompts do. A full stop stands for the start of a sentence.
+# Reading rules takes regular expressions, which cost a hook more than all the rest. Every rule that they read
+# has one of these phrases, and few other prompts do. A full stop starts a sentence.
 _LASTING = (
     "now on|here on|going forward|moving forward|house style|as a rule|future|next time|remember|in mind"
     "|forget|the record|rule|convention|policy"
@@ -50,7 +50,9 @@ def hear(session: Session, prompt: str) -> str:
     if not (own := typed.opening):
         return ""
     rules, kept = _keep_rules(session, prompt) if may_hold_rule(typed) else ([], [])
-    is_asked = not is_all_kept(own, rules) and _may_hold_more(session, prompt, own, rules)
+    is_asked = not is_all_kept(own, rules) and (
+        lasting.sounds_lasting(prompt, typed) or _may_hold_more(session, prompt, own, rules)
+    )
     session.note("told", text=captured(" ".join(own), TOLD_BYTES), asked=is_asked, memories=kept)
     return REQUEST if is_asked else ""
 

@@ -65,6 +65,21 @@ def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire)
     assert learned(project) == ["Always sign tags."]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_asked"),
+    [
+        ("money is stored as integer cents in this codebase", True),
+        ("each release gets a signed tag", True),
+        ("business logic belongs in services, controllers stay thin", True),
+        ("the total on the cart page is off by a cent", False),
+        ("sign the tag that you just made", False),
+        ("The export runs nightly. " * 15 + "Each release gets a signed tag.", False),
+    ],
+)
+def test_a_convention_in_a_short_prompt_is_left_to_the_agent(project, fire, prompt, is_asked):
+    assert (fire.prompt(prompt).context, learned(project)) == (REQUEST * is_asked, [])
+
+
 def test_a_first_prompt_has_no_work_to_correct(project, fire):
     assert [fire.prompt("don't paginate the report").context for _ in ("first", "second")] == ["", REQUEST]
     assert fire.prompt("Never retry POST requests.", session="two").context == REQUEST
