@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ember_core.learning.typed import Typed
 
 MAX_PROMPT = 300  # characters
-THRESHOLD = 0.5
+THRESHOLD = 2.0  # lower, and too many ordinary orders draw a request
 BASE = ""  # the feature that every sentence has
 
 

@@ -69,11 +69,11 @@ def test_the_agent_is_asked_to_save_only_where_a_lesson_is_likely(project, fire)
     ("prompt", "is_asked"),
     [
         ("money is stored as integer cents in this codebase", True),
-        ("each release gets a signed tag", True),
+        ("branch names in our repos start with the ticket", True),
         ("business logic belongs in services, controllers stay thin", True),
         ("the total on the cart page is off by a cent", False),
         ("sign the tag that you just made", False),
-        ("The export runs nightly. " * 15 + "Each release gets a signed tag.", False),
+        ("The export runs nightly. " * 15 + "Money is stored as integer cents in this codebase.", False),
     ],
 )
 def test_a_convention_in_a_short_prompt_is_left_to_the_agent(project, fire, prompt, is_asked):
