@@ -13,7 +13,7 @@ from ember_core.archive.filters import Filter, turns_clause
 from ember_core.archive.read import turns_by_key
 from ember_core.archive.record import Turn
 from ember_core.archive.store import Archive
-from ember_core.dream.proposals import hand_in, has_room_for
+from ember_core.dream.proposals import hand_in, has_room_for, inbox_room
 from ember_core.dream.run import Run
 from ember_core.errors import EmberError
 from ember_core.learning.instructions import Rule, rules_in
@@ -56,7 +56,10 @@ def _learn_from(run: Run, project: Project, turns: list[Turn]) -> bool:
 
 
 def _hand_in(run: Run, project: Project, lesson: Lesson) -> bool:
-    return hand_in(run, project, lesson) or has_room_for(run, project, lesson) or lesson.doubt != ""
+    """False if the lesson must wait for room. A doubtful one never holds up the others behind a full inbox."""
+    if hand_in(run, project, lesson) or has_room_for(run, project, lesson):
+        return True
+    return not inbox_room(project) if lesson.doubt == IMPORTED else bool(lesson.doubt)
 
 
 def _lessons(run: Run, project: Project, turn: Turn, recent: "_Recent") -> Iterator[Lesson]:

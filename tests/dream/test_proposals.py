@@ -85,6 +85,17 @@ def test_an_imported_file_of_unknown_speakers_only_proposes(project, ember, tmp_
     assert (learned(project), proposed(project)) == ([], ["Never push to main."])
 
 
+def test_an_imported_file_goes_on_in_the_next_cycle_and_a_full_inbox_holds_nothing_up(
+    project, ember, tmp_path
+):
+    rows = ({"session": str(at), "role": "user", "text": rule} for at, rule in enumerate(RULES))
+    (tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    ember("archive", "import", tmp_path / "chat.jsonl")
+    talk(project, "Always sign tags.")
+    assert [cycle(project)["instructions"]["counts"].get("proposed", 0) for _ in range(3)] == [5, 5, 0]
+    assert learned(project) == ["Always sign tags."]
+
+
 def test_importing_history_learns_and_the_newest_wins(project, ember, repo, home):
     folder = home / ".claude" / "projects" / "shop"
     folder.mkdir(parents=True)
