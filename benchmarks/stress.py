@@ -8,6 +8,7 @@ readonly  The data folder is remounted read-only, and then writable again.
 
 A write is acknowledged when its command or tool call reports success. Every scenario ends by counting those
 that are missing, running SQLite's integrity check, and counting the processes that outlive the data folder.
+A draft is lost if no waiting draft holds its next step: one may take over from another.
 A hook has overrun if it gave up at its deadline. The script exits 1 if any of these, or any hook, went wrong.
 """
 
@@ -38,7 +39,7 @@ class Trial:
     def __init__(self, box: Sandbox) -> None:
         self.box, self.data = box, box.home / "ember"
         self.acknowledged: list[str] = []
-        self.prompts: list[str] = []
+        self.steps: list[str] = []
         self.hook_seconds: list[float] = []
         self.figures = {"hooks_failed": 0, "refused": 0, "unclear_errors": 0}
         self.notices: set[str] = set()
@@ -74,9 +75,11 @@ class Trial:
         self.hook("UserPromptSubmit", session_id=session, prompt=prompt)
         file.write_text("DONE = True\n")
         self.hook("PostToolUse", session_id=session, tool_name="Write", tool_input={"file_path": str(file)})
-        self.hook("Stop", session_id=session, last_assistant_message="It is written.")
+        self.hook(
+            "Stop", session_id=session, last_assistant_message=f"It is written. Next step: test {file.name}."
+        )
         self.hook("SessionEnd", session_id=session)
-        self.prompts += [prompt] * noted
+        self.steps += [f"test {file.name}"] * noted
 
     def result(self) -> dict[str, object]:
         self.box.run("ember", "dream")
@@ -86,8 +89,8 @@ class Trial:
             **self.figures,
             "acknowledged": len(self.acknowledged),
             "lost": len(set(self.acknowledged) - stored),
-            "turns": len(self.prompts),
-            "drafts_lost": sum(prompt not in drafts for prompt in self.prompts),
+            "turns": len(self.steps),
+            "drafts_lost": sum(step not in drafts for step in self.steps),
             "hooks": len(self.hook_seconds),
             "hooks_overran": sum(
                 "gave up" in entry["error"] for entry in read_log(str(self.data), ERRORS, 10_000)
@@ -179,9 +182,9 @@ def old_store(current: Path, path: Path) -> Path:
     """The same memories in a store that has had only the first migration."""
     with closing(apsw.Connection(str(path))) as db:
         db.execute(min(Path(STORE_MIGRATIONS).glob("*.sql")).read_text()).fetchall()
-        db.execute(
-            "ATTACH ? AS new; INSERT INTO memories SELECT * FROM new.memories; DETACH new", (str(current),)
-        )
+        columns = db.execute("SELECT group_concat(name) FROM pragma_table_info('memories')").get
+        copy = f"INSERT INTO memories SELECT {columns} FROM new.memories"
+        db.execute(f"ATTACH ? AS new; {copy}; DETACH new", (str(current),))
         db.execute("PRAGMA user_version = 1; PRAGMA journal_mode = WAL").fetchall()
     return path
 
