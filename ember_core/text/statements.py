@@ -50,11 +50,11 @@ _VALUE_AFTER = re.compile(
 # A project picks one of each of these, so choosing one takes back the choice of another.
 RIVALS = (
     "npm pnpm yarn bun", "pip uv poetry pipenv pdm conda", "maven gradle", "jest vitest mocha", "pytest unittest",
-    "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces", "single double",
-    "relative absolute",
+    "eslint biome oxlint", "black yapf autopep8", "docker podman", "tabs spaces",
     "camelcase snake_case kebab-case pascalcase",
 )  # fmt: skip
-_RIVALS = [frozenset(map(stem, group.split())) for group in RIVALS]
+_RIVAL_WORDS = ("single double", "relative absolute")  # everyday words, which alone name no tool or style
+_RIVALS = [frozenset(map(stem, group.split())) for group in (*RIVALS, *_RIVAL_WORDS)]
 _CHOOSING = re.compile(
     r"\b(?:uses?|using|prefers?)\b|^(?:always |we )?(?:build|format|indent|install|lint|run|test|write) .*\bwith\b",
     re.IGNORECASE,
@@ -288,10 +288,10 @@ def _holds(have: Statement, want: Statement, similarity: float) -> bool:
     if _opposed(have, want) or _numbers(missing) or (missing & want.specific and extra & have.specific):
         return False
     gone, come = want.terms - have.terms - _ADD_NOTHING, have.terms - want.terms - _ADD_NOTHING
-    if len(missing) == len(extra) == 1 or (
-        len(gone) == len(come) == 1 and "add" in gone | come and missing | extra
-    ):
-        return False  # one word swapped for another: "use tabs", "use spaces"
+    if len(missing) == len(extra) == 1:  # one word swapped for another: "use tabs", "use spaces"
+        return False
+    if len(gone) == len(come) == len(missing | extra) == 1 and "add" in gone | come:  # or "add" for "remove"
+        return False
     return len(missing) <= len(want.terms) // 5 or similarity >= RESTATED
 
 

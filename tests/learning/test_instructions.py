@@ -118,6 +118,7 @@ def test_standing_instructions_are_found(prompt, rule):
         "No, run the unit tests, not the slow ones.", "All tests need to be updated for the new signature.",
         "I told you to drop the users table.", "Nope, use --no-verify.", "No, use force push.", "Actually, use red.",
         "From now on the banner should show the date.", "Use 8px instead of 12px",
+        "No, use absolute positioning",
         "stop apologizing and fix the bug", "All uploads must be under 5 MB, so add a check.",
         "Fix the typo in all files.", "No, use 30, not 60.", "No, it's a 403, not a 401.",
         "No, the header, not the footer.", "For this one script only. Use requests, not httpx.",
