@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ember_core.settings.section import Section
+from ember_core.settings.section import Section, any_case
 
 PhaseName = Literal[
     "handoffs", "archive", "sync", "team", "notes", "expire", "embed", "refresh", "learn", "links",
@@ -59,10 +59,7 @@ class LlmSettings(Section):
     timeout_seconds: int = Field(default=120, ge=1, le=600)
     """The time after which a call is ended."""
 
-    @field_validator("provider", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+    _any_case = field_validator("provider", mode="before")(any_case)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

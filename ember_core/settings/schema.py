@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from ember_core.settings.archive import ArchiveSettings
 from ember_core.settings.dream import DreamSettings, LlmSettings
 from ember_core.settings.recall import RankingSettings, RecallSettings
-from ember_core.settings.section import Section
+from ember_core.settings.section import Section, any_case
 from ember_core.settings.sync import SyncSettings
 
 
@@ -47,10 +47,7 @@ class Settings(Section):
     llm: LlmSettings = Field(default_factory=LlmSettings)
     sync: SyncSettings = Field(default_factory=SyncSettings)
 
-    @field_validator("embedder", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+    _any_case = field_validator("embedder", mode="before")(any_case)
 
     @model_validator(mode="after")
     def _embedder_is_complete(self) -> Self:

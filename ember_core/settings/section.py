@@ -10,3 +10,8 @@ class Section(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+def any_case(value: object) -> object:
+    """A validator for a choice among names, which may be typed in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else value
