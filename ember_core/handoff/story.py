@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ember_core.handoff.done import UNCOMMITTED
 from ember_core.handoff.prose import goal_of, is_offer, paragraph, read_reply
 from ember_core.handoff.unfinished import Exchange, Unfinished
 from ember_core.text.clean import counted, listed, one_line
@@ -151,9 +152,9 @@ def _changed(work: Work) -> str:
         return ""
     left = work["uncommitted"]
     state = (
-        "not committed"
+        UNCOMMITTED
         if left >= len(work["files"])
-        else f"{counted(left, 'file')} not committed"
+        else f"{counted(left, 'file')} {UNCOMMITTED}"
         if left
         else ""
     )
