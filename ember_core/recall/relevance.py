@@ -113,7 +113,7 @@ class Matcher:
         """Matches, best first within a batch. Each batch digs deeper, for when those before were stale."""
         seen: set[int] = set()
         try:
-            self._vectors = self._vectors or self._answer()
+            self._vectors = self._answer()
         except EmbeddingError as error:
             self._project.embedding_failed(error)
         while True:
